@@ -9,8 +9,6 @@
 namespace seamline::test {
 namespace {
 
-#define EXPECT_SAYS(text, words) EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text)
-
 using Words = std::vector<std::string>;
 
 Obstacle needs_calibrator() { return needs_program("seamline-calibrate"); }

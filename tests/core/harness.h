@@ -52,8 +52,13 @@ std::string error_of(Work&& work) {
   return "(nothing was thrown)";
 }
 
+/// A rig file of tests/data.
+inline fs::path sample(const std::string& name) { return source_path("tests/data/" + name); }
+
+#define EXPECT_SAYS(text, words) EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text)
+
 /// Expects `statement` to throw with a message that holds `words`.
 #define EXPECT_ERROR(statement, words) \
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, words, seamline::test::error_of([&] { statement; }))
+  EXPECT_SAYS(seamline::test::error_of([&] { statement; }), words)
 
 }  // namespace seamline::test

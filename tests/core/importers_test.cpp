@@ -16,7 +16,6 @@ using kernels::degrees;
 using kernels::direction_at;
 using kernels::radians;
 
-fs::path sample(const std::string& name) { return source_path("tests/data/" + name); }
 fs::path calib(const std::string& name) { return data_path("calib/" + name); }
 
 /// A sample with one piece of its text replaced.

@@ -9,8 +9,6 @@
 namespace seamline::test {
 namespace {
 
-#define EXPECT_HOLDS(text, words) EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text)
-
 /// What the program printed. It has to succeed.
 std::string printed_by(const std::vector<std::string>& arguments) {
   const Finished program = run_program(arguments);
@@ -92,11 +90,11 @@ class Installation : public testing::Test {
 TEST_F(Installation, ItsProgramsAndPluginLoadItsOwnLibrary) {
   for (const char* name : {"seamline", "libgstseamline.so", "seamline-calibrate"}) {
     if (!files_.contains(name)) continue;
-    EXPECT_HOLDS(printed_by({"ldd", files_.at(name)}), "libseamline.so.0 => " + prefix_.string());
+    EXPECT_SAYS(printed_by({"ldd", files_.at(name)}), "libseamline.so.0 => " + prefix_.string());
   }
   EXPECT_EQ(printed_by({files_.at("seamline"), "--version"}), SEAMLINE_VERSION "\n");
   if (needs_program("seamline-calibrate").empty()) {
-    EXPECT_HOLDS(printed_by({files_.at("seamline"), "calibrate", "--help"}), "--lens");
+    EXPECT_SAYS(printed_by({files_.at("seamline"), "calibrate", "--help"}), "--lens");
   }
 }
 
@@ -156,7 +154,7 @@ executable('app', 'app.cpp', dependencies: dependency('seamline'), override_opti
     EXPECT_EQ(command.find("seamline/tests"), std::string::npos) << command;
     EXPECT_EQ(command.find("seamline/examples"), std::string::npos) << command;
     if (command.find(" -c ") == std::string::npos) continue;
-    EXPECT_HOLDS(command, " -std=c++20 ");
+    EXPECT_SAYS(command, " -std=c++20 ");
     EXPECT_EQ(command.find(" -O0 "), std::string::npos) << command;
     ++compiled;
   }

@@ -8,15 +8,11 @@
 #include <vector>
 
 #include "seamline/plane.h"
+#include "seamline/stitcher.h"
 
 namespace seamline::test {
 
 using Random = std::mt19937_64;
-
-struct Size {
-  int width;
-  int height;
-};
 
 /// Sizes that leave ragged ends at vectors, words and tiles, and sizes that leave none.
 std::vector<Size> awkward_sizes(Random& random);

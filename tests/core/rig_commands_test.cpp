@@ -9,10 +9,6 @@
 namespace seamline::test {
 namespace {
 
-#define EXPECT_SAYS(text, words) EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text)
-
-std::string sample_file(const std::string& name) { return source_path("tests/data/" + name); }
-
 /// The most that a camera's pixels differ by from Hugin's for a project, whose panorama is the
 /// rig's.
 double error_against(const fs::path& project, const Rig& rig, int index) {
@@ -63,8 +59,7 @@ TEST(RigCommands, HuginReadsWhatWeExport) {
   const Scratch scratch;
   std::vector<std::string> warnings;
   for (const char* name : {"hugin/pair.pto", "ptgui-script/pair.pts"}) {
-    EXPECT_LT(error_in_hugin(read_rig(sample_file(name)), scratch / "a.pto", warnings), 0.01)
-        << name;
+    EXPECT_LT(error_in_hugin(read_rig(sample(name)), scratch / "a.pto", warnings), 0.01) << name;
     EXPECT_TRUE(warnings.empty());
   }
   // This omni lens is Hugin's stereographic one by another name.
@@ -79,7 +74,7 @@ TEST(RigCommands, HuginReadsWhatWeExport) {
       0.01);
 
   const double error =
-      error_in_hugin(read_rig(sample_file("ros/left.yaml")), scratch / "a.pto", warnings);
+      error_in_hugin(read_rig(sample("ros/left.yaml")), scratch / "a.pto", warnings);
   ASSERT_EQ(warnings.size(), 1U);
   const double admitted = std::stod(warnings[0].substr(warnings[0].find("up to ") + 6));
   EXPECT_LT(error, admitted + 0.01);
@@ -89,13 +84,12 @@ TEST(RigCommands, HuginReadsWhatWeExport) {
 TEST(RigCommands, APtoComesBackTheSame) {
   REQUIRE(needs_source());
   const Scratch scratch;
-  ASSERT_EQ(
-      run_program({"seamline", "convert", sample_file("hugin/pair.pto"), "-o", scratch / "a.json"})
-          .status,
-      0);
+  ASSERT_EQ(run_program({"seamline", "convert", sample("hugin/pair.pto"), "-o", scratch / "a.json"})
+                .status,
+            0);
   EXPECT_EQ(run_program({"seamline", "convert", scratch / "a.json", "-o", scratch / "a.pto"}).err,
             "");
-  const Rig before = read_rig(sample_file("hugin/pair.pto"));
+  const Rig before = read_rig(sample("hugin/pair.pto"));
   const Rig after = read_rig(scratch / "a.pto");
   ASSERT_EQ(after.cameras.size(), 3U);
   EXPECT_EQ(after.output.crop.value_or(Box{}).bottom, 360);
@@ -116,9 +110,9 @@ TEST(RigCommands, APtoComesBackTheSame) {
 TEST(RigCommands, ConvertJoinsFilesAndTakesHints) {
   REQUIRE(needs_source());
   const auto convert = [](const char* size) {
-    return run_program({"seamline", "convert", sample_file("opencv/intrinsics.yml"),
-                        sample_file("opencv/extrinsics.xml"), "--model", "fisheye", "--size", size,
-                        "-o", "-"});
+    return run_program({"seamline", "convert", sample("opencv/intrinsics.yml"),
+                        sample("opencv/extrinsics.xml"), "--model", "fisheye", "--size", size, "-o",
+                        "-"});
   };
   EXPECT_EQ(parse_rig(convert("640x480").out).cameras.at(1).height, 480);
   EXPECT_SAYS(convert("640x480").err, "T has no unit");
@@ -129,11 +123,10 @@ TEST(RigCommands, ARigIsReplacedWholeOrNotAtAll) {
   REQUIRE(needs_source());
   Scratch scratch;
   const fs::path file = scratch.write("rig.json", "old");
-  const Rig rig = read_rig(sample_file("hugin/pair.pto"));
+  const Rig rig = read_rig(sample("hugin/pair.pto"));
   // The limit on a file's size stands in for a full disk.
-  const Finished full =
-      run_program({"bash", "-c", R"(trap '' XFSZ; ulimit -f 1; exec "$@")", "_", "seamline",
-                   "convert", sample_file("hugin/pair.pto"), "-o", file});
+  const Finished full = run_program({"bash", "-c", R"(trap '' XFSZ; ulimit -f 1; exec "$@")", "_",
+                                     "seamline", "convert", sample("hugin/pair.pto"), "-o", file});
   EXPECT_SAYS(full.err, "rig.json cannot be written");
   EXPECT_EQ(read_file(file), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(scratch / ""), {}), 1);

@@ -53,9 +53,9 @@ TEST(HuginFiles, LineEndsAndAByteOrderMarkChangeNothing) {
 TEST(HuginFiles, WhatIsIgnoredIsNamed) {
   const Rig rig = parse_rig(panorama + "i w640 h480 f3 v120 Ra0.5 Q7\nwhat is this\n", "my.pto");
   ASSERT_EQ(rig.warnings.size(), 3U);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "my.pto: the field 'Q'", rig.warnings[0]);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "line 3", rig.warnings[1]);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, "response curve", rig.warnings[2]);
+  EXPECT_SAYS(rig.warnings[0], "my.pto: the field 'Q'");
+  EXPECT_SAYS(rig.warnings[1], "line 3");
+  EXPECT_SAYS(rig.warnings[2], "response curve");
 }
 
 TEST(HuginFiles, ErrorsGiveTheLineAndTheCause) {
