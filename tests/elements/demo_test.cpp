@@ -19,9 +19,7 @@ PLAIN_TEST(demo, test_cameras_become_a_video_of_the_scene, needs_element("x264en
   assert_contains(demo.out + demo.err, "with the cpu back end");
   const auto frames = decode_video(scratch / "out.mp4");
   fail_unless(frames.size() >= 15);
-  Pipeline ideal("rigtestsrc camera=-1 ! video/x-raw,format=RGBA ! appsink name=out");
-  set_rig_everywhere(ideal, two_camera_rig);
-  fail_unless(rgba_psnr(frames[0], ideal.pull()) > 27);
+  fail_unless(likeness_to_scene(frames[0]) > 27);
 }
 
 PLAIN_TEST(demo, files_with_awkward_names_are_stitched, needs_element("x264enc"),

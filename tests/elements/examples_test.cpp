@@ -7,7 +7,6 @@
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/stitching.h"
-#include "tests/elements/studio.h"
 
 namespace seamline::test {
 namespace {

@@ -25,8 +25,9 @@ inline bool on_cuda() { return backend() == "cuda"; }
 /// "video/x-raw", in CUDA memory if the running test is on CUDA.
 std::string native_caps();
 
-/// Loads no plugin, so it is safe before the fork.
+/// These load no plugin, so they are safe before the fork.
 Obstacle needs_element(const char* factory);
+Obstacle needs_h264_decoder();
 Obstacle needs_no_gpu();
 
 }  // namespace seamline::test
@@ -48,4 +49,11 @@ Obstacle needs_no_gpu();
     const std::string& part_ = (words);                                                        \
     fail_unless(whole_.find(part_) != std::string::npos, "'%s' is not in '%s'", part_.c_str(), \
                 whole_.c_str());                                                               \
+  } while (false)
+
+#define assert_text(text, expected)                              \
+  do {                                                           \
+    const std::string actual_ = (text);                          \
+    const std::string wanted_ = (expected);                      \
+    fail_unless_equals_string(actual_.c_str(), wanted_.c_str()); \
   } while (false)

@@ -107,6 +107,10 @@ Obstacle needs_element(const char* factory) {
   return found ? "" : std::string("GStreamer has no ") + factory;
 }
 
+Obstacle needs_h264_decoder() {
+  return needs_element("nvh264dec").empty() ? "" : needs_element("avdec_h264");
+}
+
 Obstacle needs_no_gpu() {
   return needs_gpu().empty() ? "the test is for a machine with no GPU" : "";
 }

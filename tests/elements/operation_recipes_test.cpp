@@ -13,7 +13,7 @@ namespace {
 Obstacle needs_recipes() {
   return needs({needs_source(), needs_program("gst-launch-1.0"), needs_program("gst-inspect-1.0"),
                 needs_element("x264enc"), needs_element("mp4mux"), needs_element("decodebin"),
-                needs_element("avdec_h264").empty() ? "" : needs_element("nvh264dec")});
+                needs_h264_decoder()});
 }
 
 /// Writes three frames whose left half has one luma and whose right half has another.

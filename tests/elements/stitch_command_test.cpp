@@ -12,7 +12,6 @@
 #include "gst/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/stitching.h"
-#include "tests/elements/studio.h"
 #include "tools/stitch/spherical.h"
 
 namespace seamline::test {
@@ -353,12 +352,6 @@ Words film_scene(const Scratch& folder, int frames, const std::string& encoding)
     pipeline.run();
   }
   return files;
-}
-
-double likeness_to_scene(const Sample& frame) {
-  Pipeline ideal("rigtestsrc camera=-1 ! video/x-raw,format=RGBA ! appsink name=out");
-  set_rig_everywhere(ideal, two_camera_rig);
-  return rgba_psnr(frame, ideal.pull());
 }
 
 // With CUDA the frames come from NVIDIA's decoder, and reach whichever encoder there is.

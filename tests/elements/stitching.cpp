@@ -87,6 +87,12 @@ double rgba_psnr(const Sample& a, const Sample& b) {
   return 10 * std::log10(255.0 * 255 * 0.75 * first.size() / squares);
 }
 
+double likeness_to_scene(const Sample& frame) {
+  Pipeline ideal("rigtestsrc camera=-1 ! video/x-raw,format=RGBA ! appsink name=out");
+  set_rig_everywhere(ideal, two_camera_rig);
+  return rgba_psnr(frame, ideal.pull());
+}
+
 Sample decode_picture(const std::string& path) {
   Pipeline pipeline("filesrc name=file ! " +
                     std::string(path.ends_with(".png") ? "pngdec" : "jpegdec") +

@@ -17,6 +17,9 @@ void set_rig_everywhere(const Pipeline& pipeline, const std::string& rig);
 /// Over the colour channels of two RGBA frames.
 double rgba_psnr(const Sample& a, const Sample& b);
 
+/// The same, against the ideal panorama of the two-camera rig at time 0.
+double likeness_to_scene(const Sample& frame);
+
 /// A picture file as RGBA.
 Sample decode_picture(const std::string& path);
 /// All frames of a video file, likewise.

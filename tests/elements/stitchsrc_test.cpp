@@ -8,7 +8,6 @@
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/stitching.h"
-#include "tests/elements/studio.h"
 
 namespace seamline::test {
 namespace {
@@ -65,9 +64,7 @@ BACKEND_TEST(stitchsrc, files_give_every_frame_and_the_chosen_sound_and_seek,
   const std::vector<Sample> frames = pipeline.pull_all();
   fail_unless_equals_int(frames.size(), 25);
   fail_unless_equals_int(sources, 2);
-  Pipeline ideal("rigtestsrc camera=-1" + video_out);
-  set_rig_everywhere(ideal, two_camera_rig);
-  fail_unless(rgba_psnr(frames[0], ideal.pull()) > 27);
+  fail_unless(likeness_to_scene(frames[0]) > 27);
   std::size_t bytes = 0;
   while (const auto sound = pull_sound(pipeline)) {
     bytes += gst_buffer_get_size(gst_sample_get_buffer(sound.get()));

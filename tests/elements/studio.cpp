@@ -144,10 +144,6 @@ std::string Studio::news() {
   return news;
 }
 
-Obstacle needs_h264_decoder() {
-  return needs_element("nvh264dec").empty() ? "" : needs_element("avdec_h264");
-}
-
 std::string field(const GstStructure* structure, const char* name) {
   const GValue* value = gst_structure_get_value(structure, name);
   if (value == nullptr) throw std::runtime_error(std::string("there is no field ") + name);

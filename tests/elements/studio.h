@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "tests/elements/pipeline.h"
-#include "tests/support/surroundings.h"
 
 namespace seamline::test {
 
@@ -85,17 +84,7 @@ class Studio {
   std::int64_t now_ = 0;
 };
 
-/// Loads no plugin, so it is safe before the fork.
-Obstacle needs_h264_decoder();
-
 /// A field of a structure as text.
 std::string field(const GstStructure* structure, const char* name);
 
 }  // namespace seamline::test
-
-#define assert_text(text, expected)                              \
-  do {                                                           \
-    const std::string actual_ = (text);                          \
-    const std::string wanted_ = (expected);                      \
-    fail_unless_equals_string(actual_.c_str(), wanted_.c_str()); \
-  } while (false)
