@@ -177,11 +177,14 @@ TEST(Importers, NoLensShowsTwoDirectionsAtOnePixel) {
       camera.lens.tangential = {within(-0.003, 0.003), within(-0.003, 0.003)};
     }
     const CameraModel model(camera);
+    int seen = 0;
     for (const Double3& ray : rays_within(180)) {
       const auto pixel = model.pixel_of(ray);
       if (!pixel || std::hypot(pixel->x, pixel->y) > 3000) continue;
       EXPECT_LT(angle_between(model.direction_of(*pixel).value_or(Double3{}), ray), 1e-6) << i;
+      ++seen;
     }
+    EXPECT_GT(seen, 20) << i;
   }
 }
 

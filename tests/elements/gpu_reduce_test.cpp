@@ -151,7 +151,9 @@ BACKEND_TEST(gpureduce, can_keep_off_the_bus) {
       "videotestsrc num-buffers=2 ! gpureduce post-messages=false ! "
       "gpuflip video-direction=90r" +
       std::string(drain));
-  for (const Sample& frame : pipeline.pull_all()) {
+  const std::vector<Sample> frames = pipeline.pull_all();
+  fail_unless_equals_int(frames.size(), 2);
+  for (const Sample& frame : frames) {
     fail_unless_equals_uint64(number(report_on(frame), "solid-count"), 320 * 240);
   }
   fail_unless(pipeline.messages(GST_MESSAGE_ELEMENT).empty());
