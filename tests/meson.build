@@ -41,14 +41,6 @@ core_tests = executable('core-tests', core_test_sources,
   override_options: test_options,
 )
 
-# A judge is a program of its own, so that the tests run where its library is missing.
-if opencv.found()
-  executable('opencv-operations', 'judges/opencv_operations.cpp',
-    dependencies: [opencv.partial_dependency(compile_args: true), cpp.find_library('opencv_core')],
-    override_options: test_options,
-  )
-endif
-
 element_test_sources = files(
   'elements/components.cpp',
   'elements/demo_test.cpp',
@@ -104,8 +96,14 @@ if get_option('sanitize_elements') != ''
   )
 endif
 
-# OpenCV judges our lenses from a program of its own, so that the tests run where it is missing.
+# OpenCV judges from programs of its own, so that the tests run where it is missing.
 judges = []
+if opencv.found()
+  judges += executable('opencv-operations', 'judges/opencv_operations.cpp',
+    dependencies: [opencv.partial_dependency(compile_args: true), cpp.find_library('opencv_core')],
+    override_options: test_options,
+  )
+endif
 if opencv.found() and cpp.has_header('opencv2/ccalib/omnidir.hpp', dependencies: opencv)
   judges += executable('opencv-judge', 'judges/opencv_judge.cpp', dependencies: opencv,
                        override_options: ['optimization=0'])

@@ -75,7 +75,7 @@ class Installation : public testing::Test {
     return printed_by({"env", "-C", scratch_ / ".", "-u", "GST_PLUGIN_PATH",
                        "GST_REGISTRY=" + (scratch_ / "registry.bin").string(),
                        "PKG_CONFIG_PATH=" + files_.at("seamline.pc").parent_path().string(),
-                       "prefix=" + prefix_.string(),
+                       "prefix=" + prefix_.string(), "built_plugins=" + build_path("gst").string(),
                        "rig=" + source_path("examples/stereo-pair.json").string(), "sh", "-ec",
                        R"(about() { pkg-config --define-variable=prefix="$prefix" "$@" seamline; })"
                        "\n" +
@@ -108,7 +108,7 @@ TEST_F(Installation, ItStitchesAsTheBuildDoes) {
   };
   const std::string panorama = stitch("$(about --variable=pluginsdir)");
   EXPECT_EQ(panorama.size(), 160 * 90 * 3 / 2);
-  EXPECT_TRUE(panorama == stitch("$SEAMLINE_BUILD/gst"));
+  EXPECT_TRUE(panorama == stitch("\"$built_plugins\""));
 }
 
 TEST_F(Installation, TheCommandFindsItsPlugin) {
