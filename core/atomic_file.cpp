@@ -11,47 +11,53 @@
 #include "seamline/error.h"
 
 namespace seamline {
-namespace {
 
-namespace fs = std::filesystem;
-
-bool write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(written);
+AtomicFile::AtomicFile(std::string name) : name_(std::move(name)), target_(name_) {
+  struct stat old{};
+  if (stat(name_.c_str(), &old) == 0) {
+    if (!S_ISREG(old.st_mode)) fail("it is not a plain file");
+    check(access(name_.c_str(), W_OK) == 0);
+  } else {
+    check(errno == ENOENT);
   }
-  return true;
+  // A link stays a link, even one to a file that is not there yet.
+  while (is_symlink(target_)) target_ = target_.parent_path() / read_symlink(target_);
+  draft_ = target_.parent_path() / ("seamline-" + std::to_string(std::random_device()()) + ".part");
+  descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  check(descriptor_ >= 0);
+  // Some file systems have no permissions to keep.
+  if (S_ISREG(old.st_mode)) fchmod(descriptor_, old.st_mode & 0777);
 }
 
-}  // namespace
+AtomicFile::~AtomicFile() {
+  close(descriptor_);
+  unlink(draft_.c_str());
+}
 
-void write_atomically(const fs::path& file, std::string_view bytes) {
-  const auto unwritable = [&](const std::string& reason) {
-    return Error(Error::Kind::file, file.string() + " cannot be written: " + reason);
-  };
-  // A link stays a link, and what it points to is replaced.
-  std::error_code missing;
-  const fs::path real = fs::canonical(file, missing);
-  const fs::path& target = missing ? file : real;
-  struct stat old{};
-  const bool replaces = stat(target.c_str(), &old) == 0;
-  if (replaces && !S_ISREG(old.st_mode)) throw unwritable("it is not a plain file");
-
-  const fs::path draft =
-      target.parent_path() / (".seamline-" + std::to_string(std::random_device()()));
-  const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) throw unwritable(std::generic_category().message(errno));
-  // Some file systems have no permissions to keep.
-  if (replaces) fchmod(descriptor, old.st_mode & 0777);
-  const bool saved = write_all(descriptor, bytes) && fsync(descriptor) == 0 &&
-                     rename(draft.c_str(), target.c_str()) == 0;
-  const int cause = errno;
-  close(descriptor);
-  if (!saved) {
-    unlink(draft.c_str());
-    throw unwritable(std::generic_category().message(cause));
+void AtomicFile::append(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
+    check(written >= 0 || errno == EINTR);
+    if (written > 0) bytes.remove_prefix(written);
   }
+}
+
+void AtomicFile::keep() {
+  check(fsync(descriptor_) == 0 && rename(draft_.c_str(), target_.c_str()) == 0);
+}
+
+void AtomicFile::check(bool succeeded) const {
+  if (!succeeded) fail(std::generic_category().message(errno));
+}
+
+void AtomicFile::fail(const std::string& reason) const {
+  throw Error(Error::Kind::file, name_ + " cannot be written: " + reason);
+}
+
+void write_atomically(const std::filesystem::path& file, std::string_view bytes) {
+  AtomicFile output(file);
+  output.append(bytes);
+  output.keep();
 }
 
 }  // namespace seamline

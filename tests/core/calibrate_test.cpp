@@ -183,6 +183,7 @@ TEST(Calibrate, RefusesWhatItCannotUse) {
               "notes.txt cannot be read");
   EXPECT_SAYS(calibrate({picture}, scratch / "rig.yaml").err, ".json or .pto");
   EXPECT_SAYS(calibrate({picture}, scratch / "no/rig.json").err, "cannot be written");
+  EXPECT_SAYS(calibrate({picture}, rig, {"--preview", scratch / "."}).err, "not a plain file");
   EXPECT_SAYS(calibrate({picture}, rig, {"--lens", "wide"}).err, "rectilinear or fisheye");
   EXPECT_SAYS(calibrate({picture}, rig, {"--preview", picture}).err, "would replace");
   EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "it has no sound");

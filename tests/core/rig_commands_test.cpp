@@ -138,6 +138,9 @@ TEST(RigCommands, ARigIsReplacedWholeOrNotAtAll) {
   EXPECT_EQ(read_file(file), to_json(rig));
   EXPECT_EQ(read_file(scratch / "held"), "old");
   EXPECT_EQ(fs::status(file).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+  fs::create_symlink("new.json", scratch / "ahead.json");
+  write_rig(rig, scratch / "ahead.json");
+  EXPECT_TRUE(fs::is_symlink(scratch / "ahead.json") && fs::exists(scratch / "new.json"));
   EXPECT_ERROR(write_rig(rig, scratch / "rig.yaml"), ".json or .pto");
   EXPECT_ERROR(write_rig(rig, scratch / "no/rig.json"), "No such file");
 }

@@ -1,11 +1,10 @@
 // The program that `seamline calibrate` starts. It alone needs OpenCV and Ceres.
-#include <unistd.h>
-
 #include <clocale>
 #include <iomanip>
 #include <iostream>
 
 #include "core/arguments.h"
+#include "core/atomic_file.h"
 #include "core/formats/hugin_export.h"
 #include "core/rig_rules.h"
 #include "gst/uris.h"
@@ -83,9 +82,7 @@ void check(const Options& options) {
   check_camera_count(options.inputs.size());
   formats::is_pto(options.output);
   for (const fs::path& file : {options.output, options.preview}) {
-    if (access(fs::absolute(file).parent_path().c_str(), W_OK) != 0) {
-      refuse(file.string() + " cannot be written: " + std::generic_category().message(errno));
-    }
+    const AtomicFile trial(file);
   }
   std::vector<fs::path> precious{options.inputs.begin(), options.inputs.end()};
   precious.insert(precious.end(), {options.output, options.old_rig});

@@ -6,13 +6,13 @@
 #include <iostream>
 
 #include "core/arguments.h"
+#include "core/atomic_file.h"
 #include "core/panorama_model.h"
 #include "gst/uris.h"
 #include "seamline/stitcher.h"
 #include "tools/plugin.h"
 #include "tools/stitch/encoder_choice.h"
 #include "tools/stitch/inputs.h"
-#include "tools/stitch/output_file.h"
 #include "tools/stitch/properties.h"
 
 namespace seamline::stitch {
@@ -186,7 +186,7 @@ int run(const Options& options) {
   const bool is_video = container.muxer != nullptr;
 
   CameraWatch cameras;
-  std::optional<OutputFile> output;
+  std::optional<AtomicFile> output;
   Recorder recorder;
   GstElement* stitch = add_source(recorder, options);
   cameras.watch(stitch, options.cameras);
