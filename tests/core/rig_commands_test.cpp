@@ -196,5 +196,17 @@ TEST(RigCommands, ProjectTurnsPixelsIntoAnglesAndBack) {
   EXPECT_SAYS(run_program({"seamline", "project", rig, "1"}).err, "There is no camera 1");
 }
 
+TEST(RigCommands, AnAnswerThatIsLostIsAFailure) {
+  Scratch scratch;
+  const fs::path rig = scratch.write("rig.pto", two_lunes(80));
+  for (const std::string command :
+       {R"(check "$1" --json)", R"(convert "$1" -o -)", R"(project "$1" 0)"}) {
+    const Finished run =
+        run_program({"sh", "-c", "seamline " + command + " >/dev/full", "sh", rig}, "1 1\n");
+    EXPECT_EQ(run.status, 1) << command;
+    EXPECT_SAYS(run.err, "cannot be printed");
+  }
+}
+
 }  // namespace
 }  // namespace seamline::test

@@ -184,6 +184,7 @@ void run(const Check& options) {
   const Findings findings{options.rig.read()};
   if (!options.picture.empty()) write_png(findings.coverage.picture().view(), options.picture);
   (options.json ? print_json : print_sentences)(findings);
+  if (!std::cout.flush()) refuse("The findings cannot be printed");
 }
 
 }  // namespace seamline::commands

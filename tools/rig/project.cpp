@@ -56,6 +56,7 @@ void run(const Project& options) {
       std::cout << "nan nan\n";
     }
   }
+  if (!std::cout.flush()) refuse("The points cannot be printed");
 }
 
 }  // namespace seamline::commands
