@@ -16,16 +16,6 @@ Double3 position_of(const Camera& camera) {
   return {position[0], position[1], position[2]};
 }
 
-/// Pixels for each radian on the axis. Measured, since a lens's distortion may scale it there too.
-double focal_length(const Camera& camera) {
-  constexpr double angle = 1e-3;
-  const CameraModel model(camera);
-  const auto centre = model.pixel_of(model.axes().z);
-  const auto beside = model.pixel_of(normalised(model.axes().to_world({angle, 0, 1})));
-  return centre && beside ? std::hypot(beside->x - centre->x, beside->y - centre->y) / angle
-                          : camera.lens.focal.x;
-}
-
 void fill(const Plane& plane, std::uint8_t value, Stream stream) {
   std::vector<std::uint8_t> bytes(plane.row_bytes() * plane.height, value);
   copy(ConstPlane{bytes.data(), static_cast<std::ptrdiff_t>(plane.row_bytes()), plane.width,
@@ -84,7 +74,9 @@ Rectifier::Rectifier(const RectifiedRig& rig, int width, int height, Stream stre
   fill(white_.view().planes[1], 128, stream);
 
   double focal = 0;
-  for (const Camera& camera : rig.cameras) focal += focal_length(camera) * width / camera.width / 2;
+  for (const Camera& camera : rig.cameras) {
+    focal += CameraModel(camera).pixels_per_radian() * width / camera.width / 2;
+  }
   depth_scale_ = focal * rig.baseline * 1000;
   const Output pinhole{"rectilinear", width, height, degrees(2 * std::atan(width / (2 * focal)))};
   for (const Camera& camera : rig.cameras) {
