@@ -4,6 +4,7 @@
 
 #include "core/camera_model.h"
 #include "core/rig_rules.h"
+#include "seamline/plane.h"
 
 namespace seamline {
 namespace {
@@ -17,8 +18,8 @@ struct Reach {
   double bottom = pi;
 };
 
-/// Takes in what a camera sees: on a grid of its pixels,
-/// for a narrow lens, and on one of directions, for a lens whose picture ends inside the frame.
+/// Takes in what a camera sees: on a grid of its pixels, for a narrow lens, and on one of
+/// directions, for a lens whose picture ends inside the frame.
 void extend(Reach& reach, const Camera& camera) {
   constexpr int steps = 16;
   const CameraModel model(camera);
@@ -45,6 +46,18 @@ void extend(Reach& reach, const Camera& camera) {
 }
 
 }  // namespace
+
+Output natural_output(const std::vector<Camera>& cameras) {
+  double focal = 0;
+  for (const Camera& camera : cameras) {
+    check_camera(camera);
+    focal = std::max(focal, CameraModel(camera).pixels_per_radian());
+  }
+  constexpr int step = 16;  // Encoders like multiples of it.
+  const int height = step * static_cast<int>(std::clamp(std::round(kernels::pi * focal / step), 1.0,
+                                                        max_frame_side / 2.0 / step));
+  return {.width = 2 * height, .height = height};
+}
 
 Output fitting_output(const std::vector<Camera>& cameras) {
   Output sphere = natural_output(cameras);

@@ -6,7 +6,6 @@
 #include <span>
 
 #include "core/arguments.h"
-#include "core/camera_model.h"
 
 namespace seamline {
 namespace {
@@ -217,18 +216,6 @@ void check_rig(const Rig& rig) {
     }
   }
   check_output(rig.output);
-}
-
-Output natural_output(const std::vector<Camera>& cameras) {
-  double focal = 0;
-  for (const Camera& camera : cameras) {
-    check_camera(camera);
-    focal = std::max(focal, CameraModel(camera).pixels_per_radian());
-  }
-  constexpr int step = 16;  // Encoders like multiples of it.
-  const int height = step * static_cast<int>(std::clamp(std::round(kernels::pi * focal / step), 1.0,
-                                                        max_frame_side / 2.0 / step));
-  return {.width = 2 * height, .height = height};
 }
 
 }  // namespace seamline

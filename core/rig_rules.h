@@ -23,7 +23,4 @@ void check_camera(const Camera& camera);
 void check_output(const Output& output);
 void check_rig(const Rig& rig);
 
-/// The whole sphere, at the size that keeps the sharpest camera's detail.
-Output natural_output(const std::vector<Camera>& cameras);
-
 }  // namespace seamline

@@ -1,6 +1,7 @@
 // Hugin's .pto projects.
 #include <algorithm>
 
+#include "core/fitting_output.h"
 #include "core/formats/formats.h"
 #include "core/formats/panotools_script.h"
 #include "core/rig_rules.h"

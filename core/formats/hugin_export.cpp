@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/arguments.h"
+#include "core/fitting_output.h"
 #include "core/formats/hugin_lens.h"
 #include "core/rig_rules.h"
 

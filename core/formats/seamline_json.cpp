@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/fitting_output.h"
 #include "core/formats/formats.h"
 #include "core/rig_rules.h"
 

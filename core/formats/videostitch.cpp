@@ -1,4 +1,5 @@
 // VideoStitch's and stitchEm's .ptv projects.
+#include "core/fitting_output.h"
 #include "core/formats/formats.h"
 #include "core/formats/painted_mask.h"
 #include "core/pose.h"
