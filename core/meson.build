@@ -26,6 +26,7 @@ core_sources = files(
   'formats/opencv.cpp',
   'formats/painted_mask.cpp',
   'formats/panotools_script.cpp',
+  'formats/plain_text.cpp',
   'formats/ptgui_json.cpp',
   'formats/ptgui_script.cpp',
   'formats/ros.cpp',

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include "core/formats/panotools_script.h"
+#include "core/formats/plain_text.h"
 
 namespace seamline::formats {
 namespace {

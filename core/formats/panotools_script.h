@@ -3,19 +3,16 @@
 #pragma once
 
 #include <array>
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/formats/plain_text.h"
 #include "seamline/rig.h"
 
 namespace seamline::formats {
-
-/// Calls visit(number, line) for each line that is not blank, without its indentation.
-void for_each_line(std::string_view text, const std::function<void(int, std::string_view)>& visit);
 
 /// True for a line such as "i w640 ..." if `letter` is 'i'.
 bool is_line_of(char letter, std::string_view line);
@@ -29,11 +26,6 @@ struct ScriptLine {
   [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;
 };
 
-/// These read a field's value in any locale, and name the field if they can't.
-double to_number(std::string_view key, std::string_view value);
-int to_integer(std::string_view key, std::string_view value);
-/// Numbers with `separator`s between them.
-std::vector<double> to_numbers(std::string_view key, std::string_view value, char separator);
 /// left,right,top,bottom.
 Box to_box(std::string_view key, std::string_view value);
 

@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "core/formats/document.h"
-#include "core/formats/panotools_script.h"
+#include "core/formats/plain_text.h"
 #include "core/rig_rules.h"
 
 namespace seamline::formats {

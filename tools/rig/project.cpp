@@ -4,7 +4,7 @@
 
 #include "core/arguments.h"
 #include "core/camera_model.h"
-#include "core/formats/panotools_script.h"
+#include "core/formats/plain_text.h"
 #include "tools/rig/commands.h"
 
 namespace seamline::commands {

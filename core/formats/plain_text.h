@@ -1,0 +1,26 @@
+// Lines and numbers, for every reader of text.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+namespace seamline::formats {
+
+inline constexpr std::string_view blanks = " \t";
+
+std::string_view skip_blanks(std::string_view text);
+
+/// Takes the first `count` characters, or all, off the text.
+std::string_view take(std::string_view& text, std::size_t count);
+
+/// Calls visit(number, line) for each line that is not blank, without its indentation.
+void for_each_line(std::string_view text, const std::function<void(int, std::string_view)>& visit);
+
+/// These read a field's value in any locale, and name the field if they can't.
+double to_number(std::string_view key, std::string_view value);
+int to_integer(std::string_view key, std::string_view value);
+/// Numbers with `separator`s between them.
+std::vector<double> to_numbers(std::string_view key, std::string_view value, char separator);
+
+}  // namespace seamline::formats
