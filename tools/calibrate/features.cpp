@@ -32,27 +32,22 @@ std::vector<cv::KeyPoint> spread_out(std::vector<cv::KeyPoint> points, cv::Size 
 void find_features(const Pictures& pictures, int frame, Features& features) {
   // SIFT doubles the picture first, so more would cost much and add little.
   constexpr double most_pixels = 8e5;
-  const cv::Rect box = cv::boundingRect(pictures.shown);
-  if (box.empty()) return;
-  const double shrink = std::min(1.0, std::sqrt(most_pixels / box.area()));
-  cv::Mat picture;
-  cv::Mat shown;
-  cv::resize(pictures.frames[frame](box), picture, {}, shrink, shrink, cv::INTER_AREA);
-  cv::resize(pictures.shown(box), shown, picture.size(), 0, 0, cv::INTER_NEAREST);
-  cv::erode(shown, shown, {}, {-1, -1}, 4);
+  const Cutout cutout(pictures, frame, most_pixels);
+  const cv::Mat& picture = cutout.picture;
+  if (picture.empty()) return;
+  cv::Mat inside;
+  cv::erode(cutout.shown, inside, {}, {-1, -1}, 4);
 
   const auto sift = cv::SIFT::create(0, 3, /*contrastThreshold=*/0.008);
   std::vector<cv::KeyPoint> points;
-  sift->detect(picture, points, shown);
+  sift->detect(picture, points, inside);
   points = spread_out(std::move(points), picture.size());
   if (points.size() < 2) return;
   sift->compute(picture, points, features.descriptors);
   // Square roots keep one strong edge from deciding a comparison.
   for (int i = 0; i < features.descriptors.rows; ++i) {
     cv::normalize(features.descriptors.row(i), features.descriptors.row(i), 1, 0, cv::NORM_L1);
-    const cv::Point2d at = points[i].pt;
-    features.pixels.push_back(pictures.to_camera(
-        {box.x + (at.x + 0.5) / shrink - 0.5, box.y + (at.y + 0.5) / shrink - 0.5}));
+    features.pixels.push_back(cutout.to_camera(points[i].pt));
   }
   cv::sqrt(features.descriptors, features.descriptors);
   cv::setRNGSeed(1);

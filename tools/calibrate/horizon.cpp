@@ -43,21 +43,13 @@ struct Edge {
 
 std::vector<Edge> find_edges(const CameraModel& model, const Pictures& pictures) {
   constexpr double most_pixels = 6e5;
-  const cv::Rect box = cv::boundingRect(pictures.shown);
-  if (box.empty()) return {};
-  const double shrink = std::min(1.0, std::sqrt(most_pixels / box.area()));
-  cv::Mat picture;
+  const Cutout cutout(pictures, 0, most_pixels);
+  if (cutout.picture.empty()) return {};
   cv::Mat inside;
-  cv::resize(pictures.frames[0](box), picture, {}, shrink, shrink, cv::INTER_AREA);
-  cv::resize(pictures.shown(box), inside, picture.size(), 0, 0, cv::INTER_NEAREST);
-  cv::erode(inside, inside, {}, {-1, -1}, 8, cv::BORDER_CONSTANT, 0);
+  cv::erode(cutout.shown, inside, {}, {-1, -1}, 8, cv::BORDER_CONSTANT, 0);
   std::vector<cv::Vec4f> segments;
-  cv::createLineSegmentDetector()->detect(picture, segments);
+  cv::createLineSegmentDetector()->detect(cutout.picture, segments);
 
-  const auto direction_of = [&](const cv::Point2d& at) {
-    return model.direction_of(pictures.to_camera(
-        {box.x + (at.x + 0.5) / shrink - 0.5, box.y + (at.y + 0.5) / shrink - 0.5}));
-  };
   std::vector<Edge> edges;
   for (const cv::Vec4f& segment : segments) {
     const cv::Point2d start(segment[0], segment[1]);
@@ -67,8 +59,8 @@ std::vector<Edge> find_edges(const CameraModel& model, const Pictures& pictures)
         inside.at<uchar>(middle) == 0) {
       continue;
     }
-    const auto from = direction_of(start);
-    const auto to = direction_of(end);
+    const auto from = model.direction_of(cutout.to_camera(start));
+    const auto to = model.direction_of(cutout.to_camera(end));
     if (!from || !to) continue;
     edges.push_back(
         {normalised(*from + *to), normalised(cross(*from, *to)), cv::norm(end - start)});

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <opencv2/core.hpp>
+#include <opencv2/imgproc.hpp>
 
 #include "tools/calibrate/matches.h"
 
@@ -19,6 +20,32 @@ struct Pictures {
   [[nodiscard]] cv::Point2f to_frame(const Double2& pixel) const {
     return cv::Point2d((pixel.x + 0.5) * scale.x - 0.5, (pixel.y + 0.5) * scale.y - 0.5);
   }
+};
+
+/// The part of a frame that a camera shows, shrunk to at most so many pixels.
+class Cutout {
+ public:
+  /// Keeps a reference to `pictures`.
+  Cutout(const Pictures& pictures, int frame, double most_pixels)
+      : pictures_(pictures), box_(cv::boundingRect(pictures.shown)) {
+    if (box_.empty()) return;
+    shrink_ = std::min(1.0, std::sqrt(most_pixels / box_.area()));
+    cv::resize(pictures.frames[frame](box_), picture, {}, shrink_, shrink_, cv::INTER_AREA);
+    cv::resize(pictures.shown(box_), shown, picture.size(), 0, 0, cv::INTER_NEAREST);
+  }
+
+  [[nodiscard]] Double2 to_camera(const cv::Point2d& point) const {
+    return pictures_.to_camera(
+        {box_.x + (point.x + 0.5) / shrink_ - 0.5, box_.y + (point.y + 0.5) / shrink_ - 0.5});
+  }
+
+  cv::Mat picture;  ///< Empty if the camera shows nothing.
+  cv::Mat shown;
+
+ private:
+  const Pictures& pictures_;
+  cv::Rect box_;
+  double shrink_ = 1;
 };
 
 /// Runs work(0) to work(count - 1) on OpenCV's threads.
