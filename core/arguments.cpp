@@ -57,6 +57,10 @@ void check_plane(const ConstPlane& plane, std::string_view name) {
     refuse(std::string(name) + " has a stride of " + std::to_string(plane.stride) +
            " bytes, less than its rows of " + std::to_string(plane.row_bytes()));
   }
+  if (plane.stride > INT32_MAX) {
+    refuse(std::string(name) + " has a stride of " + std::to_string(plane.stride) +
+           " bytes, past the limit of 2 GiB");
+  }
 }
 
 void check_element_size(const ConstPlane& plane, std::string_view name) {

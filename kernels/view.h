@@ -12,13 +12,14 @@ namespace seamline::kernels {
 template <class Byte>
 struct BasicView {
   Byte* data = nullptr;
-  std::ptrdiff_t stride = 0;  ///< Bytes from one row to the next.
-  int width = 0;              ///< In elements.
+  /// Bytes from one row to the next. It fits an int, so that a GPU finds a row in one instruction.
+  std::ptrdiff_t stride = 0;
+  int width = 0;  ///< In elements.
   int height = 0;
 
   template <class Element = Byte>
   [[nodiscard]] SEAMLINE_HOST_DEVICE Element* row(int y) const {
-    return reinterpret_cast<Element*>(data + y * stride);
+    return reinterpret_cast<Element*>(data + std::ptrdiff_t{y} * static_cast<int>(stride));
   }
 
   template <class Other>

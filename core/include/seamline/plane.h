@@ -16,7 +16,7 @@ inline constexpr int max_frame_side = 32768;
 template <class Byte>
 struct BasicPlane {
   Byte* data = nullptr;
-  std::ptrdiff_t stride = 0;  ///< Bytes from one row to the next; at least row_bytes().
+  std::ptrdiff_t stride = 0;  ///< Bytes from one row to the next; from row_bytes() to 2^31 - 1.
   int width = 0;              ///< In elements.
   int height = 0;
   int element_size = 1;  ///< In bytes.
