@@ -27,19 +27,20 @@ inline constexpr float transfer_offset = 0.099F;
 
 /// Scales the light of an encoded value by `lift`^(1 / 0.45), without decoding it.
 ///
-/// Above the knee that is a straight line in the encoded value, and below it another. The two cross
-/// at the knee, and the right one is always the one that moves the value less.
+/// Above the knee that is a straight line in the encoded value, and below it another, through 0.
 SEAMLINE_HOST_DEVICE float scale_light(float value, float lift) {
-  const float above = lift * value + (lift - 1) * transfer_offset;
-  const float below = value * (lift * lift * (0.78F + 0.22F * lift));
-  return lift > 1 ? lesser(above, below) : greater(above, below);
+  const float way_to_knee =
+      saturated(value * (lift * (0.22F / transfer_offset * lift + 1 / transfer_offset)));
+  return lift * value + (lift * transfer_offset - transfer_offset) * way_to_knee;
 }
 
 /// The same, kept under a line that reaches white at the slope `shoulder`. With a slope above 0,
 /// nothing is made white that the camera had not clipped.
-SEAMLINE_HOST_DEVICE float expose(float value, float lift, float shoulder = 0) {
-  const float ceiling = value * shoulder + (1 - shoulder);
-  return greater(lesser(scale_light(value, lift), ceiling), 0.0F);
+SEAMLINE_HOST_DEVICE Float3 expose(const Float3& rgb, const Float3& lifts, float shoulder = 0) {
+  const auto channel = [&](float value, float lift) {
+    return lesser(scale_light(value, lift), value * shoulder + (1 - shoulder));
+  };
+  return {channel(rgb.x, lifts.x), channel(rgb.y, lifts.y), channel(rgb.z, lifts.z)};
 }
 
 struct Vignette {
@@ -81,8 +82,7 @@ struct alignas(16) Light {
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 operator()(const Float3& rgb,
                                                        const Float3& lifts) const {
-    return {expose(rgb.x, lifts.x, shoulder), expose(rgb.y, lifts.y, shoulder),
-            expose(rgb.z, lifts.z, shoulder)};
+    return expose(rgb, lifts, shoulder);
   }
 };
 

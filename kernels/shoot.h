@@ -121,8 +121,7 @@ struct ShootJob {
             sum + (picture.data != nullptr ? look_up(picture, sample)
                                            : trace(eye.origin, sample, spheres, candidates).colour);
       }
-      const Float3 value = from_rgb({expose(sum.x / 4, 1 / dim.x), expose(sum.y / 4, 1 / dim.y),
-                                     expose(sum.z / 4, 1 / dim.z)});
+      const Float3 value = from_rgb(expose(sum * 0.25F, {1 / dim.x, 1 / dim.y, 1 / dim.z}));
       if (rgb) {
         const std::array channels{value.x, value.y, value.z, 1.0F};
         for (int c = 0; c < 4; ++c) store(0, 4 * (x + column) + c, y + row, channels[c]);

@@ -99,6 +99,15 @@ SEAMLINE_HOST_DEVICE Real clamped(Real value, Real least, Real most) {
   return lesser(greater(value, least), most);
 }
 
+/// Clamped to 0 and 1, which a GPU's arithmetic does at no cost.
+SEAMLINE_HOST_DEVICE float saturated(float value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return clamped(value, 0.0F, 1.0F);
+#endif
+}
+
 /// Within 2 ulp.
 SEAMLINE_HOST_DEVICE float quotient(float dividend, float divisor) {
 #ifdef __CUDA_ARCH__
@@ -127,11 +136,7 @@ SEAMLINE_HOST_DEVICE float rough_exp2(float power) {
 
 /// Rises smoothly from 0 to 1 as `ramp` does, and stays there outside.
 SEAMLINE_HOST_DEVICE float eased(float ramp) {
-#ifdef __CUDA_ARCH__
-  const float t = __saturatef(ramp);
-#else
-  const float t = clamped(ramp, 0.0F, 1.0F);
-#endif
+  const float t = saturated(ramp);
   return t * t * (3 - 2 * t);
 }
 

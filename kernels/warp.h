@@ -89,20 +89,16 @@ struct Source {
 struct CubicTaps {
   static constexpr float a = -0.75F;
 
-  float before, middle, after;  ///< The weights.
-  float first;                  ///< The coordinate of the second of the four samples.
-  float between;                ///< That of the middle read.
+  float middle;   ///< The coordinate halfway between the middle two samples.
+  float past;     ///< How far the point is past that: from -0.5 to 0.5.
+  float outer;    ///< What the first and the last sample weigh together.
+  float between;  ///< The coordinate of the middle read, to a thousandth of a sample.
 
-  SEAMLINE_HOST_DEVICE explicit CubicTaps(float coordinate) {
-    first = std::floor(coordinate - 0.5F) + 0.5F;
-    const float t = coordinate - first;
-    const float u = 1 - t;
-    const float outer = a * t * u;
-    before = outer * u;
-    after = outer * t;
-    middle = 1 - outer;
-    between = first + quotient(((a + 2) * u - (a + 3)) * u * u + 1, middle);
-  }
+  SEAMLINE_HOST_DEVICE explicit CubicTaps(float coordinate)
+      : middle(std::rint(coordinate)),
+        past(coordinate - middle),
+        outer(a / 4 - a * (past * past)),
+        between(coordinate + past * outer * (0.446F / a)) {}
 };
 
 /// Calls add(coordinates, weight) for the five bilinear reads that make a bicubic one.
@@ -110,12 +106,15 @@ template <class Add>
 SEAMLINE_HOST_DEVICE void for_each_cubic_tap(const Float2& at, Add add) {
   const CubicTaps x(at.x);
   const CubicTaps y(at.y);
-  const float scale = quotient(1, x.middle + y.middle - x.middle * y.middle);
-  add(Float2{x.between, y.between}, x.middle * (y.middle * scale));
-  add(Float2{x.first - 1, y.between}, x.before * (y.middle * scale));
-  add(Float2{x.first + 2, y.between}, x.after * (y.middle * scale));
-  add(Float2{x.between, y.first - 1}, y.before * (x.middle * scale));
-  add(Float2{x.between, y.first + 2}, y.after * (x.middle * scale));
+  // The others make up for the corners.
+  const float corners = x.outer * y.outer;
+  const float beside = (x.outer - corners) + (x.outer - corners) * corners;
+  const float upright = (y.outer - corners) + (y.outer - corners) * corners;
+  add(Float2{x.between, y.between}, 1 - beside - upright);
+  add(Float2{x.middle - 1.5F, y.between}, beside * (0.5F - x.past));
+  add(Float2{x.middle + 1.5F, y.between}, beside * (0.5F + x.past));
+  add(Float2{x.between, y.middle - 1.5F}, upright * (0.5F - y.past));
+  add(Float2{x.between, y.middle + 1.5F}, upright * (0.5F + y.past));
 }
 
 enum class Mixing {

@@ -40,33 +40,32 @@ __device__ __forceinline__ void store_block(const Destination& to, int x, int y,
     }
   };
   const bool one_column = x + 1 == first.width;
-  const bool deep = to.layout == Layout::semi_planar16;
+  const auto store_rows = [&](auto word_of) {
 #pragma unroll
-  for (int row = 0; row < 2; ++row) {
-    if (ragged && y + row >= first.height) break;
-    const Float3& left = block[2 * row];
-    const Float3& right = block[2 * row + 1];
-    if (rgb) {
-      const auto word = [&](const Float3& v, int i) -> std::uint64_t {
-        return __byte_perm(byte_pair(v.x, v.y), byte_pair(v.z, seen >> i & 1), 0x5410);
-      };
-      store(first.row(y + row) + 4 * x, word(left, 2 * row) | word(right, 2 * row + 1) << 32,
-            one_column);
-    } else if (deep) {
-      store(first.row(y + row) + 2 * x, ten_bit_pair(left.x, right.x), one_column);
-    } else {
-      store(first.row(y + row) + x, byte_pair(left.x, right.x), one_column);
+    for (int row = 0; row < 2; ++row) {
+      if (ragged && y + row >= first.height) break;
+      const auto word = word_of(2 * row, 2 * row + 1);
+      store(first.row(y + row) + unsigned{sizeof word / 2} * x, word, one_column);
     }
-  }
-  if (rgb) return;
+  };
   const Float3& site = block[4];
-  if (deep) {
-    store(to.planes[1].row(y / 2) + 2 * x, ten_bit_pair(site.y, site.z), false);
-  } else if (to.layout == Layout::semi_planar) {
-    store(to.planes[1].row(y / 2) + x, byte_pair(site.y, site.z), false);
+  if (rgb) {
+    const auto pixel = [&](int i) -> std::uint64_t {
+      const Float3& v = block[i];
+      return __byte_perm(byte_pair(v.x, v.y), byte_pair(v.z, seen >> i & 1), 0x5410);
+    };
+    store_rows([&](int left, int right) { return pixel(left) | pixel(right) << 32; });
+  } else if (to.layout == Layout::semi_planar16) {
+    store_rows([&](int left, int right) { return ten_bit_pair(block[left].x, block[right].x); });
+    store(to.planes[1].row(y >> 1) + 2U * x, ten_bit_pair(site.y, site.z), false);
   } else {
-    to.planes[1].row(y / 2)[x / 2] = code_of(site.y, 255);
-    to.planes[2].row(y / 2)[x / 2] = code_of(site.z, 255);
+    store_rows([&](int left, int right) { return byte_pair(block[left].x, block[right].x); });
+    if (to.layout == Layout::semi_planar) {
+      store(to.planes[1].row(y >> 1) + 1U * x, byte_pair(site.y, site.z), false);
+    } else {
+      to.planes[1].row(y >> 1)[x / 2U] = code_of(site.y, 255);
+      to.planes[2].row(y >> 1)[x / 2U] = code_of(site.z, 255);
+    }
   }
 }
 

@@ -71,10 +71,9 @@ kernel_sources += compile_cuda.process(
   'stereo_steps.cu',
   'textures.cu',
   'tiler.cu',
-  'warp.cu',
 )
-# These are estimates, for which division and roots within 2 ulp will do.
-kernel_sources += compile_cuda.process('seam_steps.cu',
+# For estimates and colours, division and roots within 2 ulp will do.
+kernel_sources += compile_cuda.process('seam_steps.cu', 'warp.cu',
   extra_args: ['-prec-div=false', '-prec-sqrt=false', '-ftz=true'],
 )
 kernel_dependencies += cuda_runtime

@@ -11,6 +11,7 @@
 namespace seamline::kernels {
 namespace {
 
+/// They lie one above the other. Seams mostly stand upright, so such tiles take equally long.
 constexpr int tiles_per_group = 4;
 
 struct Arguments {
@@ -200,15 +201,18 @@ __global__ void __launch_bounds__(32 * tiles_per_group, path == Path::direct ? 8
                                                         : bicubic            ? 5
                                                                              : 6)
     warp_tiles(const __grid_constant__ Arguments job) {
-  const int column = blockIdx.x * tiles_per_group + threadIdx.y;
-  if (column >= job.tiles.columns) return;
+  // From the top and the bottom inwards: tiles at the poles take longest, and must not come last.
+  const int group = blockIdx.y % 2 == 0 ? blockIdx.y / 2 : gridDim.y - 1 - blockIdx.y / 2;
+  const int row = group * tiles_per_group + threadIdx.y;
+  const int column = blockIdx.x;
+  if (row >= job.tiles.rows) return;
   const int lane = threadIdx.x;
-  const Place place{column * tile_width, static_cast<int>(blockIdx.y) * tile_height,
-                    (lane / 4 * 2 + lane % 2) * 2, lane % 4 / 2 * 2};
+  const Place place{column * tile_width, row * tile_height, (lane / 4 * 2 + lane % 2) * 2,
+                    lane % 4 / 2 * 2};
   const View& frame = job.destination.planes[0];
   const bool ragged = !job.aligned || place.left + tile_width > frame.width ||
                       place.top + tile_height > frame.height;
-  const int first = blockIdx.y * job.tiles.columns + column;
+  const int first = row * job.tiles.columns + column;
   const Patch patch = load_patch(job.tiles.patches + first);
   if (!ragged && patch.camera != Patch::none && patch.next == Patch::none &&
       patch.coverage == Patch::none) {
@@ -256,7 +260,7 @@ class CudaWarper final : public Warper {
       direct = direct && source.shift == 0 && source.bands == 0;
     }
     const Kernel kernel = kernel_for(job.destination.layout == Layout::rgb, direct, job.bicubic);
-    const dim3 grid(divide_up(job.tiles.columns, tiles_per_group), job.tiles.rows);
+    const dim3 grid(job.tiles.columns, divide_up(job.tiles.rows, tiles_per_group));
     kernel<<<grid, dim3(32, tiles_per_group), 0, stream>>>(arguments);
     check_launch("warp the cameras");
   }

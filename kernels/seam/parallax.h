@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/seam/strips.h"
+#include "kernels/seam/windows.h"
 #include "kernels/stereo.h"
 
 namespace seamline::kernels {
@@ -18,13 +19,11 @@ struct StripLumaStep {
     const auto lighting =
         seen ? pictures.lighting(strip, side, 2 * column, 2 * row) : StripPictures::Lighting{};
     const float rise = seen ? pictures.disparity_at(strip, 2 * column + 1, 2 * row + 1).y : 0;
+    const auto pixels = pictures.square<2>(strip, side, 2 * column, 2 * row, {0, rise});
     for (int i = 0; i < 4; ++i) {
-      const int x = 2 * column + i % 2;
-      const int y = 2 * row + i / 2;
-      const Float4 pixel =
-          seen ? pictures.pixel_between_rows(strip, side, x, y + rise * (0.5F - side)) : Float4{};
-      const float value = dot(lighting(pixel), {0.3F, 0.5F, 0.2F});
-      luma[side].row(y)[x] = pixel.w > 0.999F ? static_cast<std::uint8_t>(1.5F + 254 * value) : 0;
+      const float value = dot(lighting(pixels[i]), {0.3F, 0.5F, 0.2F});
+      luma[side].row(2 * row + i / 2)[2 * column + i % 2] =
+          seen && pixels[i].w > 0.999F ? static_cast<std::uint8_t>(1.5F + 254 * value) : 0;
     }
   }
 };
@@ -52,75 +51,13 @@ struct VerifyStep {
   }
 
  private:
-  static constexpr int window = 6;
-  static constexpr float unseen = 1e9F;
-  /// A cost, in squared levels, that is only rounding and noise.
-  static constexpr float grain = 2;
-
-  struct Fit {
-    float cost;
-    Float2 step;  ///< To a better disparity, by Lucas and Kanade.
-    float rise_detail;
-  };
-
-  /// Compares windows about a cell's first pixel.
-  template <bool refine>
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Fit fit(const Strip& strip, int x, int y,
-                                             float disparity) const {
-    const float starts[2] = {x - 2 + disparity / 2, x - 2 - disparity / 2};
-    if (lesser(starts[0], starts[1]) < 0 ||
-        greater(starts[0], starts[1]) + window + 1 > luma[0].width) {
-      return {unseen};
-    }
-    float sum = 0, squares = 0;
-    float xx = 0, xy = 0, yy = 0, xt = 0, yt = 0, gx = 0, gy = 0;
-    int darkest = 255;
-    std::array<Float2, window> above{};  // The pictures' mean, and their difference.
-    for (int j = 0; j < window; ++j) {
-      std::array<std::array<float, window>, 2> values;
-      for (int side = 0; side < 2; ++side) {
-        const int first = static_cast<int>(starts[side]);
-        const float share = starts[side] - first;
-        const std::uint8_t* row = luma[side].row(strip.own_row(y - 2 + j)) + first;
-        darkest = lesser<int>(darkest, lesser(row[0], row[window]));
-        for (int i = 0; i < window; ++i) {
-          const float left = byte_as_float(row[i], 0);
-          values[side][i] = left + share * (byte_as_float(row[i + 1], 0) - left);
-        }
-      }
-      std::array<Float2, window> level;
-      for (int i = 0; i < window; ++i) {
-        level[i] = {(values[0][i] + values[1][i]) / 2, values[0][i] - values[1][i]};
-        sum += level[i].y;
-        squares += level[i].y * level[i].y;
-        if (!refine || i == 0 || j == 0) continue;
-        const float dx = (level[i].x - level[i - 1].x + above[i].x - above[i - 1].x) / 2;
-        const float dy = (level[i].x + level[i - 1].x - above[i].x - above[i - 1].x) / 2;
-        const float t = (level[i].y + level[i - 1].y + above[i].y + above[i - 1].y) / 4;
-        xx += dx * dx, xy += dx * dy, yy += dy * dy, xt += dx * t, yt += dy * t, gx += dx, gy += dy;
-      }
-      above = level;
-    }
-    if (darkest == 0) return {unseen};
-    constexpr float count = window * window;
-    const float mean = sum / count;
-    // A difference in brightness is more often the cameras' than the scene's.
-    Fit result{squares / count - 0.8F * mean * mean};
-    if (refine) {
-      constexpr float inner = (window - 1) * (window - 1);
-      xx += inner * grain - gx * gx / inner, yy += inner * grain - gy * gy / inner;
-      xy -= gx * gy / inner, xt -= gx * mean, yt -= gy * mean;
-      const float determinant = xx * yy - xy * xy;
-      result.step = Float2{xy * yt - yy * xt, xy * xt - xx * yt} * (1 / determinant);
-      result.rise_detail = determinant / xx / inner - grain;
-    }
-    return result;
-  }
+  static constexpr float unseen = Windows::unseen;
+  static constexpr float grain = Windows::grain;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Match verify(int x, int y, const Match& last) const {
     if (!pictures.both_see(x, y)) return {};
     const Strip& strip = pictures.atlas.strip_at(y);
-    const auto cost_at = [&](float disparity) { return fit<false>(strip, x, y, disparity).cost; };
+    const Windows windows(luma, strip, x, y);
 
     // Lists first, so that the threads of a GPU try their candidates together.
     std::array<float, 4> candidates{};
@@ -136,7 +73,7 @@ struct VerifyStep {
     float disparity = 0;
     float cost = unseen;
     const auto consider = [&](float candidate, float favour) {
-      const float its = cost_at(candidate);
+      const float its = windows.cost_at(candidate);
       if (its < unseen && its + grain < favour * (cost + grain)) disparity = candidate, cost = its;
     };
     for (int i = 0; i < count; ++i) consider(candidates[i], 1);
@@ -145,8 +82,9 @@ struct VerifyStep {
     if (last.confidence > 0.05F) consider(last.disparity, 1.3F);
     if (cost == unseen) return {};
 
-    const Fit best = fit<true>(strip, x, y, disparity);
-    const float rival = lesser(cost_at(disparity - 2.5F), cost_at(disparity + 2.5F));
+    const Windows::Fit best = windows.fit_at(disparity);
+    const float rival =
+        lesser(windows.cost_at(disparity - 2.5F), windows.cost_at(disparity + 2.5F));
     const float sure = rival < unseen ? eased(((rival + grain) / (cost + grain) - 1.5F) / 3) : 0;
     const bool kept = last.confidence > 0.05F && disparity == last.disparity;
     const float rate = kept ? 0.3F : 1;

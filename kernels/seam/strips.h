@@ -130,26 +130,41 @@ struct StripPictures {
 
   /// R'G'B', and 1 where the camera sees it.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 pixel(int side, int x, int y) const {
-    const std::uint32_t word = pixels.row<const std::uint32_t>(y)[side * atlas.width + x];
-    const auto byte = [&](int i) { return byte_as_float(word, i); };
-    return Float4{byte(0), byte(1), byte(2), byte(3)} * (1.0F / 255);
-  }
-
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 pixel_between_rows(const Strip& strip, int side, int x,
-                                                               float y) const {
-    const int above = static_cast<int>(greater(y, -1.0F) + 1) - 1;
-    const float down = greater(y, -1.0F) - above;
-    return pixel(side, x, strip.own_row(above)) * (1 - down) +
-           pixel(side, x, strip.own_row(above + 1)) * down;
+    return levels(side, x, y) * (1.0F / 255);
   }
 
   /// What a camera shows of the thing that lies halfway at a pixel.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 pixel(const Strip& strip, int side, int x, int y,
                                                   const Float2& disparity) const {
-    if (disparity.x == 0 && disparity.y == 0) return pixel(side, x, y);
-    const Float2 at = Float2{1.0F * x, 1.0F * y} + disparity * (0.5F - side);
-    return bilinear({at.x, greater(at.y, -1.0F)}, atlas.width,
-                    [&](int column, int row) { return pixel(side, column, strip.own_row(row)); });
+    return square<1>(strip, side, x, y, disparity)[0];
+  }
+
+  /// The same for `size` x `size` pixels, row by row.
+  template <int size>
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::array<Float4, size * size> square(
+      const Strip& strip, int side, int left, int top, const Float2& disparity) const {
+    std::array<Float4, size * size> found;
+    if (disparity.x == 0 && disparity.y == 0) {
+      for (int i = 0; i < size * size; ++i) found[i] = pixel(side, left + i % size, top + i / size);
+      return found;
+    }
+    const Float2 move = disparity * (0.5F - side);
+    const Float2 whole{std::floor(move.x), std::floor(move.y)};
+    const auto [across, down] = move - whole;
+    std::array<Float4, size> above{};
+    SEAMLINE_UNROLL
+    for (int j = 0; j <= size; ++j) {
+      const int y = strip.own_row(top + static_cast<int>(whole.y) + j);
+      const auto at = [&](int i) {
+        return levels(side, clamped(left + static_cast<int>(whole.x) + i, 0, atlas.width - 1), y);
+      };
+      for (int i = 0; i < size; ++i) {
+        const Float4 level = at(i) * ((1 - across) / 255) + at(i + 1) * (across / 255);
+        if (j > 0) found[(j - 1) * size + i] = above[i] * (1 - down) + level * down;
+        above[i] = level;
+      }
+    }
+    return found;
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE bool both_see(int x, int y) const {
@@ -168,21 +183,22 @@ struct StripPictures {
 
   /// A camera's Light, as it acts around a pixel that the camera sees.
   struct Lighting {
-    const Light* light;
-    Float3 lifts;
+    Float3 lifts{1, 1, 1};
+    float shoulder = 0;
 
     SEAMLINE_HOST_DEVICE Float3 operator()(const Float4& pixel) const {
-      return light != nullptr ? (*light)(pixel.xyz(), lifts) : pixel.xyz();
+      return expose(pixel.xyz(), lifts, shoulder);
     }
   };
   [[nodiscard]] SEAMLINE_HOST_DEVICE Lighting lighting(const Strip& strip, int side, int x,
                                                        int y) const {
     if (lights == nullptr) return {};
     const Light& light = lights[strip.cameras[side]];
-    return {&light, light.lifts_at(position_at(side, x, y))};
+    return {light.lifts_at(position_at(side, x, y)), light.shoulder};
   }
 
-  /// Over the pixels of a cell that both cameras see: the second's colour less the first's.
+  /// Over the pixels of a cell that both cameras see: the second's colour less the first's. A
+  /// cell's size is even.
   struct Comparison {
     Float3 mean;
     Float3 mean_size;
@@ -197,18 +213,27 @@ struct StripPictures {
     const Lighting first = lighting(strip, 0, middle_x, middle_y);
     const Lighting second = lighting(strip, 1, middle_x, middle_y);
     Comparison sum{};
-    for (int y = top; y < top + size; ++y) {
-      for (int x = left; x < left + size; ++x) {
-        const Float4 a = pixel(strip, 0, x, y, disparity);
-        const Float4 b = pixel(strip, 1, x, y, disparity);
-        if (a.w + b.w < 1.999F) continue;
-        const Float3 d = second(b) - first(a);
-        sum = {sum.mean + d, sum.mean_size + Float3{std::abs(d.x), std::abs(d.y), std::abs(d.z)},
-               sum.share + 1};
+    for (int y = top; y < top + size; y += 2) {
+      for (int x = left; x < left + size; x += 2) {
+        const auto a = square<2>(strip, 0, x, y, disparity);
+        const auto b = square<2>(strip, 1, x, y, disparity);
+        for (int i = 0; i < 4; ++i) {
+          const float seen = a[i].w + b[i].w < 1.999F ? 0 : 1;
+          const Float3 d = (second(b[i]) - first(a[i])) * seen;
+          sum = {sum.mean + d, sum.mean_size + Float3{std::abs(d.x), std::abs(d.y), std::abs(d.z)},
+                 sum.share + seen};
+        }
       }
     }
     const float scale = 1 / greater(sum.share, 1.0F);
     return {sum.mean * scale, sum.mean_size * scale, sum.share / (size * size)};
+  }
+
+ private:
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 levels(int side, int x, int y) const {
+    const std::uint32_t word = pixels.row<const std::uint32_t>(y)[side * atlas.width + x];
+    const auto byte = [&](int i) { return byte_as_float(word, i); };
+    return {byte(0), byte(1), byte(2), byte(3)};
   }
 };
 
