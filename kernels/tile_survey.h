@@ -9,28 +9,30 @@ namespace seamline::kernels {
 /// where it errs the most.
 class Probes {
  public:
+  static constexpr int count = 13;
+
+  /// Call for each probe, and then close().
   template <class AnySubject>
-  SEAMLINE_HOST_DEVICE Probes(const AnySubject& subject, TileCorner tile) {
-    for (int i = 0; i < count; ++i) {
-      const auto [s, t] = place_of(i);
-      const auto direction = subject.direction_of(
-          tile,
-          {tile.left - 0.5 + (s + 1) * tile_width / 2, tile.top - 0.5 + (t + 1) * tile_height / 2});
-      if (!direction) return;
-      directions_[i] = *direction;
-    }
+  SEAMLINE_HOST_DEVICE void aim(int probe, const AnySubject& subject, TileCorner tile) {
+    const auto [s, t] = place_of(probe);
+    const Double2 pixel{tile.left - 0.5 + (s + 1) * tile_width / 2,
+                        tile.top - 0.5 + (t + 1) * tile_height / 2};
+    directions_[probe] = subject.direction_of(tile, pixel).value_or(Double3{});
+  }
+
+  SEAMLINE_HOST_DEVICE void close() {
     complete_ = true;
-    const Double3& middle = directions_[4];
     double least_cosine = 1;
     for (const Double3& direction : directions_) {
-      least_cosine = lesser(least_cosine, dot(direction, middle));
+      complete_ = complete_ && dot(direction, direction) > 0;
+      least_cosine = lesser(least_cosine, dot(direction, directions_[4]));
     }
     // The probes of a tile that is much of the sphere say little of what lies between them.
-    if (least_cosine > 0.8) cone_ = {middle, 1.2 * std::acos(least_cosine)};
+    radius_ = least_cosine > 0.8 ? 1.2 * std::acos(least_cosine) : pi;
   }
 
   /// Holds all of the tile.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE const Cone& cone() const { return cone_; }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Cone cone() const { return {directions_[4], radius_}; }
 
   /// False if no surface will do. `reach` holds the camera's pixels that the tile may show.
   SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, double tolerance, Surface& surface,
@@ -63,7 +65,6 @@ class Probes {
 
  private:
   static constexpr int node_count = 9;
-  static constexpr int count = 13;
 
   /// As (s, t).
   SEAMLINE_HOST_DEVICE static Double2 place_of(int probe) {
@@ -99,43 +100,87 @@ class Probes {
     return surface;
   }
 
-  std::array<Double3, count> directions_;
-  bool complete_ = false;  ///< Every probe has a direction.
-  Cone cone_;
+  std::array<Double3, count> directions_;  ///< 0 where there is none.
+  bool complete_;                          ///< Every probe has a direction.
+  double radius_;
 };
 
-/// Where an array is full, it only counts what it would have added.
-template <class AnySubject>
-SEAMLINE_HOST_DEVICE void survey_tile(const TileJob& job, const AnySubject& subject, int tile) {
-  job.patches[tile] = {};
-  const std::uint32_t candidates = subject.cameras_in(job.corner_of(tile));
-  if (candidates == 0) return;
-  const Probes probes(subject, job.corner_of(tile));
-  const int tiles = job.columns * job.rows;
-  int last = Patch::none;
-  for (int i = 0; i < job.camera_count; ++i) {
-    const TiledCamera& camera = job.cameras[i];
-    if ((candidates >> i & 1) == 0 || !probes.cone().touches(camera.cone)) continue;
-    Patch patch{.camera = static_cast<std::int16_t>(i)};
-    Bounds reach{};
-    const bool fitted = probes.fit(camera, job.tolerance, patch.surface, reach);
-    const Outline::Cover cover = fitted ? camera.outline.cover_of(reach) : Outline::Cover::part;
-    if (cover == Outline::Cover::none) continue;
-    if (fitted) {
-      patch.reach = reach_of(
-          {camera.geometry.position_of(reach.least), camera.geometry.position_of(reach.most)});
-    } else {
-      patch.surface = {};
-    }
+/// What a team shares while it surveys a batch of tiles, a few cameras at a time.
+struct SurveySheet {
+  static constexpr int tiles = 32;
+  static constexpr int cameras = 4;
 
-    const int index = last == Patch::none ? tile : tiles + take_place(job.used->later_patches);
-    if (cover == Outline::Cover::part) {
+  struct Finding {
+    Outline::Cover cover;
+    bool fitted;  ///< The rest is good.
+    Surface surface;
+    std::array<std::uint16_t, 4> reach;
+  };
+
+  std::array<Probes, tiles> probes;
+  std::array<std::uint32_t, tiles> candidates;  ///< As the subject gives them.
+  std::array<int, tiles> last;                  ///< Each tile's last patch so far.
+  std::array<std::array<Finding, tiles>, cameras> findings;
+
+  SEAMLINE_HOST_DEVICE void look_for(const TileJob& job, int place, int index) {
+    Finding& found = findings[index % cameras][place];
+    const TiledCamera& camera = job.cameras[index];
+    found.cover = Outline::Cover::none;
+    if ((candidates[place] >> index & 1) == 0 || !probes[place].cone().touches(camera.cone)) return;
+    Bounds reach{};
+    found.fitted = probes[place].fit(camera, job.tolerance, found.surface, reach);
+    found.cover = found.fitted ? camera.outline.cover_of(reach) : Outline::Cover::part;
+    found.reach = reach_of(
+        {camera.geometry.position_of(reach.least), camera.geometry.position_of(reach.most)});
+  }
+
+  /// Where an array is full, it only counts what it would have added.
+  SEAMLINE_HOST_DEVICE void add_patch(const TileJob& job, int tile, int camera) {
+    const Finding& found = findings[camera % cameras][tile % tiles];
+    if (found.cover == Outline::Cover::none) return;
+    Patch patch{.camera = static_cast<std::int16_t>(camera)};
+    if (found.fitted) patch.surface = found.surface, patch.reach = found.reach;
+
+    int& previous = last[tile % tiles];
+    const int firsts = job.columns * job.rows;
+    const int index = previous == Patch::none ? tile : firsts + take_place(job.used->later_patches);
+    if (found.cover == Outline::Cover::part) {
       patch.coverage = take_place(job.used->traces);
-      if (patch.coverage < job.room.traces) job.traces[patch.coverage] = {index, tile, fitted};
+      if (patch.coverage < job.room.traces)
+        job.traces[patch.coverage] = {index, tile, found.fitted};
     }
-    if (index - tiles >= job.room.later_patches) continue;
-    if (last != Patch::none) job.patches[last].next = index;
-    job.patches[last = index] = patch;
+    if (index - firsts >= job.room.later_patches) return;
+    if (previous != Patch::none) job.patches[previous].next = index;
+    job.patches[previous = index] = patch;
+  }
+};
+
+SEAMLINE_HOST_DEVICE int survey_batches(const TileJob& job) {
+  return divide_up(job.columns * job.rows, SurveySheet::tiles);
+}
+
+template <class AnySubject, class Team>
+SEAMLINE_HOST_DEVICE void survey_batch(const TileJob& job, const AnySubject& subject, int batch,
+                                       const Team& team, SurveySheet& sheet) {
+  const int first = batch * SurveySheet::tiles;
+  const int count = lesser(job.columns * job.rows - first, SurveySheet::tiles);
+  team.each(count * Probes::count, [&](int i) {
+    sheet.probes[i % count].aim(i / count, subject, job.corner_of(first + i % count));
+  });
+  team.each(count, [&](int i) {
+    sheet.probes[i].close();
+    sheet.candidates[i] = subject.cameras_in(job.corner_of(first + i));
+    sheet.last[i] = Patch::none;
+    job.patches[first + i] = {};
+  });
+  for (int done = 0; done < job.camera_count; done += SurveySheet::cameras) {
+    const int cameras = lesser(job.camera_count - done, SurveySheet::cameras);
+    team.each(count * cameras, [&](int i) { sheet.look_for(job, i % count, done + i / count); });
+    team.each(count, [&](int i) {
+      for (int camera = done; camera < done + cameras; ++camera) {
+        sheet.add_patch(job, first + i, camera);
+      }
+    });
   }
 }
 

@@ -9,8 +9,9 @@ TileCounts run(const TileJob& job, const Subject& subject, Cpu /*target*/) {
   *job.used = {};
   std::visit(
       [&](const auto& picture) {
-        parallel_for(job.columns * job.rows, 64, [&](int begin, int end) {
-          for (int tile = begin; tile < end; ++tile) survey_tile(job, picture, tile);
+        parallel_for(survey_batches(job), 2, [&](int begin, int end) {
+          SurveySheet sheet{};
+          for (int i = begin; i < end; ++i) survey_batch(job, picture, i, Soloist{}, sheet);
         });
         parallel_for(traces_due(job), 8, [&](int begin, int end) {
           TraceSheet sheet{};

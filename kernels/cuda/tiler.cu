@@ -1,6 +1,6 @@
-// A thread surveys each tile, and then a block traces each patch that is left. Only the device
-// knows how many those are, so a fixed number of blocks share them out. Both steps are bound by the
-// latency of arithmetic in doubles: there are too few tiles to fill a GPU.
+// A block surveys each batch of tiles, and then a block traces each patch that is left. Only the
+// device knows how many those are, so a fixed number of blocks share them out. Both steps are bound
+// by the latency of arithmetic in doubles: there are too few tiles to fill a GPU.
 #include "kernels/cuda/check.cuh"
 #include "kernels/cuda/team.cuh"
 #include "kernels/tile_survey.h"
@@ -9,15 +9,15 @@
 namespace seamline::kernels {
 namespace {
 
-constexpr int surveyors = 32;
+constexpr int surveyors = SurveySheet::tiles * SurveySheet::cameras;
 constexpr int tracers = 128;
 constexpr int tracing_blocks = 2048;
 
 template <class AnySubject>
-__global__ void __launch_bounds__(surveyors)
+__global__ void __launch_bounds__(surveyors, 4)
     survey_tiles(const __grid_constant__ TileJob job, const __grid_constant__ AnySubject subject) {
-  const int tile = blockIdx.x * surveyors + threadIdx.x;
-  if (tile < job.columns * job.rows) survey_tile(job, subject, tile);
+  __shared__ SurveySheet sheet;
+  survey_batch(job, subject, blockIdx.x, BlockTeam<surveyors>{}, sheet);
 }
 
 template <class AnySubject>
@@ -37,8 +37,7 @@ TileCounts run(const TileJob& job, const Subject& subject, Cuda target) {
   check(cudaMemsetAsync(job.used, 0, sizeof(TileCounts), target.stream), task);
   std::visit(
       [&](const auto& picture) {
-        const int blocks = divide_up(job.columns * job.rows, surveyors);
-        survey_tiles<<<blocks, surveyors, 0, target.stream>>>(job, picture);
+        survey_tiles<<<survey_batches(job), surveyors, 0, target.stream>>>(job, picture);
         trace_patches<<<tracing_blocks, tracers, 0, target.stream>>>(job, picture);
       },
       subject);
