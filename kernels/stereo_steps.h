@@ -86,18 +86,22 @@ struct ScreenStep {
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     std::int16_t& value = disparity.row<std::int16_t>(y)[x];
-    if (region.holds(x, y) && value != no_match && passes(x, y, whole_pixels(value))) return;
+    const bool tested = passed(textured, x, y) && passed(left_covered, x, y);
+    if (value != no_match && tested && region.holds(x, y) &&
+        is_confirmed(x, y, whole_pixels(value)))
+      return;
     value = no_match;
     if (confidence.data != nullptr) confidence.row(y)[x] = 0;
   }
 
  private:
-  [[nodiscard]] SEAMLINE_HOST_DEVICE bool passes(int x, int y, int shift) const {
+  static SEAMLINE_HOST_DEVICE bool passed(const View& test, int x, int y) {
+    return test.data == nullptr || test.row(y)[x] != 0;
+  }
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool is_confirmed(int x, int y, int shift) const {
     const int match = x - shift;
-    if (match < 0 || match >= disparity.width) return false;
-    if (textured.data != nullptr && textured.row(y)[x] == 0) return false;
-    if (left_covered.data != nullptr && left_covered.row(y)[x] == 0) return false;
-    if (right_covered.data != nullptr && right_covered.row(y)[match] == 0) return false;
+    if (match < 0 || match >= disparity.width || !passed(right_covered, match, y)) return false;
     if (reverse.data == nullptr) return true;
     const int round_trip = shift + whole_pixels(reverse.row<std::int16_t>(y)[match]);
     return round_trip >= -1 && round_trip <= 1;

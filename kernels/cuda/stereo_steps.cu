@@ -7,10 +7,16 @@ namespace {
 
 constexpr int threads = 256;
 
+constexpr int rows_of_a_thread = 2;
+
 template <class Step>
-__global__ void for_each_pixel(const __grid_constant__ Step step, int width) {
+__global__ void for_each_pixel(const __grid_constant__ Step step, int width, int height) {
   const int x = blockIdx.x * threads + threadIdx.x;
-  if (x < width) step(x, blockIdx.y);
+#pragma unroll
+  for (int i = 0; i < rows_of_a_thread; ++i) {
+    const int y = blockIdx.y * rows_of_a_thread + i;
+    if (x < width && y < height) step(x, y);
+  }
 }
 
 constexpr int tile_rows = 16;
@@ -77,10 +83,10 @@ __global__ void __launch_bounds__(threads) test_blocks(const __grid_constant__ B
 }  // namespace
 
 void run(const StereoStepJob& job, Cuda target) {
-  const dim3 grid(divide_up(job.width, threads), job.height);
+  const dim3 grid(divide_up(job.width, threads), divide_up(job.height, rows_of_a_thread));
   std::visit(
       [&](const auto& step) {
-        for_each_pixel<<<grid, threads, 0, target.stream>>>(step, job.width);
+        for_each_pixel<<<grid, threads, 0, target.stream>>>(step, job.width, job.height);
       },
       job.step);
   check_launch("filter for stereo matching");

@@ -142,7 +142,8 @@ TEST_P(StereoMatching, SsdEqualsTheDefinitionAtEveryBlockSizeAndCount) {
   for (int i = 0; i < 64; ++i) {
     const StereoSettings settings{.num_disparities = 8 + 8 * (i % 32),
                                   .block_size = 3 + 2 * (i * 7 % 25),
-                                  .texture_threshold = 0};
+                                  .texture_threshold = 0,
+                                  .subpixel = i % 3 == 0};
     const int area =
         1'500'000 / (settings.num_disparities * settings.block_size * settings.block_size);
     const int rows = dice(0, 4);
@@ -170,6 +171,14 @@ TEST_P(StereoMatching, TallPicturesHaveNoSeamsBetweenTiles) {
   for (int& value : scene.left.values) value = dice(0, 255);
   for (int& value : scene.right.values) value = dice(0, 255);
   expect_definition(scene, settings, stream());
+}
+
+// So large that a GPU's tiles are as tall as they get. White drives their sums the furthest.
+TEST_P(StereoMatching, SumsDoNotDriftInALargeWhitePicture) {
+  const Grid white(8192, 2324, 255);
+  const StereoSettings settings{.num_disparities = 8, .block_size = 21, .texture_threshold = 0};
+  const Grid found = match({white, white}, settings, false, stream()).disparity;
+  EXPECT_EQ(std::ranges::count(found.values, 7 * 16), (8192 - 28) * (2324 - 20));
 }
 
 TEST_P(StereoMatching, TiesGoToTheHighestOfTheFirstEight) {
