@@ -123,7 +123,7 @@ inline constexpr int census_radius = 2;
 
 /// A bit for each neighbour of (x, y) that is darker than it.
 SEAMLINE_HOST_DEVICE std::uint32_t census_word(const ConstView& picture, int x, int y) {
-  const std::uint8_t centre = picture.row(y)[x];
+  const std::uint8_t centre = picture.row(clamp_index(y, picture.height))[x];
   std::uint32_t word = 0;
   for (int j = -census_radius; j <= census_radius; ++j) {
     const std::uint8_t* row = picture.row(clamp_index(y + j, picture.height));

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int share = 16;  ///< A thread's disparities.
 constexpr int path_count = 4;
+constexpr int census_rows = 8;  ///< A thread's words, which share most of their loads.
 constexpr unsigned all_lanes = 0xffffffff;
 /// In both halves of a word: more than any path reaches, and safe to add a penalty to.
 constexpr unsigned unreachable = 0x3fff3fff;
@@ -47,12 +48,20 @@ struct Workspace {
 __global__ void take_census(DisparitySearch search, Workspace space, unsigned* words) {
   const int pitch = space.left_pitch + space.right_pitch;
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
-  const int y = blockIdx.y;
+  const int top = blockIdx.y * census_rows;
   if (i >= pitch) return;
   const bool left = i < space.left_pitch;
   const int x = left ? i : i - space.left_pitch - space.shares * share - search.least;
-  words[static_cast<std::size_t>(y) * pitch + i] =
-      census_word(left ? search.left : search.right, clamp_index(x, space.width), y);
+  const ConstView picture = left ? search.left : search.right;
+  unsigned found[census_rows];
+#pragma unroll
+  for (int j = 0; j < census_rows; ++j) {
+    found[j] = census_word(picture, clamp_index(x, space.width), top + j);
+  }
+#pragma unroll
+  for (int j = 0; j < census_rows; ++j) {
+    if (top + j < space.height) words[static_cast<std::size_t>(top + j) * pitch + i] = found[j];
+  }
 }
 
 /// A thread writes one share of four pixels, from 4 + 20 words.
@@ -271,8 +280,9 @@ void run(const SgmJob& job, Cuda target) {
   uint4* values = costs + space.volume;
   const auto rows_of = [&](int count) { return dim3(divide_up(count, threads), space.height); };
 
-  take_census<<<rows_of(space.left_pitch + space.right_pitch), threads, 0, target.stream>>>(
-      search, space, words);
+  const dim3 census_grid(divide_up(space.left_pitch + space.right_pitch, threads),
+                         divide_up(space.height, census_rows));
+  take_census<<<census_grid, threads, 0, target.stream>>>(search, space, words);
   compare_census<<<rows_of(space.left_pitch / 4 * space.shares), threads, 0, target.stream>>>(
       space, words, costs);
   const int row_blocks = divide_up(space.height * space.team, 32);
