@@ -21,7 +21,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using Words = hn::CappedTag<std::int32_t, 8>;
+constexpr int most_lanes = 16;
+using Words = hn::CappedTag<std::int32_t, most_lanes>;
 
 /// A key is a cost times 256, plus `index ^ 7`. Costs from this one on all have its keys.
 constexpr std::int32_t saturated = (1 << 23) - 1;
@@ -35,16 +36,26 @@ struct RowChange {
   explicit RowChange(int size) : difference(size), sum(size) {}
 
   /// No row leaves if `leaving` is negative.
-  void read(const ConstView& picture, int entering, int leaving, int first_column, int direction) {
+  template <int direction>
+  void read(const ConstView& picture, int entering, int leaving, int first_column) {
     const std::uint8_t* in = picture.row(entering);
     const std::uint8_t* out = picture.row(std::max(leaving, 0));
-    const int weight = leaving < 0 ? 0 : 1;
+    const int mask = leaving < 0 ? 0 : 255;
+    std::int32_t* __restrict differences = difference.data();
+    std::int32_t* __restrict sums = sum.data();
+    const auto put = [&](int i, int x) {
+      differences[i] = in[x] - (out[x] & mask);
+      sums[i] = in[x] + (out[x] & mask);
+    };
+    // The part inside the picture has a loop of its own, which can be vectorised.
+    const int size = static_cast<int>(sum.size());
     const int last = picture.width - 1;
-    for (int i = 0; i < std::ssize(sum); ++i) {
-      const int x = clamped(first_column + direction * i, 0, last);
-      difference[i] = in[x] - weight * out[x];
-      sum[i] = in[x] + weight * out[x];
-    }
+    const int to_picture = direction > 0 ? -first_column : first_column - last;
+    const int begin = clamped(to_picture, 0, size);
+    const int end = clamped(to_picture + picture.width, 0, size);
+    for (int i = 0; i < begin; ++i) put(i, direction > 0 ? 0 : last);
+    for (int i = begin; i < end; ++i) put(i, first_column + direction * i);
+    for (int i = end; i < size; ++i) put(i, direction > 0 ? last : 0);
   }
 };
 
@@ -54,7 +65,7 @@ class TileMatcher {
       : search_(job.search),
         radius_(job.radius),
         tile_(tile),
-        count_(job.search.count),
+        count_(divide_up(job.search.count, most_lanes) * most_lanes),
         columns_(tile.x1 - tile.x0 + 2 * radius_),
         left_(columns_),
         right_(columns_ + count_),
@@ -62,7 +73,7 @@ class TileMatcher {
             hwy::AllocateAligned<std::int32_t>(std::size_t{1} * (columns_ + 1) * count_)) {
     if (!column_costs_) throw std::bad_alloc();
     std::fill_n(column_costs_.get(), (columns_ + 1) * count_, 0);
-    for (int i = 0; i < count_; ++i) tie_breaks_[i] = i ^ 7;
+    for (int i = 0; i < count_; ++i) tie_breaks_[i] = i < search_.count ? i ^ 7 : INT32_MAX;
   }
 
   void match() {
@@ -70,9 +81,9 @@ class TileMatcher {
     const int first = tile_.x0 - radius_;
     for (int row = top; row < tile_.y1 + radius_; ++row) {
       const int leaving = row - 2 * radius_ - 1 >= top ? row - 2 * radius_ - 1 : -1;
-      left_.read(search_.left, row, leaving, first, 1);
+      left_.read<1>(search_.left, row, leaving, first);
       // Backwards, so that disparities grow with the address.
-      right_.read(search_.right, row, leaving, first + columns_ - 1 - search_.least, -1);
+      right_.read<-1>(search_.right, row, leaving, first + columns_ - 1 - search_.least);
       const int y = row - radius_;
       std::fill_n(costs_.begin(), count_, 0);
       for (int column = 0; column < columns_; ++column) {
@@ -91,7 +102,7 @@ class TileMatcher {
   template <bool completes>
   HWY_INLINE std::int32_t add_column(int column) {
     const Words words;
-    const int count = count_;
+    const std::size_t count = count_;
     const std::int32_t* right_difference = right_.difference.data() + columns_ - 1 - column;
     const std::int32_t* right_sum = right_.sum.data() + columns_ - 1 - column;
     const auto left_difference = hn::Set(words, left_.difference[column]);
@@ -99,7 +110,7 @@ class TileMatcher {
     std::int32_t* entering = column_costs_.get() + (column + 1) * count;
     const std::int32_t* leaving = completes ? entering - (2 * radius_ + 1) * count : nullptr;
     auto best = hn::Set(words, INT32_MAX);
-    for (int i = 0; i < count; i += hn::Lanes(words)) {
+    for (std::size_t i = 0; i < count; i += hn::Lanes(words)) {
       const auto column_cost = hn::Load(words, entering + i) +
                                (left_difference - hn::LoadU(words, right_difference + i)) *
                                    (left_sum - hn::LoadU(words, right_sum + i));
@@ -107,7 +118,7 @@ class TileMatcher {
       auto cost = hn::Load(words, &costs_[i]) + column_cost;
       if constexpr (completes) {
         cost = cost - hn::Load(words, leaving + i);
-        best = hn::Min(best, hn::ShiftLeft<8>(hn::Min(cost, hn::Set(words, saturated))) +
+        best = hn::Min(best, hn::ShiftLeft<8>(hn::Min(cost, hn::Set(words, saturated))) |
                                  hn::Load(words, &tie_breaks_[i]));
       }
       hn::Store(cost, words, &costs_[i]);
@@ -118,13 +129,13 @@ class TileMatcher {
   HWY_INLINE void record(int x, int y, std::int32_t key) const {
     int index = (key & 255) ^ 7;
     if (key >> 8 == saturated) {
-      for (int i = 0; i < count_; ++i) {
+      for (int i = 0; i < search_.count; ++i) {
         if (costs_[i ^ 7] < costs_[index]) index = i ^ 7;
       }
     }
     if (!search_.needs_costs()) return search_.record(x, y, index);
     const auto cost = [&](int i) {
-      return static_cast<std::uint32_t>(costs_[clamp_index(i, count_)]);
+      return static_cast<std::uint32_t>(costs_[clamp_index(i, search_.count)]);
     };
     search_.record(x, y,
                    {index, cost(index), cost(index - 1), cost(index + 1),
@@ -137,19 +148,20 @@ class TileMatcher {
     auto least = none;
     auto distance = hn::Iota(words, -index);
     for (int i = 0; i < count_; i += hn::Lanes(words)) {
-      least = hn::Min(least, hn::IfThenElse(hn::Abs(distance) > hn::Set(words, 1),
-                                            hn::Load(words, &costs_[i]), none));
+      const auto counts = hn::And(hn::Abs(distance) > hn::Set(words, 1),
+                                  distance < hn::Set(words, search_.count - index));
+      least = hn::Min(least, hn::IfThenElse(counts, hn::Load(words, &costs_[i]), none));
       distance = distance + hn::Set(words, hn::Lanes(words));
     }
     return hn::GetLane(hn::MinOfLanes(words, least));
   }
 
-  alignas(32) std::array<std::int32_t, most_disparities> costs_{};
-  alignas(32) std::array<std::int32_t, most_disparities> tie_breaks_{};
+  alignas(64) std::array<std::int32_t, most_disparities> costs_{};
+  alignas(64) std::array<std::int32_t, most_disparities> tie_breaks_{};
   DisparitySearch search_;
   int radius_;
   Region tile_;
-  int count_;
+  int count_;  ///< Of disparities, in whole vectors. Those past the search never win.
   int columns_;
   RowChange left_;
   RowChange right_;
