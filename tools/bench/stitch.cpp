@@ -185,6 +185,8 @@ std::vector<Workload> stitch_workloads() {
                 PixelFormat::rgba,
                 only(Blend::multiband, 0, 6),
                 {{"hm-cupano 13117b7", 1.16, false}}}),
+      workload("pair-default", "the same with every correction, as by default", Backend::cuda,
+               {pair_rig, PixelFormat::rgba}),
       {"sphere-feather", "6 x 3840x2160 NV12 to 7680x3840, feather over 15 degrees", Backend::cuda,
        sphere_feather},
       workload("sphere-multiband", "the same with multiband and automatic exposure", Backend::cuda,
