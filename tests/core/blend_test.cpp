@@ -44,19 +44,6 @@ std::uint32_t word_at(const Picture& picture, int x, int y) {
   return word;
 }
 
-int steepest_step(const Picture& picture) {
-  int steepest = 0;
-  const FrameFormat& format = picture.format();
-  for (int y = 0; y + 1 < format.height; ++y) {
-    for (int x = 0; x < format.width; ++x) {
-      const int here = picture.code(0, x, y);
-      steepest = std::max({steepest, std::abs(picture.code(0, (x + 1) % format.width, y) - here),
-                           std::abs(picture.code(0, x, y + 1) - here)});
-    }
-  }
-  return steepest;
-}
-
 TEST_P(Blending, EveryPixelIsMadeOfTheCamerasThatSeeIt) {
   std::mt19937 random(3);
   for (int round = 0; round < 25; ++round) {

@@ -39,6 +39,9 @@ TEST_P(Planes, BadShapesAreNamed) {
   Plane squeezed = small.view();
   squeezed.stride = 3;
   EXPECT_ERROR(copy(squeezed, small.view(), stream()), "stride of 3");
+  Plane spread = small.view();
+  spread.stride = std::ptrdiff_t{1} << 31;
+  EXPECT_ERROR(copy(spread, small.view(), stream()), "limit of 2 GiB");
 }
 
 }  // namespace

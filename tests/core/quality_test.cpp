@@ -103,14 +103,8 @@ TEST_P(Bands, AreSmoothAtTheWrapThePolesAndWhereThreeMeet) {
     const std::vector<Picture> greys{grey(90),  grey(150), grey(110),
                                      grey(170), grey(70),  grey(130)};
     const Picture result = stitch(rig, multiband, greys, rgba, stream());
-    int steepest = 0;
-    for_each_pixel(result, [&](int x, int y) {
-      const int here = result.code(0, x, y);
-      steepest = std::max({steepest, std::abs(result.code(0, (x + 1) % 720, y) - here),
-                           std::abs(result.code(0, x, std::min(y + 1, 359)) - here)});
-    });
     // The warp's own feather would step by 19.
-    EXPECT_LE(steepest, 7);
+    EXPECT_LE(steepest_step(result), 7);
   }
 }
 

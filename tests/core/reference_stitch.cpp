@@ -208,6 +208,19 @@ Picture reference_shot(const Camera& camera, const FrameFormat& format,
       }};
 }
 
+int steepest_step(const Picture& picture) {
+  int steepest = 0;
+  const FrameFormat& format = picture.format();
+  for (int y = 0; y + 1 < format.height; ++y) {
+    for (int x = 0; x < format.width; ++x) {
+      const int here = picture.code(0, x, y);
+      steepest = std::max({steepest, std::abs(picture.code(0, (x + 1) % format.width, y) - here),
+                           std::abs(picture.code(0, x, y + 1) - here)});
+    }
+  }
+  return steepest;
+}
+
 Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
                const FrameFormat& output, Stream stream) {
   std::vector<Buffer> buffers;

@@ -59,6 +59,9 @@ double reference_depth(const Camera& camera, const Triple& direction);
 Picture reference_shot(const Camera& camera, const FrameFormat& format,
                        const std::function<Triple(const Triple&)>& world);
 
+/// The most that the first channel changes from a pixel to the next, across the wrap too.
+int steepest_step(const Picture& picture);
+
 /// Runs a Stitcher on copies of the pictures that are laid out as they are. Null is a dead input.
 Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
                const FrameFormat& output, Stream stream);

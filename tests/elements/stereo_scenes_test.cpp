@@ -184,7 +184,7 @@ PLAIN_TEST(stereo_scenes, frames_of_another_shape_than_the_rig_are_refused, need
 
 PLAIN_TEST(stereo_scenes, the_recipe_colours_two_videos, needs_source(),
            needs_program("gst-launch-1.0"), needs_element("x264enc"), needs_element("mp4mux"),
-           needs_element("avdec_h264").empty() ? "" : needs_element("nvh264dec")) {
+           needs_h264_decoder()) {
   const Scratch scratch;
   const std::array clips{scratch / "left ! \"eye\".mp4", scratch / "right.mp4"};
   for (int i = 0; i < 2; ++i) {
