@@ -140,7 +140,7 @@ class Windows {
     for (int i = 0; i < 2; ++i) {
       const float start = left_ + disparity * (0.5F - i);
       places.first[i] = static_cast<unsigned>(start);
-      next[i] = static_cast<std::uint32_t>((start - places.first[i]) * whole + 0.5F);
+      next[i] = static_cast<std::uint32_t>(std::rint((start - places.first[i]) * whole));
     }
     const auto pair = [](std::uint32_t own, std::uint32_t other) {
       return (own & 255) | (other & 255) << 8;
