@@ -117,6 +117,7 @@ std::vector<Workload> stereo_workloads() {
       1920, 1080, {.num_disparities = 128}, {{"OpenCV CUDA StereoBM", 1.01, false}}};
   const StereoCase large{
       3840, 2160, {.num_disparities = 256}, {{"OpenCV CUDA StereoBM", 6.63, false}}};
+  const StereoCase wide{1920, 1080, {.num_disparities = 128, .block_size = 39}};
   const StereoCase subpixel{1920, 1080, {.num_disparities = 128, .subpixel = true}};
   const StereoCase filtered{1920,
                             1080,
@@ -132,6 +133,7 @@ std::vector<Workload> stereo_workloads() {
                        {{"libSGM", 2.67, false}}};
   return {workload("stereo-ssd", Backend::cuda, ssd, "block 19"),
           workload("stereo-ssd-4k", Backend::cuda, large, "block 19"),
+          workload("stereo-ssd-wide", Backend::cuda, wide, "block 39"),
           workload("stereo-ssd-subpixel", Backend::cuda, subpixel, "block 19, sub-pixel"),
           workload("stereo-ssd-filtered", Backend::cuda, filtered,
                    "block 19, sub-pixel and every filter"),
