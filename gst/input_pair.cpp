@@ -98,7 +98,10 @@ std::optional<Interval> next_interval(GstVideoAggregatorPad* pad) {
 /// The running time of the frame that an aggregator is to make.
 GstClockTime output_time(void* aggregator) {
   const GstSegment& output = GST_AGGREGATOR_PAD(GST_AGGREGATOR_SRC_PAD(aggregator))->segment;
-  return gst_segment_to_running_time(&output, GST_FORMAT_TIME, output.position);
+  // After a seek there is no position until the first frame has been made.
+  const bool begun = GST_CLOCK_TIME_IS_VALID(output.position) && output.position >= output.start;
+  const GstClockTime first = output.rate > 0 ? output.start : output.stop;
+  return gst_segment_to_running_time(&output, GST_FORMAT_TIME, begun ? output.position : first);
 }
 
 }  // namespace

@@ -221,6 +221,24 @@ BACKEND_TEST(stereossd, frames_pair_by_time) {
   }
 }
 
+BACKEND_TEST(stereossd, the_first_frames_after_a_seek_pair_by_time) {
+  Pipeline pipeline(matcher(""));
+  for (const char* camera : {"left", "right"}) {
+    pipeline.set(camera, "stream-type", "seekable");
+    const auto agree = [](GstAppSrc* /*source*/, guint64 /*place*/, gpointer /*data*/) {
+      return TRUE;
+    };
+    g_signal_connect(pipeline.element(camera), "seek-data", G_CALLBACK(+agree), nullptr);
+  }
+  film(pipeline, "left", 0, 1, 1);
+  film(pipeline, "right", 0, 2, 1);
+  pipeline.pull();
+  fail_unless(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+  film(pipeline, "left", 0, 1, 12);
+  film(pipeline, "right", 1, 2, 12);
+  assert_contains("[" + outcomes(pipeline), "[mmmmmm");
+}
+
 BACKEND_TEST(stereossd, a_rig_may_delay_a_camera) {
   const auto rig_with = [](const std::string& delay) {
     const std::string camera =
