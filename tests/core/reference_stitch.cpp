@@ -211,11 +211,12 @@ Picture reference_shot(const Camera& camera, const FrameFormat& format,
 int steepest_step(const Picture& picture) {
   int steepest = 0;
   const FrameFormat& format = picture.format();
-  for (int y = 0; y + 1 < format.height; ++y) {
+  for (int y = 0; y < format.height; ++y) {
+    const int below = std::min(y + 1, format.height - 1);
     for (int x = 0; x < format.width; ++x) {
       const int here = picture.code(0, x, y);
       steepest = std::max({steepest, std::abs(picture.code(0, (x + 1) % format.width, y) - here),
-                           std::abs(picture.code(0, x, y + 1) - here)});
+                           std::abs(picture.code(0, x, below) - here)});
     }
   }
   return steepest;
