@@ -7,6 +7,7 @@ dependencies:
   - gst-plugins-good=1.28
   - gst-plugins-bad=1.28
   - gst-plugins-ugly=1.28
+  - gst-libav=1.28
   # Their pkg-config files, which GStreamer's require.
   - expat
   - glib
