@@ -44,6 +44,7 @@ core_tests = executable('core-tests', core_test_sources,
 element_test_sources = files(
   'elements/components.cpp',
   'elements/demo_test.cpp',
+  'elements/encoders_test.cpp',
   'elements/examples_test.cpp',
   'elements/faults_test.cpp',
   'elements/gpu_add_test.cpp',

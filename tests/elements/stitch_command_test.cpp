@@ -301,29 +301,6 @@ PLAIN_TEST(stitch_command, a_failure_names_its_cause_and_changes_no_file,
   }
 }
 
-Obstacle needs_no_nvenc() {
-  return needs_element("nvh264enc").empty() ? "the test is for a machine with no NVENC" : "";
-}
-
-PLAIN_TEST(stitch_command, an_encoder_that_fails_or_is_too_small_is_passed_over,
-           needs_element("x264enc"), needs_no_nvenc()) {
-  const Shoot shoot;
-  // The plugin's folder is not on the path, either.
-  if (const char* known = g_getenv("GST_REGISTRY")) fs::copy(known, shoot.folder / "registry.bin");
-  g_setenv("GST_REGISTRY", (shoot.folder / "registry.bin").c_str(), TRUE);
-  g_setenv("GST_PLUGIN_PATH", build_path("tests/mocks").c_str(), TRUE);
-
-  const std::string failed = shoot.stitch("out.mp4").err;
-  assert_contains(failed,
-                  "nvh264enc, which takes up to 512 pixels a side, fails at 192x96: No session");
-  const std::string large = shoot.stitch("out.mp4", {"--size", "640", "--duration", "0.1"}).err;
-  assert_contains(large,
-                  "nvh264enc, which takes up to 512 pixels a side, would need --size 512x256");
-  for (const std::string& said : {failed, large}) {
-    fail_unless(said.find("with nvh264enc") == std::string::npos);
-  }
-}
-
 PLAIN_TEST(stitch_command, metadata_goes_into_a_file_past_4_gib, needs_ffmpeg_and_x264()) {
   const Shoot shoot;
   shoot.stitch("flat.mp4", {"--projection", "cylindrical", "--audio-camera", "1"});

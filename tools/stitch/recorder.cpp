@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "core/arguments.h"
-#include "tools/stitch/properties.h"
 
 namespace seamline::stitch {
 
@@ -21,22 +20,6 @@ constexpr const char* endless_queue = "queue max-size-buffers=0 max-size-bytes=0
 
 GstPad* pad_of(GstElement* element, const char* name) {
   return adopt(gst_element_get_static_pad(element, name)).get();
-}
-
-gst::Owned<GstCaps> raw_caps(const Recipe& recipe) {
-  std::string text = std::string("video/x-raw(ANY),format=") + recipe.encoder->formats +
-                     ",width=" + std::to_string(recipe.width) +
-                     ",height=" + std::to_string(recipe.height);
-  // Wide colour and HDR are kept. All else becomes what players assume.
-  if (recipe.container->muxer != nullptr) {
-    text += ",colorimetry={bt709,bt2020,bt2020-10,bt2100-hlg,bt2100-pq}";
-  } else if (recipe.encoder->codec == "jpeg") {
-    text += ",colorimetry=1:4:7:1,chroma-site=jpeg";  // JFIF's: full range, and BT.601's matrix.
-  }
-  if (const auto [frames, seconds] = recipe.fps; frames > 0) {
-    text += ",framerate=" + std::to_string(frames) + '/' + std::to_string(seconds);
-  }
-  return adopt(gst_caps_from_string(text.c_str()));
 }
 
 GstClockTime running_time_of(GstPad* pad, GstBuffer* buffer) {
@@ -76,25 +59,15 @@ GstElement* Recorder::add(const std::string& description) const {
 
 void Recorder::start(GstElement* source, const Recipe& recipe, const SoundEncoder* sound,
                      const std::string& file) {
-  const Encoder& kind = *recipe.encoder;
-  GstElement* last = source;
+  gst_bin_add(pipeline(), recipe.encoder);
+  link(source, "src", recipe.encoder);
+  raw_video_ = pad_of(recipe.encoder, "sink");
+  GstElement* last = recipe.encoder;
   const auto append = [&](const std::string& description) {
     GstElement* next = add(description);
     link(last, "src", next);
     return last = next;
   };
-  g_object_set(append("capsfilter"), "caps", raw_caps(recipe).get(), nullptr);
-  raw_video_ = pad_of(last, "sink");
-  append("queue max-size-buffers=3 max-size-bytes=0 max-size-time=0");
-  if (kind.converted != nullptr) {
-    append("videoconvert n-threads=0");
-    append(std::string("capsfilter caps=video/x-raw,format=") + kind.converted);
-  }
-  append(kind.element + (' ' + encoder_properties(kind, recipe.quality, recipe.kilobits)));
-  for (const std::string& assignment : recipe.encoder_properties) assign_property(last, assignment);
-  if (kind.codec == "h264") append("h264parse");
-  // Apple's players take no other form.
-  if (kind.codec == "h265") append("h265parse ! capsfilter caps=video/x-h265,stream-format=hvc1");
   if (recipe.container->muxer != nullptr) {
     coded_video_ = pad_of(append(endless_queue), "src");
     muxer_ = add(recipe.container->muxer);

@@ -5,7 +5,6 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 #include "gst/owned.h"
 #include "tools/stitch/formats.h"
@@ -14,14 +13,8 @@ namespace seamline::stitch {
 
 struct Recipe {
   const Container* container = nullptr;
-  const Encoder* encoder = nullptr;
-  std::vector<std::string> encoder_properties;  ///< The user's, as "name=value".
-  int quality = 0;
-  int kilobits = 0;
-  int width = 0;
-  int height = 0;
-  std::pair<int, int> fps;  ///< Frames and seconds; 0 and 0 leave it to the source.
-  double seconds = 0;       ///< To stop after; 0 is at the end.
+  GstElement* encoder = nullptr;  ///< From make_video_encoder().
+  double seconds = 0;             ///< To stop after; 0 is at the end.
 };
 
 /// What Recorder throws if the file is at fault. It holds only the reason.

@@ -1,7 +1,6 @@
 #include "tools/stitch/stitch.h"
 
 #include <charconv>
-#include <cmath>
 #include <csignal>
 #include <iostream>
 
@@ -10,13 +9,18 @@
 #include "core/panorama_model.h"
 #include "gst/uris.h"
 #include "seamline/stitcher.h"
+#include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
-#include "tools/stitch/encoder_choice.h"
+#include "tools/properties.h"
 #include "tools/stitch/inputs.h"
-#include "tools/stitch/properties.h"
+#include "tools/stitch/recorder.h"
 
 namespace seamline::stitch {
 namespace {
+
+using commands::assign_property;
+using commands::property_text;
+using output::even_side;
 
 volatile std::sig_atomic_t caught_signal = 0;
 
@@ -102,32 +106,6 @@ Size choose_size(const std::string& text, Size natural, bool even) {
   return size;
 }
 
-std::pair<int, int> parse_fps(const std::string& text) {
-  if (text.empty()) return {};
-  char* rest = nullptr;
-  double rate = g_ascii_strtod(text.c_str(), &rest);
-  if (*rest == '/') rate /= g_ascii_strtod(rest + 1, &rest);
-  if (*rest != '\0' || !(rate >= 0.01 && rate <= 1000)) {
-    refuse("--fps must be like 25 or 30000/1001, from 0.01 to 1000, not '" + text + "'");
-  }
-  std::pair<int, int> fraction;
-  gst_util_double_to_fraction(rate, &fraction.first, &fraction.second);
-  return fraction;
-}
-
-int parse_kilobits(const std::string& text) {
-  if (text.empty()) return 0;
-  char* unit = nullptr;
-  const double number = g_ascii_strtod(text.c_str(), &unit);
-  const auto is = [&](const char* name) { return g_ascii_strcasecmp(unit, name) == 0; };
-  const double kilobits = number * (is("M") ? 1000 : is("k") ? 1 : is("") ? 0.001 : 0);
-  // A bare 8000 is more likely meant as kilobits than as bits.
-  if (!(kilobits >= (is("") ? 200 : 10) && kilobits <= 2e6)) {
-    refuse("--bitrate must be like 40M or 800k, from 10k to 2000M, not '" + text + "'");
-  }
-  return static_cast<int>(std::lround(kilobits));
-}
-
 /// Seconds that the panorama will last, or 0 if that is not known.
 double expected_seconds(GstElement* stitch, const Options& options) {
   gint64 length = 0;
@@ -141,6 +119,7 @@ int follow(Recorder& recorder, GstElement* stitch, const Options& options,
            const CameraWatch& cameras, Console& console) {
   const auto see = [&](GstMessage* message) {
     cameras.see(message, console);
+    if (const auto note = output::encoder_note(message)) console.note(*note);
     if (message->type != GST_MESSAGE_WARNING) return;
     GError* warning = nullptr;
     gst_message_parse_warning(message, &warning, nullptr);
@@ -190,23 +169,24 @@ int run(const Options& options) {
   Recorder recorder;
   GstElement* stitch = add_source(recorder, options);
   cameras.watch(stitch, options.cameras);
-  Recipe recipe{.container = &container,
-                .encoder_properties = set_properties(stitch, options),
-                .quality = options.quality,
-                .kilobits = parse_kilobits(options.bitrate),
-                .fps = parse_fps(options.fps),
-                .seconds = options.seconds};
+  output::EncoderSettings encoding{.codecs = std::string(container.codecs),
+                                   .container = std::string(container.extension),
+                                   .wanted = options.encoder,
+                                   .fps = output::parse_fps(options.fps),
+                                   .quality = options.quality,
+                                   .kilobits = output::parse_kilobits(options.bitrate),
+                                   .properties = set_properties(stitch, options)};
   const Framing framing = framing_of(stitch);
   const Size size = choose_size(options.size, framed_size(rig, framing), is_video);
-  recipe.width = size.width;
-  recipe.height = size.height;
+  encoding.width = size.width;
+  encoding.height = size.height;
   const bool is_sphere = shows_whole_sphere(rig, framing, size.width, size.height);
 
   catch_signals();
   output.emplace(options.output);
-  recipe.encoder = &choose_encoder(recipe, options.encoder, console);
-  console.note("Encoding " + size_text(size.width, size.height) + " with " +
-               with_limit(*recipe.encoder));
+  const auto encoder = output::make_video_encoder(encoding);
+  const Recipe recipe{
+      .container = &container, .encoder = encoder.get(), .seconds = options.seconds};
   const bool wants_sound = is_video && !options.no_audio && !options.add_cameras;
   const SoundEncoder* sound = wants_sound ? sound_encoder_for(container) : nullptr;
   if (wants_sound && sound == nullptr) {

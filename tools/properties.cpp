@@ -1,4 +1,4 @@
-#include "tools/stitch/properties.h"
+#include "tools/properties.h"
 
 #include <cmath>
 #include <span>
@@ -6,7 +6,7 @@
 #include "core/arguments.h"
 #include "gst/owned.h"
 
-namespace seamline::stitch {
+namespace seamline::commands {
 namespace {
 
 std::string values_taken_by(const GParamSpec* spec, const std::string& factory) {
@@ -60,4 +60,4 @@ std::string property_text(GstElement* element, const char* name) {
   return text;
 }
 
-}  // namespace seamline::stitch
+}  // namespace seamline::commands

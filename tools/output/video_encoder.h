@@ -1,0 +1,24 @@
+// From the stitcher's raw video to parsed coded video.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <optional>
+#include <string>
+
+#include "gst/owned.h"
+#include "tools/output/encoder_settings.h"
+
+namespace seamline::output {
+
+/// A bin with the pads `sink` and `src`, which asks upstream for the size, rate and format that it
+/// needs. It starts with a queue of three frames, and ends with none.
+///
+/// Throws at once if a trial finds no encoder for the settings. The last word is had when the
+/// video's depth and colours are known, and a failure then is an error on the bus.
+gst::Owned<GstElement> make_video_encoder(const EncoderSettings& settings);
+
+/// What the message tells the user, if it is such a bin's: its encoder, or those it passed over.
+std::optional<std::string> encoder_note(GstMessage* message);
+
+}  // namespace seamline::output
