@@ -11,8 +11,33 @@
 #include "seamline/error.h"
 
 namespace seamline {
+namespace {
 
-AtomicFile::AtomicFile(std::string name) : name_(std::move(name)), target_(name_) {
+/// The end of a chain of links, which need not exist yet.
+std::filesystem::path link_target(std::filesystem::path file) {
+  // Linux's own limit, which ends a loop.
+  constexpr int most_links = 40;
+  std::error_code no_link;
+  for (int i = 0; i < most_links && is_symlink(file, no_link); ++i) {
+    file = file.parent_path() / read_symlink(file);
+  }
+  return file;
+}
+
+bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
+  if (first.empty() || second.empty()) return false;
+  std::error_code missing;
+  if (equivalent(first, second, missing)) return true;
+  // A file that is not there yet is known by its folder and its name.
+  const std::filesystem::path one = link_target("." / first);
+  const std::filesystem::path other = link_target("." / second);
+  return one.filename() == other.filename() &&
+         equivalent(one.parent_path(), other.parent_path(), missing);
+}
+
+}  // namespace
+
+AtomicFile::AtomicFile(std::string name) : name_(std::move(name)), target_(link_target(name_)) {
   struct stat old{};
   if (stat(name_.c_str(), &old) == 0) {
     if (!S_ISREG(old.st_mode)) fail("it is not a plain file");
@@ -20,8 +45,7 @@ AtomicFile::AtomicFile(std::string name) : name_(std::move(name)), target_(name_
   } else {
     check(errno == ENOENT);
   }
-  // A link stays a link, even one to a file that is not there yet.
-  while (is_symlink(target_)) target_ = target_.parent_path() / read_symlink(target_);
+  // Beside the target, so that a link stays a link.
   draft_ = target_.parent_path() / ("seamline-" + std::to_string(std::random_device()()) + ".part");
   descriptor_ = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   check(descriptor_ >= 0);
@@ -58,6 +82,20 @@ void write_atomically(const std::filesystem::path& file, std::string_view bytes)
   AtomicFile output(file);
   output.append(bytes);
   output.keep();
+}
+
+void check_outputs(const std::vector<std::filesystem::path>& outputs,
+                   const std::vector<std::filesystem::path>& inputs) {
+  std::vector<std::filesystem::path> taken = inputs;
+  for (const std::filesystem::path& output : outputs) {
+    for (const std::filesystem::path& file : taken) {
+      if (!is_same_file(file, output)) continue;
+      throw Error(Error::Kind::file, file.string() + " is also the output" +
+                                         (file == output ? "" : " " + output.string()) +
+                                         ", which would replace it: choose another name");
+    }
+    taken.push_back(output);
+  }
 }
 
 }  // namespace seamline

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace seamline {
 
@@ -34,5 +35,10 @@ class AtomicFile {
 };
 
 void write_atomically(const std::filesystem::path& file, std::string_view bytes);
+
+/// Throws if an output is one of the inputs, or another of the outputs, under any name or link. An
+/// empty path stands for no file.
+void check_outputs(const std::vector<std::filesystem::path>& outputs,
+                   const std::vector<std::filesystem::path>& inputs);
 
 }  // namespace seamline

@@ -186,6 +186,14 @@ TEST(Calibrate, RefusesWhatItCannotUse) {
   EXPECT_SAYS(calibrate({picture}, rig, {"--preview", scratch / "."}).err, "not a plain file");
   EXPECT_SAYS(calibrate({picture}, rig, {"--lens", "wide"}).err, "rectilinear or fisheye");
   EXPECT_SAYS(calibrate({picture}, rig, {"--preview", picture}).err, "would replace");
+  EXPECT_SAYS(calibrate({picture}, rig, {"--preview", rig}).err, "is also the output");
+  EXPECT_SAYS(calibrate({"file://" + picture}, rig, {"--preview", picture}).err,
+              "is also the output");
+  fs::create_symlink(picture, scratch / "link.json");
+  EXPECT_SAYS(calibrate({picture}, scratch / "link.json").err, "is also the output");
+  const fs::path old = scratch.write("old.json", "old");
+  EXPECT_SAYS(calibrate({picture}, rig, {"--rig", old, "--preview", old}).err,
+              "is also the output");
   EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "it has no sound");
   const std::string secret = calibrate({"nosuch://me:hunter2@camera/live?key=hunter2"}, rig).err;
   EXPECT_SAYS(secret, "nosuch://camera (input 0) cannot be read");

@@ -1,6 +1,7 @@
 // `seamline check`, `convert` and `project`, as a user runs them.
 #include <sstream>
 
+#include "core/atomic_file.h"
 #include "core/camera_model.h"
 #include "core/formats/document.h"
 #include "core/panorama_model.h"
@@ -149,6 +150,35 @@ TEST(RigCommands, ARigIsReplacedWholeOrNotAtAll) {
 std::string two_lunes(int yaw) {
   return "p f2 w720 h360 v360\ni w1000 h1800 f4 v100 y0 n\"a\"\ni w1000 h1800 f4 v100 y" +
          std::to_string(yaw) + " Q1 n\"b\"\n";
+}
+
+TEST(RigCommands, AnInputIsNeverReplaced) {
+  Scratch scratch;
+  const fs::path rig = scratch.write("keep.pto", two_lunes(80));
+  fs::create_directory_symlink(".", scratch / "here");
+  fs::create_symlink("keep.pto", scratch / "soft.pto");
+  fs::create_hard_link(rig, scratch / "hard.pto");
+  for (const char* name : {"keep.pto", "./keep.pto", "here/keep.pto", "soft.pto", "hard.pto"}) {
+    for (const auto& [command, option] : {std::pair{"check", "--picture"}, {"convert", "-o"}}) {
+      const Finished run = run_program({"seamline", command, rig, option, scratch / name});
+      EXPECT_EQ(run.status, 1) << command << ' ' << name;
+      EXPECT_SAYS(run.err, "is also the output");
+      EXPECT_EQ(read_file(scratch / name), two_lunes(80));
+    }
+  }
+}
+
+TEST(RigCommands, TwoOutputsAreNeverOneFileEvenBeforeItExists) {
+  const Scratch scratch;
+  fs::create_directory(scratch / "other");
+  fs::create_directory_symlink(".", scratch / "here");
+  fs::create_symlink("new.json", scratch / "ahead.png");
+  for (const char* name : {"new.json", "here/new.json", "other/../new.json", "ahead.png"}) {
+    EXPECT_ERROR(check_outputs({scratch / "new.json", scratch / name}, {}), "is also the output");
+  }
+  fs::create_symlink("loop", scratch / "loop");
+  EXPECT_NO_THROW(check_outputs({scratch / "new.json", scratch / "other/new.json", "", ""},
+                                {"", scratch / "loop"}));
 }
 
 TEST(RigCommands, CheckMeasuresCoverageAndOverlaps) {

@@ -11,6 +11,8 @@ namespace seamline::calibration {
 struct Footage {
   cv::Size size;  ///< Before they were shrunk.
   std::vector<cv::Mat> frames;
+  /// Clockwise, that the frames need to be shown upright, by a rotation tag or EXIF orientation.
+  int quarter_turns = 0;
 };
 
 struct Settings {

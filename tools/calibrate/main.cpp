@@ -74,6 +74,11 @@ Options parse_options(int argc, char** argv) {
   return options;
 }
 
+/// Empty for a URI that is not a file's.
+fs::path local_path_of(const std::string& location) {
+  return gst::take_string(g_filename_from_uri(gst::as_uri(location).c_str(), nullptr, nullptr));
+}
+
 /// Before the work, so that none is lost.
 void check(const Options& options) {
   if (options.inputs.empty() || options.output.empty()) {
@@ -84,14 +89,11 @@ void check(const Options& options) {
   for (const fs::path& file : {options.output, options.preview}) {
     const AtomicFile trial(file);
   }
-  std::vector<fs::path> precious{options.inputs.begin(), options.inputs.end()};
-  precious.insert(precious.end(), {options.output, options.old_rig});
-  for (const fs::path& file : precious) {
-    std::error_code missing;
-    if (file == options.preview || fs::equivalent(file, options.preview, missing)) {
-      refuse("The preview would replace " + file.string() + "; choose another with --preview.");
-    }
-  }
+  std::vector<fs::path> cameras(options.inputs.size());
+  std::ranges::transform(options.inputs, cameras.begin(), local_path_of);
+  check_outputs({options.output, options.preview}, cameras);
+  // The new rig may replace the old one.
+  check_outputs({options.preview}, {options.old_rig});
   if (!options.lens.empty() && options.lens != "rectilinear" && options.lens != "fisheye") {
     refuse("--lens must be rectilinear or fisheye, not '" + options.lens + "'.");
   }

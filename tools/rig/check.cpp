@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/arguments.h"
+#include "core/atomic_file.h"
 #include "core/panorama_model.h"
 #include "core/rig_rules.h"
 #include "tools/rig/commands.h"
@@ -181,6 +182,7 @@ void print_json(const Findings& findings) {
 }  // namespace
 
 void run(const Check& options) {
+  check_outputs({options.picture}, options.rig.paths());
   const Findings findings{options.rig.read()};
   if (!options.picture.empty()) write_png(findings.coverage.picture().view(), options.picture);
   (options.json ? print_json : print_sentences)(findings);

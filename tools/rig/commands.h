@@ -1,6 +1,7 @@
 // The subcommands that work on a rig file. Each throws if it fails.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct RigFiles {
   std::string size;  ///< "1920x1080", or empty.
   ImportHints hints;
 
+  [[nodiscard]] std::vector<std::filesystem::path> paths() const {
+    return {files.begin(), files.end()};
+  }
   [[nodiscard]] Rig read() const;
 };
 

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "core/arguments.h"
+#include "core/atomic_file.h"
 #include "tools/rig/commands.h"
 
 namespace seamline::commands {
@@ -17,13 +18,15 @@ Rig RigFiles::read() const {
       refuse("--size must be like 1920x1080, not '" + size + "'");
     }
   }
-  return import_rig({files.begin(), files.end()}, given);
+  return import_rig(paths(), given);
 }
 
 void run(const Convert& options) {
+  const bool prints = options.output == "-";
+  if (!prints) check_outputs({options.output}, options.rig.paths());
   const Rig rig = options.rig.read();
   for (const std::string& warning : rig.warnings) std::cerr << "warning: " << warning << '\n';
-  if (options.output == "-") {
+  if (prints) {
     if (!(std::cout << to_json(rig) << std::flush)) refuse("The rig cannot be printed");
     return;
   }
