@@ -90,31 +90,36 @@ void Canvas::update_colours(Inputs inputs, const FrameFormat& output, Stream str
 }
 
 kernels::Source Canvas::shrunk(int input, const ConstFrame& frame, Backend backend) {
-  double excess = kernels::largest_shrink;
+  // Each way has its own factor, as pixels need not be square.
+  Double2 excess{kernels::largest_shrink, kernels::largest_shrink};
   for (std::size_t i = 0; i < rig_.cameras.size(); ++i) {
     if (rig_.cameras[i].input != input) continue;
-    const double scale = static_cast<double>(frame.format.width) / rig_.cameras[i].width;
-    excess = std::min(excess, plan_.cameras[i].model().pixels_per_radian() * scale * style_.pixel);
+    const double pixels = plan_.cameras[i].model().pixels_per_radian() * style_.pixel;
+    excess = {std::min(excess.x, pixels * frame.format.width / rig_.cameras[i].width),
+              std::min(excess.y, pixels * frame.format.height / rig_.cameras[i].height)};
   }
-  const int factor = std::min(static_cast<int>(excess + 0.25),
-                              std::min(frame.format.width, frame.format.height) / 8);
+  const int most = std::min(frame.format.width, frame.format.height) / 8;
+  const int across = std::max(std::min(static_cast<int>(excess.x + 0.25), most), 1);
+  const int down = std::max(std::min(static_cast<int>(excess.y + 0.25), most), 1);
   kernels::Source source = source_of(frame);
-  if (factor < 2) return source;
+  if (across == 1 && down == 1) return source;
 
   const kernels::PlaneElements elements = elements_of(source.layout);
   for (int i = 0; i <= elements.chroma_planes; ++i) {
     auto& [view, placement] = source.planes[i];
     const int channels = i == 0 ? elements.first_channels : elements.chroma_channels;
-    const Plane wanted{nullptr, 0, kernels::divide_up(view.width, factor),
-                       kernels::divide_up(view.height, factor), channels * elements.channel_bytes};
+    const Plane wanted{nullptr, 0, kernels::divide_up(view.width, across),
+                       kernels::divide_up(view.height, down), channels * elements.channel_bytes};
     OwnedPlane& plane = shrunk_[input][i];
     if (plane.view().width != wanted.width || plane.view().height != wanted.height ||
         plane.view().element_size != wanted.element_size) {
       plane = OwnedPlane(wanted.width, wanted.height, wanted.element_size, backend);
     }
-    shrinking_.push_back({view, view_of(plane.view()), factor, channels, elements.channel_bytes});
+    shrinking_.push_back(
+        {view, view_of(plane.view()), across, down, channels, elements.channel_bytes});
     view = view_of(plane.view());
-    placement = {placement.scale * (1.0F / factor), placement.offset * (1.0F / factor)};
+    const kernels::Placement shrink{{1.0F / across, 1.0F / down}, {0, 0}};
+    placement = {shrink(placement.scale), shrink(placement.offset)};
   }
   return source;
 }

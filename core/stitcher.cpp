@@ -140,7 +140,7 @@ class Stitcher::Implementation {
     for (int input = 0; input < std::ssize(inputs); ++input) {
       if (const auto& frame = inputs[input]) {
         check_frame(*frame, "An input");
-        check_input(rig_, input, frame->format.width, frame->format.height);
+        check_input(rig_, input, frame->format);
         for (const ConstPlane& plane : frame->planes) {
           if (plane.stride * plane.height > std::int64_t{1} << 32) {
             refuse("An input's plane is past the limit of 4 GiB");
@@ -213,6 +213,12 @@ void Stitcher::set_live(bool live) { implementation_->analysis().set_live(live);
 void Stitcher::restart() { implementation_->analysis().restart(); }
 
 void check_input(const Rig& rig, int input, int width, int height) {
+  check_input(rig, input, FrameFormat{.width = width, .height = height});
+}
+
+void check_input(const Rig& rig, int input, const FrameFormat& format) {
+  const int width = format.width;
+  const int height = format.height;
   const auto camera = std::ranges::find(rig.cameras, input, &Camera::input);
   const auto name = [&] { return "Input " + std::to_string(input); };
   if (camera == rig.cameras.end()) {
@@ -225,10 +231,14 @@ void check_input(const Rig& rig, int input, int width, int height) {
   }
   // Scalers round each side to an even number of pixels.
   const double stretch = static_cast<double>(width) * camera->height / height / camera->width;
-  if (std::abs(stretch - 1) > std::min(1.0 / width + 1.0 / height, 0.05) + 0.002) {
-    refuse(name() + " has frames of " + size_text(width, height) + ", and the rig is for " +
-           size_text(camera->width, camera->height) + " or another size of the same shape");
-  }
+  const double slack = std::min(1.0 / width + 1.0 / height, 0.05) + 0.002;
+  if (std::abs(stretch - 1) <= slack || std::abs(stretch * format.pixel_aspect - 1) <= slack)
+    return;
+  const std::string pixels = format.pixel_aspect == 1 ? ""
+                                                      : " with a pixel aspect ratio of " +
+                                                            number_text(format.pixel_aspect);
+  refuse(name() + " has frames of " + size_text(width, height) + pixels + ", and the rig is for " +
+         size_text(camera->width, camera->height) + " or another size of the same shape");
 }
 
 }  // namespace seamline

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/arguments.h"
+#include "gst/caps.h"
 #include "seamline/stitcher.h"
 
 namespace seamline::gst {
@@ -109,7 +110,7 @@ void CameraPad::check_against(const Rig& rig) const {
 
 void CameraPad::check_against(const Rig& rig, const GstVideoInfo& frames) const {
   check_against(rig);
-  check_input(rig, input(), frames.width, frames.height);
+  check_input(rig, input(), frame_format_of(frames));
 }
 
 Demand CameraPad::demand(const Slot& slot, const Rig& rig, GstClockTime timeout, bool live) const {

@@ -96,6 +96,7 @@ bool answer_caps_query(GstQuery* query, GstCaps* caps) {
 FrameFormat frame_format_of(const GstVideoInfo& info) {
   FrameFormat format =
       frame_format(pixel_format_of(GST_VIDEO_INFO_FORMAT(&info)), info.width, info.height);
+  format.pixel_aspect = static_cast<double>(info.par_n) / info.par_d;
   Colorimetry& colorimetry = format.colorimetry;
   if (info.colorimetry.range != GST_VIDEO_COLOR_RANGE_UNKNOWN) {
     colorimetry.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;

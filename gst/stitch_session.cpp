@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/arguments.h"
+#include "gst/caps.h"
 #include "gst/errors.h"
 #include "gst/frame_access.h"
 #include "gst/pools.h"
@@ -137,7 +138,7 @@ void StitchSession::order_plan(int width, int height) {
     StitchMaskSettings latest = controls_.settings.get();
     order.rig = {std::move(latest.rig), std::move(latest.rig_data), [showing](const Rig& rig) {
                    for (const auto& [input, frames] : showing) {
-                     check_input(rig, input, frames.width, frames.height);
+                     check_input(rig, input, frame_format_of(frames));
                    }
                  }};
   }

@@ -8,11 +8,12 @@ namespace seamline::kernels {
 
 inline constexpr int largest_shrink = 128;
 
-/// Each element becomes the rounded mean of a square of them. The source's edges repeat.
+/// Each element becomes the rounded mean of a box of them. The source's edges repeat.
 struct Shrinking {
   ConstView source;
-  View destination;  ///< Its sides are the source's over `factor`, rounded up.
-  int factor;
+  View destination;  ///< Its sides are the source's over the box's, rounded up.
+  int box_width;
+  int box_height;
   int channels;       ///< In an element.
   int channel_bytes;  ///< 1 or 2.
 };

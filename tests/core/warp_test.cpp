@@ -166,6 +166,37 @@ TEST_P(Warp, AFrameMayBeAnotherSizeOfTheSameShape) {
   EXPECT_LE(result.furthest_from(ideal(rig, result.format(), ramps)), 1);
 }
 
+TEST_P(Warp, PixelsThatAreNotSquareAreDrawnAtTheirShapeAndFilteredEachWay) {
+  const Rig rig{{{.width = 96, .height = 72, .lens = lens_with_fov("rectilinear", 60, 96, 72)}},
+                {"rectilinear", 96, 72, 60}};
+  std::mt19937 random(3);
+  const auto noise = [&](double, double) {
+    const double grey = random() % 200 / 255.0;
+    return Triple{grey, grey, grey};
+  };
+  const Picture square(frame_format(PixelFormat::rgba, 96, 72), noise);
+  for (const Size& split : {Size{3, 1}, {1, 3}, {4, 2}, {2, 5}}) {
+    FrameFormat format = frame_format(PixelFormat::rgba, 96 * split.width, 72 * split.height);
+    // Each square pixel is split into several, which have its mean. The first is the brightest.
+    const auto paint = [&](double x, double y) {
+      const std::div_t column = std::div(static_cast<int>(x), split.width);
+      const std::div_t row = std::div(static_cast<int>(y), split.height);
+      const int extra = column.rem + row.rem == 0 ? 5 * split.width * split.height : 0;
+      const double grey = (square.code(0, column.quot, row.quot) + extra) / 255.0;
+      return Triple{grey, grey, grey};
+    };
+    EXPECT_ERROR(stitch(rig, plain, {{format, paint}}, PixelFormat::rgba, stream()), "same shape");
+    format.pixel_aspect = 1.0 * split.height / split.width;
+    const Picture means(square.format(), [&](double x, double y) {
+      const double grey = (square.code(0, static_cast<int>(x), static_cast<int>(y)) + 5) / 255.0;
+      return Triple{grey, grey, grey};
+    });
+    EXPECT_LE(
+        stitch(rig, plain, {{format, paint}}, PixelFormat::rgba, stream()).furthest_from(means), 2)
+        << split.width << 'x' << split.height;
+  }
+}
+
 TEST_P(Warp, EachProjectionLooksWhereItShould) {
   const auto world = [](const Triple& d) {
     return Triple{0.5 + 0.4 * std::sin(9 * d[0]), 0.5 + 0.4 * std::sin(9 * d[1]),

@@ -58,6 +58,24 @@ BACKEND_TEST(stitchmask, every_input_format_gives_the_ideal_panorama) {
   }
 }
 
+BACKEND_TEST(stitchmask, frames_fit_by_their_stored_shape_or_their_display_shape) {
+  const auto stitched = [](const std::string& change) {
+    return "stitchmask name=s" + rgba_out + test_camera(1) +
+           test_camera(0, "video/x-raw,format=RGBA,width=640,height=480" + change);
+  };
+  const Sample square = first_frame(stitched(""));
+  const std::string scaled = " ! videoscale add-borders=false ! video/x-raw,";
+  for (const char* shape : {"width=480,height=480,pixel-aspect-ratio=4/3",
+                            "width=640,height=320,pixel-aspect-ratio=2/3",
+                            "width=640,height=480,pixel-aspect-ratio=12/11"}) {
+    const double psnr = rgba_psnr(first_frame(stitched(scaled + shape)), square);
+    fail_unless(psnr > 33, "%s: %.1f dB", shape, psnr);
+  }
+  const std::string error =
+      error_of(stitched(scaled + "width=480,height=480,pixel-aspect-ratio=2/1"));
+  fail_unless(error.find("pixel aspect ratio of 2") != std::string::npos, "%s", error.c_str());
+}
+
 BACKEND_TEST(stitchmask, every_output_format_holds_the_same_picture) {
   const std::string cameras = test_camera(0) + test_camera(1);
   const Sample direct = first_frame("stitchmask name=s" + rgba_out + cameras);

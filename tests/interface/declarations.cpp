@@ -98,6 +98,7 @@ static_assert(is<PixelFormat>(&FrameFormat::pixels));
 static_assert(is<int>(&FrameFormat::width));
 static_assert(is<int>(&FrameFormat::height));
 static_assert(is<Colorimetry>(&FrameFormat::colorimetry));
+static_assert(is<double>(&FrameFormat::pixel_aspect));
 static_assert(is<bool(const FrameFormat&) const>(&FrameFormat::operator==));
 static_assert(is<FrameFormat(PixelFormat, int, int)>(&frame_format));
 static_assert(is<FrameFormat>(&Frame::format));
@@ -281,6 +282,7 @@ static_assert(is<std::vector<Gain>() const>(&Stitcher::gains));
 static_assert(is<void(const Stitcher&)>(&Stitcher::continue_from));
 static_assert(is<void()>(&Stitcher::restart));
 static_assert(is<void(const Rig&, int, int, int)>(&check_input));
+static_assert(is<void(const Rig&, int, const FrameFormat&)>(&check_input));
 
 }  // namespace
 }  // namespace seamline

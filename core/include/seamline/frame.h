@@ -26,6 +26,7 @@ struct FrameFormat {
   int width = 0;
   int height = 0;
   Colorimetry colorimetry;
+  double pixel_aspect = 1;  ///< A pixel's width over its height. Only an input's is read.
 
   bool operator==(const FrameFormat&) const = default;
 };

@@ -101,8 +101,9 @@ class Stitcher {
   ~Stitcher();
 
   /// Takes a frame for each of the rig's inputs, in any mix of formats. A frame may be another size
-  /// than the rig says, if its shape is the same. Where one is missing, its neighbours fill what
-  /// they can. Pixels that no camera sees are black, with alpha 0.
+  /// than the rig says, if its shape is the same as it is stored or as it is shown. Where one is
+  /// missing, its neighbours fill what they can. Pixels that no camera sees are black, with alpha
+  /// 0.
   void render(std::span<const std::optional<ConstFrame>> inputs, const Frame& output,
               Stream stream);
 
@@ -140,5 +141,7 @@ class Stitcher {
 
 /// Throws unless the rig has this input, and frames of this size fit it.
 void check_input(const Rig& rig, int input, int width, int height);
+/// The same for frames that may also fit by the shape that they are shown in.
+void check_input(const Rig& rig, int input, const FrameFormat& format);
 
 }  // namespace seamline
