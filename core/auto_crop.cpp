@@ -89,11 +89,30 @@ std::optional<Box> covered_crop(const Output& output, const Look& look, const Ti
   return crop;
 }
 
+/// The output at the size that gives its middle as many pixels for each degree as the rig's own
+/// panorama has there. A `fov` that zooms in leaves the size as it is.
+Output at_detail_of(const Rig& rig, Output output, const Look& look) {
+  const double own = panorama_of(rig.output, rig.output.width, rig.output.height).step.x;
+  const double scale = framed_panorama(output, look, output.width, output.height).step.x / own;
+  if (std::abs(scale - 1) < 1e-9 || (look.fov != 0 && scale < 1)) return output;
+  // A flat picture grows without bound towards 180 degrees.
+  const double widest = 4 * kernels::pi / own;
+  const double shape = 1.0 * output.height / output.width;
+  const double width =
+      std::min({output.width * scale, widest, max_frame_side / std::max(shape, 1.0)});
+  // A sphere stays at 2:1, with even sides.
+  output.width = 4 * std::max(static_cast<int>(std::lround(width / 4)), 1);
+  output.height =
+      std::clamp(2 * static_cast<int>(std::lround(output.width * shape / 2)), 2, max_frame_side);
+  return output;
+}
+
 }  // namespace
 
 Output cropped_output(const Rig& rig, const Framing& framing, std::optional<Size> picture) {
   Output output = framed_output(rig, framing);
   if (framing.crop != Cropping::automatic) return output;
+  output = at_detail_of(rig, output, framing.look);
   const TiledCameras cameras(footprints_of(rig), Stream::cpu());
   const auto area = [](int width, int height) { return 1.0 * width * height; };
   const std::optional<Box> largest = covered_crop(output, framing.look, cameras, area);

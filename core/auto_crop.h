@@ -7,7 +7,8 @@
 namespace seamline {
 
 /// framed_output(), whose crop for Cropping::automatic is the largest rectangle that the cameras
-/// cover: of the picture's shape, if that is given.
+/// cover: of the picture's shape, if that is given. That output is resized to keep the rig's
+/// detail.
 Output cropped_output(const Rig& rig, const Framing& framing, std::optional<Size> picture);
 
 }  // namespace seamline

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <random>
 
+#include "core/auto_crop.h"
 #include "core/panorama_model.h"
 #include "tests/core/harness.h"
 #include "tests/core/studio.h"
@@ -280,6 +281,37 @@ TEST_P(Views, AnAutomaticCropLeavesACoveredViewAlone) {
   for (const char* projection : {"rig", "rectilinear"}) {
     EXPECT_EQ(compass.draw({projection, Cropping::automatic}, {160, 90}, stream()).bytes(),
               compass.draw({projection}, {160, 90}, stream()).bytes());
+  }
+}
+
+TEST(Framing, AnAutomaticCropKeepsThePixelsForEachDegreeInEveryProjection) {
+  // Five pixels for each degree, in the cameras and in the panorama.
+  for (const Output& panorama :
+       {Output{"equirectangular", 1100, 480, 220}, Output{"cylindrical", 1800, 600, 360},
+        Output{"rectilinear", 573, 400, 90}}) {
+    const Rig rig = rig_of({{-40}, {40}}, "equidistant", 128, panorama, 640);
+    std::vector<Framing> framings{
+        {"rig", Cropping::automatic, {.fov = panorama.fov > 90 ? 360.0 : 140}}};
+    for (const char* projection : {"equirectangular", "cylindrical", "mercator", "rectilinear",
+                                   "panini", "stereographic", "fisheye"}) {
+      framings.push_back({projection, Cropping::automatic});
+    }
+    for (const Framing& framing : framings) {
+      const Size size = framed_size(rig, framing);
+      const kernels::Panorama view = framed_panorama(cropped_output(rig, framing, size),
+                                                     framing.look, size.width, size.height);
+      const auto ray = [&](const Double2& off) {
+        return view.direction_of(view.centre + off).value_or(Double3{});
+      };
+      for (const Double2& five : {Double2{5, 0}, Double2{0, 5}}) {
+        EXPECT_NEAR(kernels::degrees(angle_between(ray({0, 0}), ray(five))), 1, 0.01)
+            << panorama.projection << " as " << framing.projection;
+      }
+      // The cameras see 208 degrees of the horizon.
+      if (framing.projection == "cylindrical") {
+        EXPECT_NEAR(size.width, 5 * 208, 25);
+      }
+    }
   }
 }
 
