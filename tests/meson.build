@@ -19,6 +19,7 @@ core_test_sources = files(
   'core/blend_test.cpp',
   'core/flip_test.cpp',
   'core/calibrate_test.cpp',
+  'core/cut_rigs_test.cpp',
   'core/hugin_judge_test.cpp',
   'core/importers_test.cpp',
   'core/main.cpp',

@@ -19,7 +19,7 @@ enum MaskType { exclude, include, exclude_stack, include_stack, exclude_lens };
 
 class Project {
  public:
-  explicit Project(std::string_view text) {
+  explicit Project(std::string_view text) : text_(text) {
     for_each_line(text, [&](int number, std::string_view line) { take_line(number, line); });
   }
 
@@ -36,10 +36,35 @@ class Project {
       rig_.output = natural_output(rig_.cameras);
       set_exposure(rig_.cameras[0].colour.exposure);
     }
+    check_end();
     return std::move(rig_);
   }
 
  private:
+  void check_end() const {
+    if (const NumberedLine last = last_line(text_); last.text.starts_with("#-hugin")) {
+      throw LineError(last.number, "the file is cut off before this image's 'i' line");
+    }
+    if (const NumberedLine line = unended_line(text_); !line.text.empty() && !looks_whole(line)) {
+      refuse_unended(line);
+    }
+  }
+
+  /// People and programs may leave out the last line break, so its lack alone proves nothing.
+  [[nodiscard]] bool looks_whole(const NumberedLine& line) const {
+    if (line.text.size() == 1) return line.text == "v" || line.text == "*";
+    if (line.text[0] == '#') return !std::string_view("#-hugin").starts_with(line.text);
+    if (is_line_of('c', line.text)) return line.text.find('Y') != std::string_view::npos;
+    if (is_line_of('k', line.text)) return !masks_.back().find("p").value_or("").empty();
+    if (!is_line_of('i', line.text)) return true;
+
+    // The lines of one file end alike, and Hugin ends each with the picture's name.
+    const ScriptLine& image = images_.back();
+    if (images_.size() > 1 && !image.find(images_.rbegin()[1].last_key)) return false;
+    if (image.last_key == "n") return line.text.rfind('"') != std::string_view::npos;
+    return image.find("y") && text_.find("# hugin project") == std::string_view::npos;
+  }
+
   void take_line(int number, std::string_view line) {
     constexpr std::size_t most_masks = 10000;
     if (is_line_of('i', line)) {
@@ -160,6 +185,7 @@ class Project {
     for (Camera& camera : rig_.cameras) camera.colour.exposure -= panorama_ev;
   }
 
+  std::string_view text_;
   std::optional<ScriptLine> panorama_;
   ImageLines images_;
   std::vector<ScriptLine> masks_;

@@ -34,6 +34,7 @@ ScriptLine::ScriptLine(int line_number, std::string_view line) : number(line_num
       value = take(line, line.find_first_of(blanks));
     }
     if (key.empty()) throw LineError(number, excerpt(value) + " has no name before it");
+    last_key = key;
     const auto [held, is_new] = fields.emplace(key, value);
     if (!is_new && held->second != value) {
       throw LineError(number, excerpt(key) + " is given twice, with different values");

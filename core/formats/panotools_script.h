@@ -21,6 +21,7 @@ bool is_line_of(char letter, std::string_view line);
 struct ScriptLine {
   int number = 0;
   std::map<std::string_view, std::string_view> fields;
+  std::string_view last_key;
 
   ScriptLine(int line_number, std::string_view line);
   [[nodiscard]] std::optional<std::string_view> find(std::string_view key) const;

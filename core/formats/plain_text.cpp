@@ -35,6 +35,24 @@ void for_each_line(std::string_view text, const std::function<void(int, std::str
   }
 }
 
+NumberedLine last_line(std::string_view text) {
+  NumberedLine last;
+  for_each_line(text, [&](int number, std::string_view line) { last = {number, line}; });
+  return last;
+}
+
+NumberedLine unended_line(std::string_view text) {
+  const NumberedLine last = last_line(text);
+  return last.text.end() == text.end() ? last : NumberedLine();
+}
+
+void refuse_unended(const NumberedLine& line) {
+  throw LineError(
+      line.number,
+      "the file seems to be cut off inside this line; if the line is whole, end it with "
+      "a line break");
+}
+
 double to_number(std::string_view key, std::string_view value) {
   const std::string_view digits = value.starts_with('+') ? value.substr(1) : value;
   const char* const last = digits.end();

@@ -17,6 +17,17 @@ std::string_view take(std::string_view& text, std::size_t count);
 /// Calls visit(number, line) for each line that is not blank, without its indentation.
 void for_each_line(std::string_view text, const std::function<void(int, std::string_view)>& visit);
 
+struct NumberedLine {
+  int number = 0;
+  std::string_view text;
+};
+
+/// The last line that is not blank, as for_each_line() gives it.
+NumberedLine last_line(std::string_view text);
+/// The same if no line break follows it, as where a file was cut off; otherwise an empty line.
+NumberedLine unended_line(std::string_view text);
+[[noreturn]] void refuse_unended(const NumberedLine& line);
+
 /// These read a field's value in any locale, and name the field if they can't.
 double to_number(std::string_view key, std::string_view value);
 int to_integer(std::string_view key, std::string_view value);

@@ -29,7 +29,7 @@ using Notes = std::map<std::string_view, Note>;
 
 class PtguiProject {
  public:
-  explicit PtguiProject(std::string_view text) {
+  explicit PtguiProject(std::string_view text) : text_(text) {
     for_each_line(text, [&](int number, std::string_view line) { take_line(number, line); });
   }
 
@@ -43,10 +43,27 @@ class PtguiProject {
     if (!panorama_) refuse_rig("the project has no 'p' line");
     rig_.output = at_line(panorama_->number, [&] { return read_panorama_line(*panorama_); });
     apply_settings(notes_.front());
+    check_end();
     return std::move(rig_);
   }
 
  private:
+  void check_end() const {
+    // Control points and the optimiser's variables come after all that we read.
+    const NumberedLine last = last_line(text_);
+    if (is_line_of('c', last.text) || is_line_of('v', last.text)) return;
+    if (!unended_line(text_).text.empty()) refuse_unended(last);
+    // The name of this note ends in a digit for each image.
+    constexpr std::string_view turns = "imgrotate";
+    const bool lacks_images = std::ranges::any_of(notes_.front(), [&](const auto& note) {
+      return note.first.starts_with(turns) &&
+             note.first.size() > turns.size() + rig_.cameras.size();
+    });
+    if (lacks_images || notes_.back().contains("imgfile")) {
+      throw LineError(last.number, "the file is cut off before its last image's 'o' line");
+    }
+  }
+
   void take_line(int number, std::string_view line) {
     if (line.starts_with("#-")) {
       const std::size_t gap = std::min(line.find_first_of(" \t"), line.size());
@@ -137,6 +154,7 @@ class PtguiProject {
     }
   }
 
+  std::string_view text_;
   std::optional<ScriptLine> panorama_;
   ImageLines images_;
   std::vector<Notes> notes_{1};  ///< Those before each image, and after the last.

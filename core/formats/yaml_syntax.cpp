@@ -86,6 +86,21 @@ class YamlBuilder : public YAML::EventHandler {
   bool started_ = false;
 };
 
+/// YAML reads a key that was cut off, or whose value was, as one that is null.
+void check_end(std::string_view text) {
+  const NumberedLine line = unended_line(text);
+  std::string_view rest = line.text;
+  if (rest.empty() || rest[0] == '#' || rest.starts_with("---") || rest.starts_with("...")) return;
+  // A list's item, or the end of a bracket.
+  if (rest.starts_with("- ") || rest.find_first_of("]}") != std::string_view::npos) return;
+  take(rest, rest.find(':'));
+  take(rest, 1);
+  // An anchor or a tag comes before the value.
+  rest = skip_blanks(rest);
+  if (rest.starts_with('&') || rest.starts_with('!')) take(rest, rest.find_first_of(blanks));
+  if (skip_blanks(rest).empty()) refuse_unended(line);
+}
+
 }  // namespace
 
 bool looks_like_yaml(std::string_view text) {
@@ -110,6 +125,7 @@ Document parse_yaml(std::string_view text) {
     throw LineError(std::max(error.mark.line, 0) + 1,
                     "this is not valid YAML: " + excerpt(error.msg));
   }
+  check_end(text);
   return std::move(builder.document);
 }
 
