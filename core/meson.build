@@ -56,6 +56,7 @@ core_sources = files(
   'stitcher.cpp',
   'stream.cpp',
   'test_camera.cpp',
+  'unwinder.cpp',
 )
 
 public_include = include_directories('include')
@@ -64,7 +65,7 @@ libseamline = shared_library('seamline', core_sources,
   link_whole: [kernels, vector_kernels],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  dependencies: [kernel_dependencies, json, png, xml, yaml],
+  dependencies: [kernel_dependencies, json, png, xml, yaml, dependency('dl')],
   override_options: product_options,
   soversion: 0,
   install: true,

@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/unwinder.h"
 #include "seamline_config.h"
 
 #define PACKAGE "seamline"
@@ -14,6 +15,7 @@ namespace {
 
 gboolean register_elements(GstPlugin* plugin) {
   using namespace seamline::gst;
+  seamline::share_unwinder();
   GST_DEBUG_CATEGORY_INIT(seamline_debug, "seamline", 0, "Seamline's elements");
   const std::vector<std::pair<const char*, GType>> elements{
       {"stitchmask", stitch_mask_get_type()}, {"stitchsrc", stitch_src_get_type()},

@@ -51,6 +51,7 @@ element_test_sources = files(
   'elements/gpu_add_test.cpp',
   'elements/gpu_flip_test.cpp',
   'elements/gpu_reduce_test.cpp',
+  'elements/host_test.cpp',
   'elements/live_test.cpp',
   'elements/main.cpp',
   'elements/media_server.cpp',
