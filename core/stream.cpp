@@ -1,6 +1,7 @@
 #include "seamline/stream.h"
 
 #include "core/backend.h"
+#include "core/gpu_probe.h"
 
 namespace seamline {
 
@@ -10,6 +11,14 @@ std::optional<std::string> why_unavailable(Backend backend) {
   } catch (const Error& error) {
     return error.what();
   }
+}
+
+bool has_gpu() {
+  return have_cuda && dispatch(Backend::cuda, [](auto target) { return is_present(target); });
+}
+
+void check_gpu_code() {
+  dispatch(Backend::cuda, [](auto target) { check_code(target); });
 }
 
 void Stream::wait() const {

@@ -1,5 +1,7 @@
 #include "gst/accelerator.h"
 
+#include "core/gpu_probe.h"
+#include "gst/errors.h"
 #include "gst/plugin.h"
 #include "seamline/error.h"
 
@@ -44,7 +46,8 @@ void Accelerator::open() {
         throw Error(Error::Kind::device, "backend=cuda needs a GPU, but " + reason);
       }
       // On a machine with GPUs, naming one that is not there is a mistake and not a preference.
-      if (settings.device_id >= 0 && !why_unavailable(Backend::cuda)) throw;
+      if (settings.device_id >= 0 && dynamic_cast<const NoSuchGpu*>(&error) != nullptr) throw;
+      if (has_gpu()) post_warning(element_, "Running on the CPU, because " + reason);
       GST_INFO_OBJECT(element_, "using the CPU: %s", reason.c_str());
     }
   }

@@ -8,9 +8,15 @@
 #include <memory>
 
 #include "gst/owned.h"
+#include "seamline/error.h"
 #include "seamline/stream.h"
 
 namespace seamline::gst {
+
+/// The machine has GPUs, and the one that was asked for cannot be opened.
+struct NoSuchGpu : Error {
+  using Error::Error;
+};
 
 /// A CUDA context, shared with the rest of the pipeline, and the element's own stream in it.
 class Gpu {
@@ -18,13 +24,13 @@ class Gpu {
   enum class Residence { host, this_context, other_context };
 
   /// Finds the pipeline's context for the device, or makes one; -1 is any device.
-  /// Throws, with the reason, if there is no GPU to use.
+  /// Throws, with the reason, if there is no GPU that can run our kernels.
   static std::shared_ptr<Gpu> open(GstElement* element, int device_id);
 
   /// Call from set_context, which is how the pipeline answers open().
   static void offer_context(GstElement* element, GstContext* context);
 
-  /// The formats, between spaces, that this version's CUDA memory has and 1.22's does not.
+  /// The formats, between spaces, that the loaded version's CUDA memory has and 1.22's does not.
   static const char* newer_formats();
 
   Gpu() = default;

@@ -6,22 +6,31 @@
 #include <string>
 #include <utility>
 
+#include "core/gpu_probe.h"
 #include "gst/gpu.h"
 #include "seamline/error.h"
+
+// From 1.24 a CUDA memory may carry a stream with unfinished work. Before, it is always complete.
+// A build may run on a newer library than its headers', so these are weak: null in 1.22. All else
+// that this file uses has the same signature and offset from 1.22 to 1.28.
+extern "C" {
+[[gnu::weak]] struct _GstCudaStream* gst_cuda_memory_get_stream(GstCudaMemory* mem);
+[[gnu::weak]] CUstream gst_cuda_stream_get_handle(struct _GstCudaStream* stream);
+[[gnu::weak]] void gst_cuda_memory_sync(GstCudaMemory* mem);
+[[gnu::weak]] GType gst_cuda_memory_pool_get_type();  // From 1.26.
+}
 
 namespace seamline::gst {
 namespace {
 
-// From 1.24 a CUDA memory may carry a stream with unfinished work. Before, it is always complete.
-#if GST_CHECK_VERSION(1, 24, 0)
 CUstream stream_of(GstCudaMemory* memory) {
+  if (gst_cuda_memory_get_stream == nullptr) return nullptr;
   return gst_cuda_stream_get_handle(gst_cuda_memory_get_stream(memory));
 }
-void finish_work_on(GstCudaMemory* memory) { gst_cuda_memory_sync(memory); }
-#else
-CUstream stream_of(GstCudaMemory* /*memory*/) { return nullptr; }
-void finish_work_on(GstCudaMemory* /*memory*/) {}
-#endif
+
+void finish_work_on(GstCudaMemory* memory) {
+  if (gst_cuda_memory_sync != nullptr) gst_cuda_memory_sync(memory);
+}
 
 GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
   if (buffer == nullptr || gst_buffer_n_memory(buffer) != 1) return nullptr;
@@ -111,10 +120,12 @@ Owned<GstCudaContext> find_context(GstElement* element, int device_id) {
 }  // namespace
 
 const char* Gpu::newer_formats() {
-  return GST_CHECK_VERSION(1, 26, 0)
-             ? " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_10LE GBR_12LE GBR_16LE VUYA "
-         : GST_CHECK_VERSION(1, 24, 0) ? " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_16LE "
-                                       : "";
+  // The library states no version, and may be older than GStreamer's core.
+  if (gst_cuda_memory_pool_get_type != nullptr) {
+    return " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_10LE GBR_12LE GBR_16LE VUYA ";
+  }
+  return gst_cuda_memory_get_stream != nullptr ? " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_16LE "
+                                               : "";
 }
 
 void Gpu::offer_context(GstElement* element, GstContext* context) {
@@ -132,11 +143,12 @@ std::shared_ptr<Gpu> Gpu::open(GstElement* element, int device_id) {
   gst_cuda_memory_init_once();
   auto context = find_context(element, device_id);
   if (!context) {
-    throw Error(Error::Kind::device, "CUDA device " + std::to_string(std::max(device_id, 0)) +
-                                         " does not exist or cannot be opened");
+    throw NoSuchGpu(Error::Kind::device, "CUDA device " + std::to_string(std::max(device_id, 0)) +
+                                             " does not exist or cannot be opened");
   }
   auto gpu = std::make_shared<CudaGpu>(std::move(context));
   const ContextGuard guard(gpu);
+  check_gpu_code();
   gpu->create_stream();
   return gpu;
 }

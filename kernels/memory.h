@@ -49,4 +49,12 @@ void destroy_stream(Cuda target) noexcept;
 inline std::optional<std::string> obstacle(Cpu /*target*/) { return std::nullopt; }
 std::optional<std::string> obstacle(Cuda target);
 
+/// Whether the machine has the hardware and its driver, whatever their versions.
+inline bool is_present(Cpu /*target*/) { return true; }
+bool is_present(Cuda target);
+
+/// Throws, with the reason, unless the kernels load in the current context.
+inline void check_code(Cpu /*target*/) {}
+void check_code(Cuda target);
+
 }  // namespace seamline::kernels

@@ -44,22 +44,4 @@ CUstream_st* create_stream(Cuda) {
 
 void destroy_stream(Cuda target) noexcept { cudaStreamDestroy(target.stream); }
 
-std::optional<std::string> obstacle(Cuda) {
-  int driver = 0;
-  if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
-    cudaGetLastError();
-    return "no NVIDIA driver is installed";
-  }
-  int devices = 0;
-  const cudaError_t status = cudaGetDeviceCount(&devices);
-  cudaGetLastError();
-  if (status == cudaErrorInsufficientDriver) {
-    return "the NVIDIA driver supports CUDA " + std::to_string(driver / 1000) +
-           ", and this build needs CUDA " + std::to_string(CUDART_VERSION / 1000);
-  }
-  if (status != cudaSuccess) return cudaGetErrorString(status);
-  if (devices == 0) return "no NVIDIA GPU was found";
-  return std::nullopt;
-}
-
 }  // namespace seamline::kernels

@@ -25,9 +25,13 @@ cuda_runtime = declare_dependency(dependencies: [
 
 architectures = get_option('gpu_architectures')
 if architectures.length() == 0
-  # Code for X.0 runs on every X.y.
+  # Code for X.0 runs on every X.y, but not on Tegra: Jetson Orin and Thor need their own.
+  wanted = ['75', '80', '90', '100', '110', '120']
+  if host_machine.cpu_family() == 'aarch64'
+    wanted += ['87', '101']
+  endif
   known = run_command(nvcc, '--list-gpu-code', check: true).stdout().split()
-  foreach architecture : ['75', '80', '90', '100', '110', '120']
+  foreach architecture : wanted
     if ('sm_' + architecture) in known
       architectures += architecture
     endif
@@ -37,11 +41,17 @@ endif
 nvcc_arguments = ['-std=c++20', '-O3', '--expt-relaxed-constexpr', '-ccbin', cpp.cmd_array()[-1],
                   '-Xcompiler=-fPIC,-Wall,-Wextra,-Wno-missing-field-initializers', '-Xfatbin=-compress-all',
                   '-I' + meson.project_source_root()]
+oldest = architectures[0]
+newest = architectures[0]
 foreach architecture : architectures
   nvcc_arguments += '-gencode=arch=compute_@0@,code=sm_@0@'.format(architecture)
+  oldest = architecture.version_compare('<' + oldest) ? architecture : oldest
+  newest = architecture.version_compare('>' + newest) ? architecture : newest
 endforeach
-# PTX of the newest, for cards that come later.
-nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architectures[-1])
+# A driver compiles PTX for any later card: the newest for those to come, the oldest for the rest.
+foreach architecture : oldest == newest ? [newest] : [oldest, newest]
+  nvcc_arguments += '-gencode=arch=compute_@0@,code=compute_@0@'.format(architecture)
+endforeach
 if get_option('debug')
   nvcc_arguments += '-lineinfo'
 endif
@@ -62,6 +72,7 @@ kernel_sources += compile_cuda.process(
   'flip.cu',
   'mask.cu',
   'memory.cu',
+  'probe.cu',
   'reduce.cu',
   'sgm.cu',
   'shoot.cu',

@@ -46,11 +46,19 @@ struct Components {
 /// The kinds of memory that the running test's back end works on: true for CUDA's.
 std::vector<bool> memories();
 
+/// Of the GStreamer that is loaded, which may be newer than the headers.
+inline unsigned gstreamer_minor() {
+  guint minor = 0;
+  guint other = 0;
+  gst_version(&other, &minor, &other, &other);
+  return minor;
+}
+
 /// Whether feed() delivers odd sizes whole. GStreamer's CUDA memory lacks a row for NV21, and in
 /// 1.22 for others; cudaupload drops the last chroma sample of packed 4:2:2.
 inline bool feeds_odd_sizes(const std::string& format, bool in_cuda) {
   return !in_cuda ||
-         (GST_CHECK_VERSION(1, 24, 0) && format != "NV21" && format != "YUY2" && format != "UYVY");
+         (gstreamer_minor() >= 24 && format != "NV21" && format != "YUY2" && format != "UYVY");
 }
 
 std::string caps_in(bool cuda);

@@ -3,6 +3,7 @@
 #include <gst/app/gstappsrc.h>
 #include <sys/resource.h>
 
+#include "tests/elements/components.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/stitching.h"
 
@@ -67,17 +68,19 @@ PLAIN_TEST(limits, a_panorama_within_them_that_does_not_fit_is_one_error) {
   assert_contains(pipeline.only_error(), "memory");
 }
 
+constexpr int map_cuda = GST_MAP_FLAG_LAST << 1;
+
 /// The driver's API, in the context of a frame in CUDA memory.
 class Driver {
  public:
-  explicit Driver(const Sample& frame) {
+  explicit Driver(const Sample& frame) : Driver(frame.buffer()) {}
+  explicit Driver(GstBuffer* frame) {
     constexpr int context_attribute = 1;
-    constexpr int map_cuda = GST_MAP_FLAG_LAST << 1;
     GstMapInfo map;
-    fail_unless(gst_buffer_map(frame.buffer(), &map, GstMapFlags(GST_MAP_READ | map_cuda)));
+    fail_unless(gst_buffer_map(frame, &map, GstMapFlags(GST_MAP_READ | map_cuda)));
     void* context = nullptr;
     fail_unless(call("cuPointerGetAttribute", &context, context_attribute, map.data) == 0);
-    gst_buffer_unmap(frame.buffer(), &map);
+    gst_buffer_unmap(frame, &map);
     fail_unless(call("cuCtxSetCurrent", context) == 0);
   }
 
@@ -134,6 +137,53 @@ CUDA_TEST(gpu_faults, a_full_gpu_is_one_error_and_a_clean_shutdown, needs_whole_
   Pipeline next(on_the_gpu);
   set_rig_everywhere(next, two_camera_rig);
   next.pull();
+}
+
+/// Fills a frame with 77 a while from now, on the stream that its memory carries.
+GstPadProbeReturn fill_late(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/) {
+  GstBuffer* frame = GST_PAD_PROBE_INFO_BUFFER(probe);
+  Driver driver(frame);
+  GstMapInfo map;
+  fail_unless(gst_buffer_map(frame, &map, GstMapFlags(GST_MAP_WRITE | map_cuda)));
+  void* stream = nullptr;
+  if (gstreamer_minor() >= 24) {
+    void* library = dlopen("libgstcuda-1.0.so.0", RTLD_NOW);
+    const auto call = [&](const char* name, void* argument) {
+      return reinterpret_cast<void* (*)(void*)>(dlsym(library, name))(argument);
+    };
+    stream = call("gst_cuda_stream_get_handle", call("gst_cuda_memory_get_stream", map.memory));
+    fail_unless(stream != nullptr, "cudaupload's memory carries no stream");
+  }
+  const auto dawdle = +[](void* /*data*/) { g_usleep(300'000); };
+  fail_unless(driver.call("cuLaunchHostFunc", stream, dawdle, nullptr) == 0);
+  fail_unless(driver.call("cuMemsetD8Async", map.data, std::uint8_t{77}, map.size, stream) == 0);
+  if (stream == nullptr) driver.call("cuCtxSynchronize");
+  gst_buffer_unmap(frame, &map);
+  return GST_PAD_PROBE_OK;
+}
+
+CUDA_TEST(gpu_faults, unfinished_work_on_an_inputs_stream_is_waited_for) {
+  Pipeline pipeline("videotestsrc num-buffers=3 ! video/x-raw,format=RGBA ! cudaupload name=up ! " +
+                    native_caps() + " ! gpuflip video-direction=180 ! video/x-raw" + drain);
+  gst_pad_add_probe(adopt(gst_element_get_static_pad(pipeline.element("up"), "src")).get(),
+                    GST_PAD_PROBE_TYPE_BUFFER, fill_late, nullptr, nullptr);
+  for (int n = 0; n < 3; ++n) {
+    fail_unless(pipeline.pull().plane() == std::vector<std::uint8_t>(320 * 240 * 4, 77));
+  }
+}
+
+CUDA_TEST(gpu_faults, a_gpu_that_can_run_none_of_our_code_gives_way_to_the_cpu) {
+  // The driver then takes neither the binaries nor the PTX.
+  for (const char* name : {"CUDA_FORCE_PTX_JIT", "CUDA_DISABLE_PTX_JIT", "CUDA_CACHE_DISABLE"}) {
+    g_setenv(name, "1", TRUE);
+  }
+  const std::string flip = "videotestsrc num-buffers=1 ! gpuflip name=f video-direction=180";
+  Pipeline automatic(flip + drain);
+  automatic.set("f", "backend", "auto");
+  automatic.pull();
+  assert_text(automatic.property("f", "active-backend"), "cpu");
+  assert_contains(automatic.warnings(), "Running on the CPU, because this build has no code");
+  assert_contains(Pipeline(flip + drain).only_error(), "no code for the GPU's compute capability");
 }
 
 CUDA_TEST(gpu_faults, frames_from_another_context_give_the_same_picture) {

@@ -63,5 +63,46 @@ PLAIN_TEST(host, errors_reach_the_bus_whatever_was_loaded_first, needs_source(),
   }
 }
 
+#if SEAMLINE_HAVE_CUDA
+PLAIN_TEST(host, cuda_streams_and_formats_are_those_of_the_loaded_gstreamer) {
+  const auto formats = formats_of("gpuflip", true);
+  fail_unless_equals_int(std::ranges::count(formats, "Y444_10LE"), gstreamer_minor() >= 24);
+  fail_unless_equals_int(std::ranges::count(formats, "VUYA"), gstreamer_minor() >= 26);
+
+  const Finished loader = run_program({"env", "LD_DEBUG=bindings", "LD_BIND_NOW=1",
+                                       "gst-inspect-1.0", build_path("gst/libgstseamline.so")});
+  for (const std::string name : {"gst_cuda_memory_get_stream", "gst_cuda_memory_sync"}) {
+    const std::regex binding("libgstseamline.so \\S+ to \\S+ \\S+ normal symbol `" + name + "'");
+    fail_unless_equals_int(std::regex_search(loader.err, binding), gstreamer_minor() >= 24);
+  }
+}
+
+/// Each CUDA source file leaves a fat binary in the library: a header, then an entry for each
+/// architecture's PTX or machine code.
+PLAIN_TEST(host, every_kernel_has_ptx_for_gpus_that_have_no_binary) {
+  std::ifstream file(build_path("core/libseamline.so.0"), std::ios::binary);
+  const std::string library(std::istreambuf_iterator<char>(file), {});
+  const auto number = [&](std::size_t offset, std::size_t bytes) {
+    std::uint64_t value = 0;
+    library.copy(reinterpret_cast<char*>(&value), bytes, offset);
+    return value;
+  };
+  const std::string header("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
+  constexpr unsigned ptx_kind = 1;
+  int files = 0;
+  for (std::size_t at = 0; (at = library.find(header, at)) != std::string::npos; ++files) {
+    const std::size_t end = at + 16 + number(at + 8, 8);
+    std::set<std::uint64_t> ptx;
+    std::set<std::uint64_t> binaries;
+    for (at += 16; at < end; at += number(at + 4, 4) + number(at + 8, 8)) {
+      (number(at, 2) == ptx_kind ? ptx : binaries).insert(number(at + 28, 4));
+    }
+    fail_if(binaries.empty());
+    fail_unless(ptx.contains(*binaries.begin()) && ptx.contains(*binaries.rbegin()));
+  }
+  fail_unless(files > 0);
+}
+#endif
+
 }  // namespace
 }  // namespace seamline::test
