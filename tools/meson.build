@@ -91,6 +91,7 @@ if have_calibration
     'calibrate/recordings.cpp',
     'calibrate/source.cpp',
     'calibrate/tracking.cpp',
+    'calibrate/vanishing_points.cpp',
     'rig/png_file.cpp',
     dependencies: [seamline_internal, gst_app, gst_video, png, opencv, ceres],
     override_options: product_options + ['optimization=2'],

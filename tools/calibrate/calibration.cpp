@@ -160,8 +160,9 @@ class Calibrator {
     } else {
       if (settings_.level) {
         settings_.tell(level(result.rig.cameras, pictures_)
-                           ? "Levelled the horizon by the scene's upright edges"
-                           : "Levelled the horizon by how the cameras are mounted");
+                           ? "Levelled the horizon by the scene's straight edges"
+                           : "The pictures show no clear horizon. The panorama follows how the "
+                             "cameras are mounted, and is tilted if the rig is");
       }
       result.rig.output = fitting_output(result.rig.cameras);
     }

@@ -1,127 +1,31 @@
-// Finds which way is up: roughly from how the cameras are mounted, then from upright edges.
-#include <opencv2/imgproc.hpp>
-
+// Finds which way is up: roughly from how the cameras are mounted, then from the vanishing points
+// of upright and level edges.
 #include "core/pose.h"
-#include "tools/calibrate/pictures.h"
+#include "tools/calibrate/vanishing_points.h"
 
 namespace seamline::calibration {
 namespace {
 
 using kernels::Axes;
+using kernels::degrees;
 using kernels::radians;
 
-/// Sums directions as a matrix, whose least eigenvector is most nearly square to them all.
-class Scatter {
- public:
-  void add(const Double3& v, double weight) {
-    const cv::Matx31d column(v.x, v.y, v.z);
-    sum_ += column * column.t() * weight;
-  }
+/// Axes whose z is this direction.
+Axes axes_about(const Double3& z) { return axes_of(rotation_of({{1, 0, 0}, {0, 1, 0}, z})); }
 
-  struct Normal {
-    Double3 direction;
-    double firmness;  ///< The middle eigenvalue's share: 0 if the directions are all one line.
-  };
-
-  [[nodiscard]] Normal normal() const {
-    cv::Matx31d values;
-    cv::Matx33d vectors;
-    cv::eigen(sum_, values, vectors);
-    return {{vectors(2, 0), vectors(2, 1), vectors(2, 2)}, values(1) / (cv::trace(sum_) + 1e-12)};
-  }
-
- private:
-  cv::Matx33d sum_;
-};
-
-/// A straight piece of an edge in the scene.
-struct Edge {
-  Double3 middle;
-  Double3 normal;  ///< Of the great circle that it lies on.
-  double length;
-};
-
-std::vector<Edge> find_edges(const CameraModel& model, const Pictures& pictures) {
-  constexpr double most_pixels = 6e5;
-  const Cutout cutout(pictures, 0, most_pixels);
-  if (cutout.picture.empty()) return {};
-  cv::Mat inside;
-  cv::erode(cutout.shown, inside, {}, {-1, -1}, 8, cv::BORDER_CONSTANT, 0);
-  std::vector<cv::Vec4f> segments;
-  cv::createLineSegmentDetector()->detect(cutout.picture, segments);
-
-  std::vector<Edge> edges;
-  for (const cv::Vec4f& segment : segments) {
-    const cv::Point2d start(segment[0], segment[1]);
-    const cv::Point2d end(segment[2], segment[3]);
-    const cv::Point middle = (start + end) / 2;
-    if (cv::norm(end - start) < 12 || !cv::Rect({}, inside.size()).contains(middle) ||
-        inside.at<uchar>(middle) == 0) {
-      continue;
-    }
-    const auto from = model.direction_of(cutout.to_camera(start));
-    const auto to = model.direction_of(cutout.to_camera(end));
-    if (!from || !to) continue;
-    edges.push_back(
-        {normalised(*from + *to), normalised(cross(*from, *to)), cv::norm(end - start)});
-  }
-  return edges;
-}
-
-/// An edge's length if it points straight at `up`, falling to nothing at `tolerance` radians off.
-double vote_of(const Edge& edge, const Double3& up, double tolerance) {
-  const double height = dot(edge.middle, up);
-  const double off = dot(edge.normal, up);
-  const double share = off * off / ((1.001 - height * height) * tolerance * tolerance);
-  return share < 1 ? edge.length * (1 - share) * (1 - share) : 0;
-}
-
-struct Poll {
-  Double3 winner;
-  double most;   ///< Pixels of edges that point at it.
-  double usual;  ///< The same for the median direction.
-};
-
-/// Among the directions within `widest` degrees of a guess.
-Poll poll(const std::vector<Edge>& edges, const Double3& guess, int widest) {
-  const Axes around = axes_of(rotation_of({{1, 0, 0}, {0, 1, 0}, guess}));
-  std::vector<double> all_votes;
-  Double3 up = guess;
+/// The most pixels of edges that point at one direction within 10 degrees of a guess.
+double votes_near(const std::vector<Edge>& edges, const Double3& guess) {
+  constexpr int widest = 10;
+  const Axes around = axes_about(guess);
   double most = 0;
   for (int y = -widest; y <= widest; ++y) {
     for (int x = -widest; x <= widest; ++x) {
       if (std::hypot(x, y) > widest) continue;
       const Double3 candidate = around.to_world(kernels::direction_at(radians(x), radians(y)));
-      double votes = 0;
-      for (const Edge& edge : edges) votes += vote_of(edge, candidate, radians(3));
-      all_votes.push_back(votes);
-      // The farther from the guess, the likelier that it is some other edges' point.
-      votes *= dot(candidate, guess);
-      if (votes <= most) continue;
-      most = votes;
-      up = candidate;
+      most = std::max(most, votes_of(edges, candidate) * dot(candidate, guess));
     }
   }
-  const auto middle = all_votes.begin() + std::ssize(all_votes) / 2;
-  std::ranges::nth_element(all_votes, middle);
-  return {up, most, *middle};
-}
-
-/// Where upright edges meet, within 45 degrees of a guess, if they clearly do.
-std::optional<Double3> vanishing_point(const std::vector<Edge>& edges, const Double3& guess) {
-  constexpr double fewest_pixels = 300;
-  auto [up, most, usual] = poll(edges, guess, 45);
-  if (most < 2.5 * usual + fewest_pixels) return std::nullopt;
-
-  for (int round = 0; round < 10; ++round) {
-    Scatter normals;
-    for (const Edge& edge : edges) normals.add(edge.normal, vote_of(edge, up, radians(3)));
-    const auto [direction, firmness] = normals.normal();
-    // Edges on one side alone tell of roll, but not of pitch.
-    if (firmness < 0.03) return std::nullopt;
-    up = direction * (dot(direction, up) < 0 ? -1 : 1);
-  }
-  return up;
+  return most;
 }
 
 /// Points to the brighter side of the scene; the longer, the more so, up to about a half.
@@ -160,7 +64,7 @@ Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
       level.add(axes.*side, 1);
       level.add(axes.z, 0.01);
     }
-    const double upright = all_round ? poll(edges, level.normal().direction, 10).most / length : 0;
+    const double upright = all_round ? votes_near(edges, level.normal().direction) / length : 0;
     for (const double sign : {1, -1}) {
       const Double3 up = level.normal().direction * sign;
       // Only a rig that sees all round can trust the scene over its pictures' own tops.
@@ -175,6 +79,129 @@ Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
     }
   }
   return best;
+}
+
+/// How rigs are tilted from the plane that their cameras are mounted in.
+class Mounting {
+ public:
+  /// A rig that sees all round has no `ahead`.
+  Mounting(const Double3& up, const std::optional<Double3>& ahead) : up_(up) {
+    if (!ahead) return;
+    const Double3 side = cross(up, *ahead);
+    if (length(side) > 0.1) side_ = normalised(side);
+  }
+
+  /// The degrees by which the rig looks upwards if this is up; negative if downwards.
+  [[nodiscard]] double pitch(const Double3& up) const {
+    return side_ ? degrees(std::atan2(dot(up, cross(*side_, up_)), dot(up, up_))) : 0;
+  }
+
+  [[nodiscard]] double tilt(const Double3& up) const { return degrees(angle_between(up, up_)); }
+
+  /// From 0 to 1. Many rigs look down from a mast, and few look up or lean aside.
+  [[nodiscard]] double likelihood(const Double3& up) const {
+    const double lean = side_ ? 90 - degrees(angle_between(up, *side_)) : tilt(up);
+    const double upwards = pitch(up);
+    return std::exp(-std::pow(lean / 50, 2) - std::pow(upwards / (upwards > 0 ? 45 : 110), 2));
+  }
+
+ private:
+  Double3 up_;
+  std::optional<Double3> side_;
+};
+
+/// The sine of the angle by which directions may miss being parallel or square to each other.
+constexpr double square_within = 0.09;
+
+/// A direction that may be up, and how well it explains the scene's edges as upright or level.
+struct Hypothesis {
+  Double3 up;
+  bool is_fixed = false;  ///< False for one of many that the same edges allow.
+  double score = 0;
+  int points_explained = 0;
+};
+
+/// Each vanishing point may be upright, or level and square to up.
+std::vector<Hypothesis> hypotheses_of(const std::vector<VanishingPoint>& points) {
+  std::vector<Hypothesis> all;
+  for (const VanishingPoint& point : points) {
+    for (const double sign : {1, -1}) all.push_back({point.direction * sign, point.is_sharp});
+    const Axes around = axes_about(point.direction);
+    for (int angle = 0; angle < 360; angle += 3) {
+      all.push_back({around.x * std::cos(radians(angle)) + around.y * std::sin(radians(angle))});
+    }
+    // A pitch or a floor has no upright edges, but two sets of level ones at right angles.
+    for (const VanishingPoint& other : points) {
+      if (std::abs(dot(point.direction, other.direction)) > square_within) continue;
+      const Double3 up = normalised(cross(point.direction, other.direction));
+      all.push_back({up, point.is_sharp && other.is_sharp});
+    }
+  }
+  return all;
+}
+
+/// Upright edges count for more than level ones, unless they would tower over the rig.
+double votes_as_upright(const VanishingPoint& point, const Double3& up) {
+  double all = 0;
+  double low = 0;
+  for (const Edge& edge : point.edges) {
+    all += edge.length;
+    low += edge.length * (1 - std::pow(std::max(dot(edge.middle, up), 0.0), 2));
+  }
+  return point.votes * low / all;
+}
+
+bool is_upright(const VanishingPoint& point, const Double3& up) {
+  return length(cross(point.direction, up)) < square_within;
+}
+
+bool is_level(const VanishingPoint& point, const Double3& up) {
+  return std::abs(dot(point.direction, up)) < square_within;
+}
+
+/// A rough `up` made exact: by the strongest upright edges, or else by all the level ones.
+Double3 exact_up(const std::vector<VanishingPoint>& points, const Double3& up) {
+  const auto on_its_side = [&](const Double3& v) { return v * (dot(v, up) < 0 ? -1 : 1); };
+  Scatter level;
+  for (const VanishingPoint& point : points) {
+    if (!point.is_sharp) continue;
+    if (is_upright(point, up)) return on_its_side(point.direction);
+    if (is_level(point, up)) level.add(point.direction, point.votes * point.votes);
+  }
+  return on_its_side(level.normal().direction);
+}
+
+/// Which way is up, if the edges fix it and no other way explains them nearly as well.
+std::optional<Double3> up_by_edges(const std::vector<Edge>& edges, const Mounting& mounting,
+                                   const Double3& light) {
+  constexpr double level_weight = 0.5;
+  const std::vector<VanishingPoint> points = find_vanishing_points(edges);
+  std::vector<Hypothesis> all = hypotheses_of(points);
+  for (Hypothesis& each : all) {
+    for (const VanishingPoint& point : points) {
+      const bool upright = is_upright(point, each.up);
+      if (!upright && !is_level(point, each.up)) continue;
+      each.score += upright ? votes_as_upright(point, each.up) : level_weight * point.votes;
+      ++each.points_explained;
+    }
+    each.score *= mounting.likelihood(each.up);
+  }
+  const auto best = std::ranges::max_element(
+      all, {}, [](const Hypothesis& each) { return each.is_fixed ? each.score : 0; });
+  if (best == all.end() || !best->is_fixed) return std::nullopt;
+
+  // To a rig that looks steeply down, level edges seem upright and the rig to look up. So one that
+  // seems to look up needs more proof, unless it sees a sky or a ceiling that is brighter.
+  const double upwards = mounting.pitch(best->up);
+  if (upwards > 22) return std::nullopt;
+  const double clear_lead = upwards > 8 && dot(light, best->up) < 0.02 ? 2 : 1.25;
+  const bool has_rival = std::ranges::any_of(all, [&](const Hypothesis& other) {
+    return angle_between(other.up, best->up) > radians(15) &&
+           clear_lead * other.score > best->score;
+  });
+  if (has_rival || (mounting.tilt(best->up) > 45 && best->points_explained < 2))
+    return std::nullopt;
+  return exact_up(points, best->up);
 }
 
 }  // namespace
@@ -193,11 +220,10 @@ bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) 
   in_parallel(found.size(), [&](int i) { found[i] = find_edges(geometry[i], pictures[i]); });
   std::vector<Edge> edges;
   for (const auto& own : found) edges.insert(edges.end(), own.begin(), own.end());
-  const Double3 guess = up_by_mounting(axes, light_of(geometry, pictures), edges, all_round);
-  std::optional<Double3> upright = vanishing_point(edges, guess);
-  // To a rig that looks steeply down, level edges seem upright. Few rigs look steeply up.
-  if (upright && !all_round && dot(*upright - guess, normalised(middle)) > std::sin(radians(20)))
-    upright.reset();
+  const Double3 light = light_of(geometry, pictures);
+  const Double3 guess = up_by_mounting(axes, light, edges, all_round);
+  const std::optional<Double3> upright = up_by_edges(
+      edges, {guess, all_round ? std::nullopt : std::optional(normalised(middle))}, light);
 
   // A ring has no middle, so its camera 0 looks ahead; or, if that looks up, its foot does.
   const Double3 down = upright.value_or(guess) * -1;

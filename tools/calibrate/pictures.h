@@ -74,8 +74,8 @@ void match_features(const std::vector<Camera>& cameras, const std::vector<Pictur
 Matches track_overlaps(const std::vector<Camera>& cameras, const std::vector<Pictures>& pictures,
                        int frames, int reach);
 
-/// Turns the rig so that its horizon is level and its middle ahead. Returns false if the scene has
-/// too few upright edges, so that the cameras' own mounting had to tell.
+/// Turns the rig so that its horizon is level and its middle ahead. Returns false if the scene's
+/// edges do not show which way is up: then the plane of the cameras' mounting stands for level.
 bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures);
 
 }  // namespace seamline::calibration
