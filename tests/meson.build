@@ -28,6 +28,7 @@ core_test_sources = files(
   'core/reduce_test.cpp',
   'core/quality_test.cpp',
   'core/reference_stitch.cpp',
+  'core/retyped_rigs_test.cpp',
   'core/rig_commands_test.cpp',
   'core/rig_file_test.cpp',
   'core/stereo_reference.cpp',

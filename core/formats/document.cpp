@@ -97,6 +97,10 @@ void Value::expect_fields(std::initializer_list<std::string_view> known, Rig& ri
     if (std::ranges::count(known, key) == 0) {
       warn(rig, "the field " + excerpt(key) + (path_.empty() ? "" : " of " + path_) +
                     " is unknown, and ignored");
+    } else if (!find(key)) {
+      // Many programs write null for a number that they failed to work out.
+      warn(rig, "the field " + excerpt(key) + (path_.empty() ? "" : " of " + path_) +
+                    " has no value, and counts as left out");
     }
   }
 }
@@ -167,6 +171,7 @@ void Value::read(double& number) const {
     }
     return;
   }
+  if (is_string()) complain("must be a number, with no quotes, and is " + excerpt(node_->text));
   if (node_->kind != Kind::number) complain("must be a number");
   number = node_->number;
 }

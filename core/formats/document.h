@@ -73,7 +73,7 @@ class Value {
   [[nodiscard]] bool is_list() const { return node_->kind == Node::Kind::list; }
   [[nodiscard]] bool is_string() const { return node_->kind == Node::Kind::string; }
 
-  /// Checks that this is an object, and warns of its other fields.
+  /// Checks that this is an object, and warns of its other fields and of those that are null.
   void expect_fields(std::initializer_list<std::string_view> known, Rig& rig) const;
 
   /// A field that is null counts as missing.

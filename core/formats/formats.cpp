@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <deque>
 #include <memory>
 #include <system_error>
 
@@ -57,6 +58,20 @@ std::string read_text(const std::filesystem::path& file) {
   return text;
 }
 
+/// Text that was copied from a web page or a PDF has no-break spaces for some of its spaces.
+/// Those in quotes stay, since they may be part of a file's name.
+std::string with_plain_spaces(std::string_view text) {
+  std::string plain;
+  plain.reserve(text.size());
+  for (bool quoted = false; !text.empty(); text.remove_prefix(1)) {
+    quoted = text[0] != '\n' && text[0] != '\r' && quoted != (text[0] == '"');
+    const bool replaced = !quoted && text.starts_with("\xC2\xA0");
+    plain += replaced ? ' ' : text[0];
+    if (replaced) text.remove_prefix(1);
+  }
+  return plain;
+}
+
 }  // namespace
 
 const Format& recognise(Source& source) {
@@ -77,6 +92,8 @@ const Format& recognise(Source& source) {
     source.document = parse_xml(text);
   } else if (const Format* format = format_among(Syntax::lines, source)) {
     return *format;
+  } else if (text.substr(start).starts_with("```")) {
+    refuse_rig("the file starts with a Markdown fence; take out the lines with ```");
   } else if (looks_like_yaml(text)) {
     source.document = parse_yaml(text);
   }
@@ -121,10 +138,14 @@ std::optional<Box> crop_to_fractions(const Output& output, const Box& fractions)
 Rig parse_rig(std::span<const NamedText> files, const ImportHints& hints) {
   if (files.empty()) refuse_rig("there is no rig file to read");
   std::vector<Source> sources;
+  std::deque<std::string> retyped;
   std::string names;
   const Format* format = nullptr;
   for (const auto& [name, text] : files) {
     Source& source = sources.emplace_back(Source{name, text});
+    if (text.size() <= max_rig_bytes && text.find("\xC2\xA0") != std::string::npos) {
+      source.text = retyped.emplace_back(with_plain_spaces(text));
+    }
     const Format* own = in_file(name, [&] { return &recognise(source); });
     if (format != nullptr && (own != format || !own->joins_files)) {
       refuse_rig((name + " (" + own->name + ") cannot be joined to ").append(names) + " (" +

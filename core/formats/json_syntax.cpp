@@ -59,6 +59,11 @@ struct JsonBuilder {
     constexpr int number_overflow = 406;
     if (error.id == number_overflow) throw LineError(lines.of_token, "a number is out of range");
     std::string what = error.what();
+    if (what.find("unexpected '}'; expected string") != std::string::npos ||
+        what.find("unexpected ']'; expected '['") != std::string::npos) {
+      throw LineError(lines.of_token,
+                      "this is not valid JSON: no comma may come before a closing bracket");
+    }
     std::ranges::replace_if(what, [](unsigned char c) { return c > '~'; }, '?');
     throw LineError(lines.of_token, "this is not valid JSON" + what.substr(what.find(": "), 200));
   }
