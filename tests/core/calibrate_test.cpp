@@ -13,21 +13,45 @@ using Words = std::vector<std::string>;
 
 Obstacle needs_calibrator() { return needs_program("seamline-calibrate"); }
 
+std::uint32_t mix(std::uint32_t n) { return ((n ^ n >> 15) * 2654435761U ^ n >> 7) * 2246822519U; }
+
 /// Panels of random greys at three sizes, with upright sides, under a brighter sky.
-double scene(const Double3& ray) {
+double panelled(const Double3& ray) {
   const double longitude = std::atan2(ray.x, ray.z) / (2 * kernels::pi) + 0.5;
   const double latitude = std::asin(kernels::clamped(ray.y, -1.0, 1.0)) / (2 * kernels::pi) + 0.5;
   double grey = 40 - 25 * ray.y;
   for (const int panels : {23, 59, 131}) {
-    const auto mix = [](std::uint32_t n) {
-      return ((n ^ n >> 15) * 2654435761U ^ n >> 7) * 2246822519U;
-    };
     const std::uint32_t column = mix(static_cast<int>(longitude * panels) + 1000 * panels);
     const int row = static_cast<int>(latitude * panels * 0.6 + (column >> 24) / 256.0);
     grey += mix(column + row) >> 26;
   }
   return grey;
 }
+
+/// Squares of random greys at three sizes, on a floor that is turned 20 degrees, under a plain sky.
+double tiled_floor(const Double3& ray) {
+  if (ray.y < 0.05) return 220;
+  const Double3 turned = axes_of({20}).to_local(ray) * (1 / ray.y);
+  double grey = 20;
+  for (const double tiles : {1.3, 3.1, 7.7}) {
+    grey += mix(mix(static_cast<int>(turned.x * tiles + 1000)) +
+                static_cast<int>(turned.z * tiles + 1000)) >>
+            26;
+  }
+  return grey;
+}
+
+/// Waves that cross in all directions: much detail, and no straight edge.
+double mottled(const Double3& ray) {
+  double sum = 0;
+  for (std::uint32_t wave = 1; wave <= 40; ++wave) {
+    const auto random = [&](std::uint32_t n) { return (mix(4 * wave + n) >> 24) - 127.5; };
+    sum += std::sin(0.015 * wave * dot(ray, {random(0), random(1), random(2)}) + random(3));
+  }
+  return 128 + 100 * std::tanh(sum / 6);
+}
+
+using Scene = double (*)(const Double3&);
 
 Camera camera(const char* model, double fov, const Rotation& rotation, int input) {
   return {.input = input,
@@ -38,7 +62,8 @@ Camera camera(const char* model, double fov, const Rotation& rotation, int input
 }
 
 /// Writes a picture for each input. A caption is the same in all.
-Words film(Scratch& scratch, const std::vector<Camera>& cameras, bool with_caption = false) {
+Words film(Scratch& scratch, const std::vector<Camera>& cameras, Scene scene = panelled,
+           bool with_caption = false) {
   Words files;
   std::string pixels;
   for (const Camera& camera : cameras) {
@@ -86,6 +111,40 @@ double worst_rotation(const std::vector<Camera>& found, const std::vector<Camera
   return kernels::degrees(worst);
 }
 
+/// Two cameras side by side, on a rig that is turned as a whole.
+std::vector<Camera> pair_of(const char* model, double fov, double yaw, const Rotation& rig = {}) {
+  const auto on_rig = [&](double own) {
+    return rotation_of(to_world(axes_of(rig), axes_of({own})));
+  };
+  return {camera(model, fov, on_rig(-yaw), 0), camera(model, fov, on_rig(yaw), 1)};
+}
+
+/// Two fisheyes back to back, which lie on their sides in one frame.
+std::vector<Camera> packed_fisheyes() {
+  std::vector<Camera> lenses;
+  for (const int i : {0, 1}) {
+    const double left = 10 + 395 * i;
+    lenses.push_back({.width = 800,
+                      .height = 440,
+                      .lens = {"equidistant", {108, 108}, {left + 189.5, 199.5}},
+                      .rotation = {179.0 * i, 0.5 * i, 90 - 181.0 * i},
+                      .crop = Crop{{left, 10, left + 380, 390}, true}});
+  }
+  return lenses;
+}
+
+/// The degrees between where each camera of the two rigs has its zenith, at the worst.
+double worst_tilt(const std::vector<Camera>& found, const std::vector<Camera>& truth) {
+  const auto up = [](const Camera& camera) {
+    return axes_of(camera.rotation).to_local(Double3{0, -1, 0});
+  };
+  double worst = 0;
+  for (std::size_t i = 0; i < truth.size(); ++i) {
+    worst = std::max(worst, angle_between(up(found.at(i)), up(truth[i])));
+  }
+  return kernels::degrees(worst);
+}
+
 TEST(Calibrate, ClosesAndLevelsAShuffledRingWithCaptions) {
   REQUIRE(needs_calibrator());
   Scratch scratch;
@@ -96,7 +155,7 @@ TEST(Calibrate, ClosesAndLevelsAShuffledRingWithCaptions) {
                {yaw, 8 * std::cos(kernels::radians(yaw)), 8 * std::sin(kernels::radians(yaw))},
                static_cast<int>(ring.size())));
   }
-  const Finished run = calibrate(film(scratch, ring, true), scratch / "rig.json");
+  const Finished run = calibrate(film(scratch, ring, panelled, true), scratch / "rig.json");
   ASSERT_EQ(run.status, 0) << run.err;
   const Rig rig = read_rig(scratch / "rig.json");
   EXPECT_LT(worst_rotation(rig.cameras, ring), 0.05);
@@ -114,15 +173,7 @@ TEST(Calibrate, ClosesAndLevelsAShuffledRingWithCaptions) {
 TEST(Calibrate, FindsBothLensesOfAPackedFrameAndWhichWayIsUp) {
   REQUIRE(needs_calibrator());
   Scratch scratch;
-  std::vector<Camera> lenses;
-  for (const int i : {0, 1}) {
-    const double left = 10 + 395 * i;
-    lenses.push_back({.width = 800,
-                      .height = 440,
-                      .lens = {"equidistant", {108, 108}, {left + 189.5, 199.5}},
-                      .rotation = {179.0 * i, 0.5 * i, 90 - 181.0 * i},
-                      .crop = Crop{{left, 10, left + 380, 390}, true}});
-  }
+  const std::vector<Camera> lenses = packed_fisheyes();
   const Finished run = calibrate(film(scratch, lenses), scratch / "rig.pto");
   ASSERT_EQ(run.status, 0) << run.err;
   const Rig rig = read_rig(scratch / "rig.pto");
@@ -164,12 +215,115 @@ TEST(Calibrate, NamesTheCamerasThatItCannotConnect) {
   Words files = film(scratch,
                      {camera("rectilinear", 70, {}, 0), camera("rectilinear", 70, {170}, 1),
                       camera("rectilinear", 70, {40}, 2)},
-                     true);
+                     panelled, true);
   files.push_back(scratch.write("capped.pgm", "P5\n320 240\n255\n" + std::string(320 * 240, 0)));
   const Finished run = calibrate(files, scratch.write("rig.json", "old"));
   EXPECT_EQ(run.status, 1);
   EXPECT_SAYS(run.err, "cameras 0, 2; camera 1; and camera 3");
   EXPECT_EQ(read_file(scratch / "rig.json"), "old");
+}
+
+TEST(CalibrateLenses, AWrongLensFailsAndNamesTheRightOne) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const auto expect_refusal = [&](const std::vector<Camera>& cameras, const Words& options,
+                                  const char* advice) {
+    const Finished run = calibrate(film(scratch, cameras), scratch / "rig.json", options);
+    EXPECT_EQ(run.status, 1);
+    EXPECT_SAYS(run.err, "The lens may be wrong");
+    EXPECT_SAYS(run.err, advice);
+    EXPECT_EQ(run.out, "");
+    EXPECT_FALSE(fs::exists(scratch / "rig.json"));
+  };
+  expect_refusal(pair_of("equidistant", 130, 40), {"--lens", "rectilinear"},
+                 "fisheye of 130 degrees");
+  expect_refusal(pair_of("rectilinear", 110, 35), {"--lens", "fisheye"},
+                 "rectilinear lens of 110 degrees");
+  expect_refusal(packed_fisheyes(), {"--lens", "rectilinear"}, "fisheye of");
+  expect_refusal(pair_of("rectilinear", 60, 80), {"--lens", "fisheye"}, "cannot be connected");
+  write_rig({pair_of("rectilinear", 120, 40), {.width = 640, .height = 320}}, scratch / "old.json");
+  expect_refusal(pair_of("equidistant", 150, 40), {"--rig", scratch / "old.json"}, "without --rig");
+}
+
+TEST(CalibrateLenses, AWrongFieldOfViewGivesWayToThePictures) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const std::vector pair = pair_of("equidistant", 170, 50);
+  const Finished run = calibrate(film(scratch, pair), scratch / "rig.json", {"--fov", "30"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_LT(worst_rotation(read_rig(scratch / "rig.json").cameras, pair), 0.5);
+}
+
+TEST(CalibrateLenses, ALensThatEndsInsideItsFrameHasAFieldOfView) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  Rig old{pair_of("orthographic", 180, 40), {.width = 640, .height = 320}};
+  for (Camera& camera : old.cameras) camera.lens.focal = {150, 150};
+  write_rig(old, scratch / "old.json");
+  const Finished run =
+      calibrate(film(scratch, old.cameras), scratch / "rig.json", {"--rig", scratch / "old.json"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_SAYS(run.out, " 180.0 ");
+}
+
+TEST(CalibrateLenses, OnePictureGivenTwiceIsAnError) {
+  REQUIRE(needs_calibrator(), needs_program("ffmpeg"));
+  Scratch scratch;
+  const std::vector pair = pair_of("equidistant", 130, 40);
+  const Words files = film(scratch, pair);
+  const auto copy = [&](const char* filter) {
+    const std::string file = scratch / "copy.jpg";
+    run_program(
+        {"ffmpeg", "-y", "-i", files[1], "-vf", filter, "-pix_fmt", "yuvj420p", "-q:v", "8", file});
+    return file;
+  };
+  const auto error = [&](const Words& inputs, const Words& options = {}) {
+    const Finished run = calibrate(inputs, scratch / "rig.json", options);
+    EXPECT_EQ(run.status, 1);
+    return run.err;
+  };
+  EXPECT_SAYS(error({files[1], files[1]}), "Inputs 0 and 1 both show the same picture");
+  EXPECT_SAYS(error({files[0], files[1], copy("scale=480:360,lutyuv=y=0.8*val")}),
+              "Inputs 1 and 2 both show the same picture");
+  write_rig({pair, {.width = 640, .height = 320}}, scratch / "old.json");
+  EXPECT_SAYS(error({files[1], files[1]}, {"--rig", scratch / "old.json"}), "the same picture");
+  EXPECT_SAYS(error({files[1], copy("hflip,vflip")}), "the same picture");
+  EXPECT_FALSE(fs::exists(scratch / "rig.json"));
+}
+
+TEST(CalibrateLenses, CamerasThatLookOneWayNeedTheirLenses) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const std::vector pair = pair_of("rectilinear", 70, 0.5);
+  const Words files = film(scratch, pair);
+  EXPECT_SAYS(calibrate(files, scratch / "rig.json").err, "look the same way");
+  write_rig({pair_of("rectilinear", 70, 0), {.width = 640, .height = 320}}, scratch / "old.json");
+  const Finished run = calibrate(files, scratch / "rig.json", {"--rig", scratch / "old.json"});
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_LT(worst_rotation(read_rig(scratch / "rig.json").cameras, pair), 0.05);
+}
+
+TEST(CalibrateHorizon, LevelsARigThatLooksSteeplyDown) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const std::vector pair = pair_of("equidistant", 130, 35, {0, -50, 4});
+  for (const Scene scene : {panelled, tiled_floor}) {
+    const Finished run = calibrate(film(scratch, pair, scene), scratch / "rig.json");
+    ASSERT_EQ(run.status, 0) << run.err;
+    EXPECT_SAYS(run.err, "Levelled the horizon");
+    EXPECT_LT(worst_tilt(read_rig(scratch / "rig.json").cameras, pair), 1);
+  }
+}
+
+TEST(CalibrateHorizon, SaysSoWhenThePicturesShowNone) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const Finished run = calibrate(
+      film(scratch, pair_of("equidistant", 130, 35, {0, -50, 4}), mottled), scratch / "rig.json");
+  ASSERT_EQ(run.status, 0) << run.err;
+  EXPECT_SAYS(run.err, "no clear horizon");
+  EXPECT_EQ(run.err.find("Levelled"), std::string::npos);
+  EXPECT_LT(worst_tilt(read_rig(scratch / "rig.json").cameras, pair_of("equidistant", 130, 35)), 1);
 }
 
 TEST(Calibrate, RefusesWhatItCannotUse) {
@@ -245,6 +399,17 @@ TEST(CalibrateRealRigs, TheCubesRotationsComeBack) {
       worst_rotation(read_rig(scratch / "rig.json").cameras, read_rig(folder / "rig.pto").cameras);
   std::cout << "figure: calibrate, rendered-cube: " << worst << " degrees\n";
   EXPECT_LT(worst, 0.05);
+}
+
+TEST(CalibrateRealRigs, ARigOverAPitchLooksFiftyDegreesDown) {
+  REQUIRE(needs_calibrator(), needs_data());
+  const Scratch scratch;
+  const fs::path folder = data_path("rigs/football2");
+  ASSERT_EQ(calibrate({folder / "cam0.png", folder / "cam1.png"}, scratch / "rig.json").status, 0);
+  const std::vector<Camera> cameras = read_rig(scratch / "rig.json").cameras;
+  const double down = kernels::degrees(
+      std::asin(normalised(axes_of(cameras[0].rotation).z + axes_of(cameras[1].rotation).z).y));
+  EXPECT_NEAR(down, 50, 4);
 }
 
 /// The angles between the ends of a project's control points, summed.

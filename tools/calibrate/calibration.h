@@ -35,7 +35,11 @@ struct Calibration {
   std::vector<PairError> errors;
 };
 
-/// Throws, and names them, if some cameras cannot be connected to the rest.
+/// The field of view across a camera's circle, or the width of its frames as they are stored.
+double degrees_across(const Camera& camera);
+
+/// Throws, and says why, if two inputs show one picture, if some cameras cannot be connected to the
+/// rest, or if the pictures contradict the lenses that the settings give.
 Calibration calibrate(const std::vector<Footage>& inputs, const Settings& settings);
 
 }  // namespace seamline::calibration

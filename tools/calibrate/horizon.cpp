@@ -50,8 +50,21 @@ Double3 light_of(const Geometry& geometry, const std::vector<Pictures>& pictures
   return lit * (1 / light) - rays * (1 / std::max(count, 1.0));
 }
 
+/// A camera's axes as a player shows its frames, after any rotation tag.
+struct Shown {
+  Axes axes;
+  double trust;  ///< That the top of the picture is up.
+};
+
+Shown shown_of(const Camera& camera, const Pictures& pictures) {
+  // The lenses of a dual fisheye may lie on their sides in a frame that is upright.
+  const bool is_told = pictures.quarter_turns != 0 && !is_circular(camera);
+  return {to_world(axes_of(camera.rotation), axes_of({0, 0, -90.0 * pictures.quarter_turns})),
+          is_told ? 1 : 0.12};
+}
+
 /// Cameras are mounted with their long sides level, or else their short ones.
-Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
+Double3 up_by_mounting(const std::vector<Shown>& cameras, const Double3& light,
                        const std::vector<Edge>& edges, bool all_round) {
   double length = 1000;
   for (const Edge& edge : edges) length += edge.length;
@@ -60,7 +73,7 @@ Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
   double highest = -INFINITY;
   for (const Double3 Axes::* side : {&Axes::x, &Axes::y}) {
     Scatter level;
-    for (const Axes& axes : cameras) {
+    for (const auto& [axes, trust] : cameras) {
       level.add(axes.*side, 1);
       level.add(axes.z, 0.01);
     }
@@ -69,9 +82,9 @@ Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
       const Double3 up = level.normal().direction * sign;
       // Only a rig that sees all round can trust the scene over its pictures' own tops.
       double score = (all_round ? 1 : 0.2) * dot(light, up) + 0.7 * upright;
-      for (const Axes& axes : cameras) {
+      for (const auto& [axes, trust] : cameras) {
         score -= share * (2 * std::pow(dot(axes.*side, up), 2) +
-                          0.5 * std::pow(dot(axes.z, up), 2) + 0.12 * dot(axes.y, up));
+                          0.5 * std::pow(dot(axes.z, up), 2) + trust * dot(axes.y, up));
       }
       if (score <= highest) continue;
       highest = score;
@@ -208,10 +221,11 @@ std::optional<Double3> up_by_edges(const std::vector<Edge>& edges, const Mountin
 
 bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) {
   const Geometry geometry(cameras);
-  std::vector<Axes> axes;
+  std::vector<Shown> shown;
   Double3 middle{};
-  for (const Camera& camera : cameras) {
-    middle = middle + axes.emplace_back(axes_of(camera.rotation)).z * (1.0 / cameras.size());
+  for (int i = 0; i < std::ssize(cameras); ++i) {
+    shown.push_back(shown_of(cameras[i], pictures[i]));
+    middle = middle + shown[i].axes.z * (1.0 / cameras.size());
   }
   constexpr double lopsided = 0.2;
   const bool all_round = dot(middle, middle) < lopsided * lopsided;
@@ -221,18 +235,18 @@ bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) 
   std::vector<Edge> edges;
   for (const auto& own : found) edges.insert(edges.end(), own.begin(), own.end());
   const Double3 light = light_of(geometry, pictures);
-  const Double3 guess = up_by_mounting(axes, light, edges, all_round);
+  const Double3 guess = up_by_mounting(shown, light, edges, all_round);
   const std::optional<Double3> upright = up_by_edges(
       edges, {guess, all_round ? std::nullopt : std::optional(normalised(middle))}, light);
 
   // A ring has no middle, so its camera 0 looks ahead; or, if that looks up, its foot does.
   const Double3 down = upright.value_or(guess) * -1;
-  for (const Double3& ahead : {middle, axes[0].z, axes[0].y}) {
+  for (const Double3& ahead : {middle, shown[0].axes.z, shown[0].axes.y}) {
     const Double3 right = cross(down, ahead);
     if (dot(right, right) < lopsided * lopsided) continue;
     const Axes world{normalised(right), down, cross(normalised(right), down)};
-    for (int i = 0; i < std::ssize(cameras); ++i) {
-      cameras[i].rotation = rotation_of(to_local(world, axes[i]));
+    for (Camera& camera : cameras) {
+      camera.rotation = rotation_of(to_local(world, axes_of(camera.rotation)));
     }
     break;
   }

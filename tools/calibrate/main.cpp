@@ -147,13 +147,10 @@ void print(const Calibration& result, bool with_offsets) {
             << (with_offsets ? "  Offset (s)\n" : "\n");
   for (int i = 0; i < std::ssize(result.rig.cameras); ++i) {
     const Camera& camera = result.rig.cameras[i];
-    const CameraModel model(camera);
-    const double half = (is_circular(camera) ? span_of(camera) : camera.width) / 2;
-    const auto edge = unproject(model.lens(), {camera.lens.centre.x + half, camera.lens.centre.y});
     std::cout << std::left << std::setw(8) << i << std::setw(7) << camera.input << std::setw(15)
               << (camera.lens.model == "equidistant" ? "fisheye" : camera.lens.model) << std::right
-              << std::setprecision(1) << std::setw(14)
-              << (edge ? 2 * kernels::degrees(std::acos(edge->z)) : NAN) << std::setprecision(2);
+              << std::setprecision(1) << std::setw(14) << degrees_across(camera)
+              << std::setprecision(2);
     for (const double angle : {camera.rotation.yaw, camera.rotation.pitch, camera.rotation.roll}) {
       std::cout << std::setw(10) << angle;
     }

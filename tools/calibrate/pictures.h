@@ -13,6 +13,7 @@ struct Pictures {
   std::vector<cv::Mat> frames;  ///< Grey.
   cv::Mat shown;                ///< 255 where the camera shows the scene, and 0 elsewhere.
   Double2 scale;                ///< Pixels of a frame for each of the camera's.
+  int quarter_turns = 0;        ///< Clockwise, that show a frame upright.
 
   [[nodiscard]] Double2 to_camera(const cv::Point2d& point) const {
     return {(point.x + 0.5) / scale.x - 0.5, (point.y + 0.5) / scale.y - 0.5};
