@@ -51,20 +51,12 @@ Double3 light_of(const Geometry& geometry, const std::vector<Pictures>& pictures
 }
 
 /// A camera's axes as a player shows its frames, after any rotation tag.
-struct Shown {
-  Axes axes;
-  double trust;  ///< That the top of the picture is up.
-};
-
-Shown shown_of(const Camera& camera, const Pictures& pictures) {
-  // The lenses of a dual fisheye may lie on their sides in a frame that is upright.
-  const bool is_told = pictures.quarter_turns != 0 && !is_circular(camera);
-  return {to_world(axes_of(camera.rotation), axes_of({0, 0, -90.0 * pictures.quarter_turns})),
-          is_told ? 1 : 0.12};
+Axes shown_axes(const Camera& camera, const Pictures& pictures) {
+  return to_world(axes_of(camera.rotation), axes_of({0, 0, -90.0 * pictures.quarter_turns}));
 }
 
 /// Cameras are mounted with their long sides level, or else their short ones.
-Double3 up_by_mounting(const std::vector<Shown>& cameras, const Double3& light,
+Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
                        const std::vector<Edge>& edges, bool all_round) {
   double length = 1000;
   for (const Edge& edge : edges) length += edge.length;
@@ -73,7 +65,7 @@ Double3 up_by_mounting(const std::vector<Shown>& cameras, const Double3& light,
   double highest = -INFINITY;
   for (const Double3 Axes::* side : {&Axes::x, &Axes::y}) {
     Scatter level;
-    for (const auto& [axes, trust] : cameras) {
+    for (const Axes& axes : cameras) {
       level.add(axes.*side, 1);
       level.add(axes.z, 0.01);
     }
@@ -82,9 +74,9 @@ Double3 up_by_mounting(const std::vector<Shown>& cameras, const Double3& light,
       const Double3 up = level.normal().direction * sign;
       // Only a rig that sees all round can trust the scene over its pictures' own tops.
       double score = (all_round ? 1 : 0.2) * dot(light, up) + 0.7 * upright;
-      for (const auto& [axes, trust] : cameras) {
+      for (const Axes& axes : cameras) {
         score -= share * (2 * std::pow(dot(axes.*side, up), 2) +
-                          0.5 * std::pow(dot(axes.z, up), 2) + trust * dot(axes.y, up));
+                          0.5 * std::pow(dot(axes.z, up), 2) + 0.12 * dot(axes.y, up));
       }
       if (score <= highest) continue;
       highest = score;
@@ -221,11 +213,13 @@ std::optional<Double3> up_by_edges(const std::vector<Edge>& edges, const Mountin
 
 bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) {
   const Geometry geometry(cameras);
-  std::vector<Shown> shown;
+  std::vector<Axes> shown;
   Double3 middle{};
+  Double3 tagged_tops{};
   for (int i = 0; i < std::ssize(cameras); ++i) {
-    shown.push_back(shown_of(cameras[i], pictures[i]));
-    middle = middle + shown[i].axes.z * (1.0 / cameras.size());
+    shown.push_back(shown_axes(cameras[i], pictures[i]));
+    middle = middle + shown[i].z * (1.0 / cameras.size());
+    if (pictures[i].quarter_turns != 0) tagged_tops = tagged_tops - shown[i].y;
   }
   constexpr double lopsided = 0.2;
   const bool all_round = dot(middle, middle) < lopsided * lopsided;
@@ -235,13 +229,16 @@ bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) 
   std::vector<Edge> edges;
   for (const auto& own : found) edges.insert(edges.end(), own.begin(), own.end());
   const Double3 light = light_of(geometry, pictures);
-  const Double3 guess = up_by_mounting(shown, light, edges, all_round);
+  Double3 guess = up_by_mounting(shown, light, edges, all_round);
+  // A tag tells up from down better than the light does. It cannot tell more, since the lenses of a
+  // dual fisheye may lie on their sides in a frame that is upright.
+  if (dot(guess, tagged_tops) < -0.5) guess = guess * -1;
   const std::optional<Double3> upright = up_by_edges(
       edges, {guess, all_round ? std::nullopt : std::optional(normalised(middle))}, light);
 
   // A ring has no middle, so its camera 0 looks ahead; or, if that looks up, its foot does.
   const Double3 down = upright.value_or(guess) * -1;
-  for (const Double3& ahead : {middle, shown[0].axes.z, shown[0].axes.y}) {
+  for (const Double3& ahead : {middle, shown[0].z, shown[0].y}) {
     const Double3 right = cross(down, ahead);
     if (dot(right, right) < lopsided * lopsided) continue;
     const Axes world{normalised(right), down, cross(normalised(right), down)};
