@@ -32,6 +32,10 @@ gst::Owned<GstElement> make_chain(const Encoder& encoder, const EncoderSettings&
   }
   text += encoder.element +
           (" name=encoder " + encoder_properties(encoder, settings.quality, settings.kilobits));
+  if (settings.live && std::string_view(encoder.element).starts_with("x26")) {
+    text += " tune=zerolatency";
+  }
+  if (settings.live && encoder.codec == "vp9") text += " lag-in-frames=0";
   if (encoder.codec == "h264") text += " ! h264parse";
   // Apple's players take no other form.
   if (encoder.codec == "h265")
