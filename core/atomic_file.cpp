@@ -13,17 +13,6 @@
 namespace seamline {
 namespace {
 
-/// The end of a chain of links, which need not exist yet.
-std::filesystem::path link_target(std::filesystem::path file) {
-  // Linux's own limit, which ends a loop.
-  constexpr int most_links = 40;
-  std::error_code no_link;
-  for (int i = 0; i < most_links && is_symlink(file, no_link); ++i) {
-    file = file.parent_path() / read_symlink(file);
-  }
-  return file;
-}
-
 bool is_same_file(const std::filesystem::path& first, const std::filesystem::path& second) {
   if (first.empty() || second.empty()) return false;
   std::error_code missing;
@@ -36,6 +25,16 @@ bool is_same_file(const std::filesystem::path& first, const std::filesystem::pat
 }
 
 }  // namespace
+
+std::filesystem::path link_target(std::filesystem::path file) {
+  // Linux's own limit, which ends a loop.
+  constexpr int most_links = 40;
+  std::error_code no_link;
+  for (int i = 0; i < most_links && is_symlink(file, no_link); ++i) {
+    file = file.parent_path() / read_symlink(file);
+  }
+  return file;
+}
 
 AtomicFile::AtomicFile(std::string name) : name_(std::move(name)), target_(link_target(name_)) {
   struct stat old{};

@@ -22,6 +22,8 @@ class AtomicFile {
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   void append(std::string_view bytes);
   void keep();
+  /// The draft stays as it is, under its own name.
+  void leave_draft() { draft_.clear(); }
   /// Throws an error that names the file, and not the draft.
   [[noreturn]] void fail(const std::string& reason) const;
 
@@ -33,6 +35,9 @@ class AtomicFile {
   std::filesystem::path draft_;
   int descriptor_ = -1;
 };
+
+/// The end of a chain of links, which need not exist yet.
+std::filesystem::path link_target(std::filesystem::path file);
 
 void write_atomically(const std::filesystem::path& file, std::string_view bytes);
 
