@@ -17,6 +17,7 @@ if cpp.get_id() == 'gcc' and cpp.version().version_compare('< 13')
 endif
 
 gst_version = '>= 1.22'
+gst_audio = dependency('gstreamer-audio-1.0', version: gst_version, include_type: 'system')
 gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
 gst_cuda = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system',

@@ -58,6 +58,7 @@ element_test_sources = files(
   'elements/media_server.cpp',
   'elements/operation_recipes_test.cpp',
   'elements/pipeline.cpp',
+  'elements/playback.cpp',
   'elements/real_rigs_test.cpp',
   'elements/rigtestsrc_test.cpp',
   'elements/rtsp_test.cpp',

@@ -25,6 +25,7 @@ class Process {
   void send(int signal) const;
   /// To its standard input.
   void type(const std::string& text) const;
+  [[nodiscard]] GPid id() const { return id_; }
   /// Nothing while it runs.
   std::optional<int> status();
   [[nodiscard]] std::string output() const { return read_file(log_); }

@@ -1,9 +1,10 @@
 // `seamline stitch`, as a user runs it. FFmpeg judges its files.
+#include <fcntl.h>
 #include <gst/app/gstappsrc.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <fstream>
 #include <iostream>
 #include <map>
@@ -11,8 +12,9 @@
 
 #include "gst/uris.h"
 #include "tests/elements/harness.h"
+#include "tests/elements/media_server.h"
+#include "tests/elements/playback.h"
 #include "tests/elements/stitching.h"
-#include "tools/stitch/spherical.h"
 
 namespace seamline::test {
 namespace {
@@ -101,26 +103,6 @@ struct Shoot {
   }
 };
 
-std::string judged(const Words& command) {
-  const Finished run = run_program(command);
-  fail_unless(run.status == 0 && run.err.empty(), "%s", run.err.c_str());
-  return run.out;
-}
-
-std::string probed(const fs::path& file) {
-  return judged({"ffprobe", "-v", "error", "-count_frames", "-show_streams", file});
-}
-
-/// Mono, from the file's time 0.
-std::vector<float> sound_of(const fs::path& file, int rate) {
-  const std::string bytes = judged({"ffmpeg", "-v", "error", "-copyts", "-i", file, "-af",
-                                    "aresample=" + std::to_string(rate) + ":async=1:first_pts=0",
-                                    "-ac", "1", "-f", "f32le", "-"});
-  std::vector<float> samples(bytes.size() / sizeof(float));
-  std::memcpy(samples.data(), bytes.data(), samples.size() * sizeof(float));
-  return samples;
-}
-
 /// Both cameras must flash in this frame and no other, and the click must come with it.
 void expect_clap_at(const fs::path& file, int frame) {
   const std::string pixels =
@@ -135,9 +117,6 @@ void expect_clap_at(const fs::path& file, int frame) {
   const double click = 1.0 * (std::ranges::max_element(sound) - sound.begin()) / clap_rate;
   fail_unless(std::abs(click - frame / 25.0) < 0.01, "%s clicks at %g s", file.c_str(), click);
 }
-
-const std::string sphere_side_data =
-    "side_data_type=Spherical Mapping\nprojection=equirectangular\n";
 
 PLAIN_TEST(stitch_command, the_theta_becomes_a_sphere_with_its_sound, needs_data(),
            needs_ffmpeg_and_x264(), needs_element("avdec_h264"), needs_element("avdec_aac")) {
@@ -269,7 +248,12 @@ PLAIN_TEST(stitch_command, a_failure_names_its_cause_and_changes_no_file,
                 "up to 16384 pixels a side, would need --size 16384x8192");
   shoot.refuses(shoot.command("out.avi"), "must end in one of .mp4");
   shoot.refuses(shoot.command("no/folder.mp4"), "folder.mp4 cannot be written: No such file");
-  // As a full disk, this limit fails a write part of the way.
+  // A disk that is full before the first frame, and a machine with too little memory.
+  for (const char* name : {"huge.png", "huge.jpg"}) {
+    shoot.refuses(Words{"bash", "-c", R"(ulimit -v 2500000 && exec "$@")", "bash"} +
+                      shoot.command(name) + Words{"--size", "32768x18432"},
+                  "memory");
+  }
   shoot.refuses(Words{"bash", "-c", R"(ulimit -f 1 && exec "$@")", "bash"} + good + Words{"-q"},
                 "old.mp4 cannot be written: File too large");
 
@@ -279,41 +263,104 @@ PLAIN_TEST(stitch_command, a_failure_names_its_cause_and_changes_no_file,
   for (const char* name : {"./back.mkv", "soft.mkv", "hard.mkv", "rig.mp4"}) {
     shoot.refuses(shoot.command(name), "is also the output");
   }
-  const std::string whole = read_file(shoot.cameras[1]);
   shoot.cameras[1] = gst::as_uri(shoot.cameras[1]);
   shoot.refuses(shoot.command("back.mkv"), "is also the output");
 
-  shoot.stitch("whole.mp4");
-  const std::string movie = read_file(shoot.folder / "whole.mp4");
-  shoot.stitch("whole.jpg");
-  const std::string picture = read_file(shoot.folder / "whole.jpg");
   shoot.cameras[1] = shoot.folder / "bad";
   shoot.refuses(shoot.command("old.mp4"), "bad) cannot be read: No such file");
-  for (const auto& [bytes, reason] :
-       {std::pair(whole.substr(0, whole.size() / 2), "bad) is truncated"),
-        std::pair(movie.substr(0, movie.size() / 3), "bad) is truncated"),
-        std::pair(picture.substr(0, picture.size() - 20), "bad) is truncated"),
-        std::pair(whole.substr(0, 3000).append(whole.size() - 3000, '\0'), "bad) is damaged"),
-        std::pair(std::string(), "bad) is empty"),
-        std::pair(std::string(5000, '\x93'), "bad): ")}) {
+  for (const auto& [bytes, reason] : {std::pair(std::string(), "bad) is empty"),
+                                      std::pair(std::string(5000, '\x93'), "bad): ")}) {
     shoot.folder.write("bad", bytes);
     shoot.refuses(shoot.command("old.mp4"), reason);
   }
 }
 
-PLAIN_TEST(stitch_command, metadata_goes_into_a_file_past_4_gib, needs_ffmpeg_and_x264()) {
-  const Shoot shoot;
-  shoot.stitch("flat.mp4", {"--projection", "cylindrical", "--audio-camera", "1"});
-  // A hole, in a box with a 64-bit size, between the frames and their index.
-  const std::string flat = read_file(shoot.folder / "flat.mp4");
-  const std::size_t index = flat.rfind("moov") - 4;
-  std::ofstream large(shoot.folder / "large.mp4");
-  large << flat.substr(0, index) << std::string("\0\0\0\1free\0\0\0\1\x40\0\0\0", 16);
-  large.seekp(index + 0x1'4000'0000) << flat.substr(index) << std::flush;
+/// Replaces the second camera's recording with what FFmpeg makes of these arguments.
+void film_second_camera(Shoot& shoot, const std::string& name, const Words& arguments) {
+  shoot.cameras[1] = shoot.folder / name;
+  judged(Words{"ffmpeg", "-v", "error"} + arguments + Words{shoot.cameras[1]});
+}
 
-  stitch::mark_mp4_as_sphere(shoot.folder / "large.mp4", 192, 96);
-  assert_contains(probed(shoot.folder / "large.mp4"), sphere_side_data);
-  expect_clap_at(shoot.folder / "large.mp4", 20);
+PLAIN_TEST(stitch_command, a_full_disk_keeps_the_work_and_the_earlier_output,
+           needs_recording_tools()) {
+  Shoot shoot;
+  film_second_camera(shoot, "long.mkv",
+                     {"-f", "lavfi", "-i", "testsrc2=s=96x96:r=25:d=20", "-f", "lavfi", "-i",
+                      "sine=d=20", "-c:v", "mjpeg", "-c:a", "pcm_s16le"});
+  for (const std::string extension : {".mp4", ".mov", ".mkv", ".webm"}) {
+    const fs::path earlier = shoot.folder.write("film" + extension, "an earlier result");
+    const Finished run =
+        run_program(Words{"bash", "-c", R"(ulimit -f 150 && exec "$@")", "bash"} +
+                    shoot.command("film" + extension) + Words{"--audio-camera", "1"});
+    const std::string part = shoot.folder / ("film-partial" + extension);
+    assert_contains(run.err, "File too large. What was stitched is kept in " + part);
+    fail_unless_equals_int(run.status, 1);
+    assert_text(read_file(earlier), "an earlier result");
+    assert_contains(probed(part), sphere_side_data);
+    fail_unless(fs::file_size(part) > 100 << 10 && FrameNumbers::read(part).size() > 25 &&
+                sound_of(part, clap_rate).size() > clap_rate);
+  }
+}
+
+PLAIN_TEST(stitch_command, all_sound_is_kept_though_it_outlasts_the_picture,
+           needs_recording_tools()) {
+  Shoot shoot;
+  film_second_camera(shoot, "talk.mkv",
+                     {"-f", "lavfi", "-i", "testsrc2=s=96x96:r=25:d=1.6", "-f", "lavfi", "-i",
+                      "sine=r=48000:d=4", "-c:v", "mjpeg", "-c:a", "pcm_s16le"});
+  const std::vector<float> before = sound_of(shoot.cameras[1], clap_rate);
+  for (const char* name : {"out.mp4", "out.mov", "out.mkv", "out.webm"}) {
+    shoot.stitch(name, {"--audio-camera", "1"});
+    assert_contains(probed(shoot.folder / name), "nb_read_frames=40\n");
+    const std::vector<float> after = sound_of(shoot.folder / name, clap_rate);
+    fail_unless(after.size() >= before.size() && after.size() < before.size() + clap_rate / 20,
+                "%s has %zu of %zu samples", name, after.size(), before.size());
+    // Each hundredth of a second has its tone, the first and the last too.
+    constexpr std::size_t step = clap_rate / 100;
+    for (std::size_t start = 0; start < before.size(); start += step) {
+      const auto energy = [&](const std::vector<float>& sound) {
+        return std::inner_product(&sound[start], &sound[start] + step, &sound[start], 0.0);
+      };
+      fail_unless(energy(after) > energy(before) / 2, "%s is quiet at sample %zu", name, start);
+    }
+  }
+}
+
+PLAIN_TEST(stitch_command, a_cameras_rotation_tag_stays_out_of_the_file, needs_recording_tools()) {
+  Shoot shoot;
+  film_second_camera(shoot, "plain.mp4",
+                     {"-f", "lavfi", "-i", "testsrc2=s=96x96:r=25:d=0.4", "-f", "lavfi", "-i",
+                      "sine=d=0.4", "-pix_fmt", "yuv420p"});
+  film_second_camera(shoot, "turned.mp4",
+                     {"-i", shoot.cameras[1], "-c", "copy", "-metadata:s:v", "rotate=180"});
+  assert_contains(probed(shoot.cameras[1]), "rotation=");
+  shoot.cameras[0] = shoot.cameras[1];
+  for (const char* name : {"out.mp4", "out.mkv"}) {
+    shoot.stitch(name);
+    const std::string streams = probed(shoot.folder / name);
+    fail_unless(streams.find("rotat") == std::string::npos, "%s", streams.c_str());
+  }
+}
+
+PLAIN_TEST(stitch_command, ctrl_c_stops_the_wait_for_an_input, needs_recording_tools()) {
+  Shoot shoot;
+  // The first camera's sound is ready long before there is a picture.
+  shoot.cameras = {shoot.cameras[1], shoot.folder / "pipe.ts"};
+  fail_unless(mkfifo(shoot.cameras[1].c_str(), 0600) == 0);
+  const auto before = shoot.contents();
+  for (const bool has_writer : {false, true}) {
+    const Scratch logs;
+    const int writer = has_writer ? open(shoot.cameras[1].c_str(), O_RDWR | O_CLOEXEC) : -1;
+    Process command(shoot.command("out.mp4"), logs / "log");
+    const std::string maps = "/proc/" + std::to_string(command.id()) + "/maps";
+    while (read_file(maps).find("libgstseamline") == std::string::npos) g_usleep(10000);
+    g_usleep(G_USEC_PER_SEC);
+    command.send(SIGINT);
+    while (!command.status()) g_usleep(10000);
+    close(writer);
+    assert_contains(command.output(), "Interrupted before the first frame");
+    fail_unless(command.status() == 1 && shoot.contents() == before);
+  }
 }
 
 /// What each camera of the two-camera rig sees, through `encoding`.

@@ -9,10 +9,12 @@
 
 #include "core/arguments.h"
 #include "gst/uris.h"
-#include "tools/stitch/file_parts.h"
+#include "tools/output/file_parts.h"
 
 namespace seamline::stitch {
 namespace {
+
+using namespace output;
 
 std::string camera_name(std::size_t camera, const std::string& location) {
   return "Camera " + std::to_string(camera) + " (" + gst::label_of(gst::as_uri(location)) + ")";

@@ -1,7 +1,7 @@
 #include "tools/stitch/stitch.h"
 
+#include <algorithm>
 #include <charconv>
-#include <csignal>
 #include <iostream>
 
 #include "core/arguments.h"
@@ -9,11 +9,13 @@
 #include "core/panorama_model.h"
 #include "gst/uris.h"
 #include "seamline/stitcher.h"
+#include "tools/output/recorder.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
 #include "tools/properties.h"
+#include "tools/stitch/fatal_errors.h"
 #include "tools/stitch/inputs.h"
-#include "tools/stitch/recorder.h"
+#include "tools/stitch/signals.h"
 
 namespace seamline::stitch {
 namespace {
@@ -21,24 +23,20 @@ namespace {
 using commands::assign_property;
 using commands::property_text;
 using output::even_side;
+using output::Recorder;
 
-volatile std::sig_atomic_t caught_signal = 0;
+/// How long live cameras may take to give the first frame.
+constexpr int patience_seconds = 30;
 
-/// A second Ctrl-C does no more than the first: it could cost the whole recording.
-void catch_signals() {
-  struct sigaction action{};
-  action.sa_handler = [](int number) { caught_signal = number; };
-  sigaction(SIGINT, &action, nullptr);
-  sigaction(SIGTERM, &action, nullptr);
-  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // For nohup.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-}
+struct StopAndUnref {
+  void operator()(GstElement* pipeline) const {
+    gst_element_set_state(pipeline, GST_STATE_NULL);
+    gst_object_unref(pipeline);
+  }
+};
 
 void check_cameras(const Options& options, const Rig& rig) {
-  if (std::error_code missing; std::filesystem::equivalent(options.rig, options.output, missing)) {
-    refuse("The rig " + options.rig + " is also the output: name another with -o");
-  }
+  check_outputs({options.output}, {options.rig});
   if (options.add_cameras) return;
   const int inputs = rig.input_count();
   if (std::ssize(options.cameras) != inputs) {
@@ -52,10 +50,16 @@ void check_cameras(const Options& options, const Rig& rig) {
   check_recordings(options.cameras, options.output);
 }
 
+bool is_live(const Options& options) {
+  return options.add_cameras || !std::ranges::all_of(options.cameras, [](const std::string& name) {
+           return gst::is_recording(gst::as_uri(name));
+         });
+}
+
 /// Returns the stitchmask.
-GstElement* add_source(Recorder& recorder, const Options& options) {
-  if (options.add_cameras) return options.add_cameras(recorder.pipeline());
-  GstElement* source = recorder.add("stitchsrc");
+GstElement* add_source(GstBin* pipeline, const Options& options) {
+  if (options.add_cameras) return options.add_cameras(pipeline);
+  GstElement* source = output::add_described(pipeline, "stitchsrc");
   g_object_set(source, "audio-camera", options.audio_camera, nullptr);
   gst::set_uris(source, options.cameras);
   return gst::adopt(gst_bin_get_by_name(GST_BIN(source), "stitch")).get();
@@ -63,8 +67,8 @@ GstElement* add_source(Recorder& recorder, const Options& options) {
 
 /// Returns those that are for the encoder.
 std::vector<std::string> set_properties(GstElement* stitch, const Options& options) {
-  // A file has no viewer waiting, so live cameras get plenty of time.
-  g_object_set(stitch, "rig", options.rig.c_str(), "latency", 2 * GST_SECOND, nullptr);
+  // A late camera gets as much time as leaves each frame on disk within 2 s.
+  g_object_set(stitch, "rig", options.rig.c_str(), "latency", GST_SECOND / 2, nullptr);
   constexpr std::string_view prefix = "encoder::";
   std::vector<std::string> for_encoder;
   for (const std::string& assignment : options.properties) {
@@ -114,60 +118,96 @@ double expected_seconds(GstElement* stitch, const Options& options) {
   return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
 }
 
-/// Runs to the end of the file. Returns the signal that came before that, or 0.
-int follow(Recorder& recorder, GstElement* stitch, const Options& options,
+/// Passes on what is on the bus, or comes within a moment.
+void read_bus(GstElement* pipeline, Recorder& recorder, const CameraWatch& cameras,
+              Console& console) {
+  GstBus* bus = GST_ELEMENT_BUS(pipeline);
+  for (auto message = gst::adopt(gst_bus_timed_pop(bus, 20 * GST_MSECOND)); message;
+       message = gst::adopt(gst_bus_pop(bus))) {
+    recorder.see(message.get());
+    cameras.see(message.get(), console);
+    if (const auto note = output::encoder_note(message.get())) console.note(*note);
+    if (message->type == GST_MESSAGE_LATENCY) gst_bin_recalculate_latency(GST_BIN(pipeline));
+    if (message->type == GST_MESSAGE_WARNING) {
+      GError* warning = nullptr;
+      gst_message_parse_warning(message.get(), &warning, nullptr);
+      console.warn(gst::adopt(warning)->message);
+    }
+  }
+}
+
+/// Runs to the end of the recording. Returns the signal that came before that, or 0.
+int follow(GstElement* pipeline, GstElement* stitch, Recorder& recorder, const Options& options,
            const CameraWatch& cameras, Console& console) {
-  const auto see = [&](GstMessage* message) {
-    cameras.see(message, console);
-    if (const auto note = output::encoder_note(message)) console.note(*note);
-    if (message->type != GST_MESSAGE_WARNING) return;
-    GError* warning = nullptr;
-    gst_message_parse_warning(message, &warning, nullptr);
-    console.warn(gst::adopt(warning)->message);
-  };
-  constexpr int patience_seconds = 30;
-  const gint64 deadline = g_get_monotonic_time() + patience_seconds * G_USEC_PER_SEC;
+  const bool started =
+      gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
+  const gint64 deadline =
+      is_live(options) ? g_get_monotonic_time() + patience_seconds * G_USEC_PER_SEC : G_MAXINT64;
   int signal = 0;
-  // Recordings also end when the output does. An error that ends them is on the bus by then.
-  const auto early_end = [&] {
-    return recorder.has_limit() || caught_signal != 0 ? "" : cameras.early_end();
-  };
-  for (std::string fault; recorder.wait(see); fault = early_end()) {
-    if (!fault.empty()) refuse(fault);
+  for (bool over = false; !over;) {
+    over = recorder.is_over();
+    read_bus(pipeline, recorder, cameras, console);
+    if (!started) recorder.fail("The pipeline does not start");
+    if (const char* error = fatal_error()) recorder.fail(error);
     if (recorder.frames() == 0) {
-      if (caught_signal != 0) refuse("Interrupted before the first frame, so nothing was written");
-      if (recorder.is_live() && g_get_monotonic_time() > deadline) {
-        refuse("No camera has given a frame in " + std::to_string(patience_seconds) + " seconds");
+      if (g_get_monotonic_time() > deadline) {
+        recorder.fail("No camera has given a frame in " + std::to_string(patience_seconds) +
+                      " seconds");
       }
-    } else if (signal == 0 && caught_signal != 0) {
-      signal = caught_signal;
+    } else if (signal == 0 && !over && caught_signal() != 0) {
+      signal = caught_signal();
       console.note("Interrupted: finishing the file");
       recorder.end();
     } else if (signal == 0) {
       console.progress(recorder.seconds(), expected_seconds(stitch, options));
     }
   }
-  if (const std::string fault = early_end(); !fault.empty()) refuse(fault);
-  if (recorder.frames() == 0) refuse("The cameras gave no frame");
-  cameras.warn_of_damage(console);
   console.erase_bar();
   return signal;
+}
+
+/// Returns the file's name.
+std::string close_recording(Recorder& recorder) {
+  try {
+    return recorder.close();
+  } catch (const std::exception& error) {
+    if (fatal_error() != nullptr) exit_with_error(error.what());
+    throw;
+  }
+}
+
+/// Such as "3840x1920, 1:30.0, sound, 360 metadata".
+std::string summary_of(const Recorder& recorder, const output::Destination& destination,
+                       Size size) {
+  std::string summary = size_text(size.width, size.height);
+  if (destination.container->is_video()) {
+    summary += ", " + time_text(recorder.seconds());
+    summary += recorder.has_sound() ? ", sound" : ", no sound";
+  }
+  if (!destination.sphere) return summary + ", flat";
+  return summary + (destination.container->mark_as_sphere != nullptr
+                        ? ", 360 metadata"
+                        : ", no 360 metadata in this format");
 }
 
 }  // namespace
 
 int run(const Options& options) {
+  exit_on_signal();
+  catch_fatal_errors();
   commands::load_plugin();
   Console console(options.quiet);
   const Rig rig = read_rig(options.rig);
+  const output::Container& container = output::container_of(options.output);
   check_cameras(options, rig);
-  const Container& container = container_of(options.output);
-  const bool is_video = container.muxer != nullptr;
+  const bool live = is_live(options);
 
+  // The streams' threads use these two, so the pipeline stops first.
   CameraWatch cameras;
-  std::optional<AtomicFile> output;
-  Recorder recorder;
-  GstElement* stitch = add_source(recorder, options);
+  std::optional<Recorder> recorder;
+  const std::unique_ptr<GstElement, StopAndUnref> pipeline(
+      GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  GstElement* stitch = add_source(GST_BIN(pipeline.get()), options);
   cameras.watch(stitch, options.cameras);
   output::EncoderSettings encoding{.codecs = std::string(container.codecs),
                                    .container = std::string(container.extension),
@@ -175,61 +215,42 @@ int run(const Options& options) {
                                    .fps = output::parse_fps(options.fps),
                                    .quality = options.quality,
                                    .kilobits = output::parse_kilobits(options.bitrate),
-                                   .properties = set_properties(stitch, options)};
+                                   .properties = set_properties(stitch, options),
+                                   .live = live};
   const Framing framing = framing_of(stitch);
-  const Size size = choose_size(options.size, framed_size(rig, framing), is_video);
+  const Size size = choose_size(options.size, framed_size(rig, framing), container.is_video());
   encoding.width = size.width;
   encoding.height = size.height;
-  const bool is_sphere = shows_whole_sphere(rig, framing, size.width, size.height);
 
-  catch_signals();
-  output.emplace(options.output);
   const auto encoder = output::make_video_encoder(encoding);
-  const Recipe recipe{
-      .container = &container, .encoder = encoder.get(), .seconds = options.seconds};
-  const bool wants_sound = is_video && !options.no_audio && !options.add_cameras;
-  const SoundEncoder* sound = wants_sound ? sound_encoder_for(container) : nullptr;
-  if (wants_sound && sound == nullptr) {
-    console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
-  }
-
-  int signal = 0;
-  try {
-    recorder.start(options.add_cameras ? stitch : GST_ELEMENT(GST_ELEMENT_PARENT(stitch)), recipe,
-                   sound, output->draft());
-    signal = follow(recorder, stitch, options, cameras, console);
-  } catch (const WriteError& error) {
-    output->fail(error.what());
-  }
-  std::string summary = size_text(size.width, size.height);
-  if (is_video) {
-    summary += ", " + time_text(recorder.seconds());
-    summary += recorder.has_sound() ? ", sound" : ", no sound";
-  }
-  const std::string backend = property_text(stitch, "active-backend");
-  // A signal is the usual end of a live stream.
-  const int status = signal != 0 && !recorder.is_live() ? 128 + signal : 0;
-
-  if (is_sphere && container.mark_as_sphere != nullptr) {
-    try {
-      container.mark_as_sphere(output->draft(), size.width, size.height);
-    } catch (const std::runtime_error& error) {
-      output->fail(error.what());
+  output::Recipe recipe{.destination = {&container, options.output, live},
+                        .encoder = encoder.get(),
+                        .seconds = options.seconds};
+  if (shows_whole_sphere(rig, framing, size.width, size.height)) recipe.destination.sphere = size;
+  if (container.is_video() && !options.no_audio && !options.add_cameras) {
+    recipe.sound = output::sound_encoder_for(container);
+    if (recipe.sound == nullptr) {
+      console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
     }
-    summary += ", 360 metadata";
-  } else {
-    summary += is_sphere ? ", no 360 metadata in this format" : ", flat";
   }
-  output->keep();
-  // Closing a source may still wait, as for a pipe that nobody writes to.
-  std::signal(SIGINT, SIG_DFL);
-  std::signal(SIGTERM, SIG_DFL);
+  recorder.emplace(recipe).attach(options.add_cameras ? stitch
+                                                      : GST_ELEMENT(GST_ELEMENT_PARENT(stitch)));
+
+  const FinishOnSignal signals(*recorder);
+  const int signal = follow(pipeline.get(), stitch, *recorder, options, cameras, console);
+  cameras.warn_of_damage(console);
+  if (const std::uint64_t dropped = recorder->dropped_frames(); live && dropped > 0) {
+    console.warn(std::to_string(dropped) + " of " + std::to_string(dropped + recorder->frames()) +
+                 " frames were dropped, because the machine did not keep up with the cameras");
+  }
+  const std::string file = close_recording(*recorder);
   if (!options.quiet) {
-    std::cout << "Wrote " << options.output << " (" << summary << ") with the " << backend
-              << " back end.\n"
+    std::cout << "Wrote " << file << " (" << summary_of(*recorder, recipe.destination, size)
+              << ") with the " << property_text(stitch, "active-backend") << " back end.\n"
               << std::flush;
   }
-  return status;
+  // A signal is the usual end of a live stream.
+  return signal != 0 && !live ? 128 + signal : 0;
 }
 
 }  // namespace seamline::stitch

@@ -28,8 +28,8 @@ struct Options {
   std::function<GstElement*(GstBin*)> add_cameras;
 };
 
-/// Returns the exit status: 0, or 128 plus the signal that cut recordings short. Throws if no file
-/// was written.
+/// Returns the exit status: 0, or 128 plus the signal that cut recordings short. Throws an error,
+/// which names any file that was kept.
 int run(const Options& options);
 
 }  // namespace seamline::stitch

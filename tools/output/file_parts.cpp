@@ -1,15 +1,10 @@
-#include "tools/stitch/file_parts.h"
+#include "tools/output/file_parts.h"
 
 #include <bit>
+#include <stdexcept>
 
-namespace seamline::stitch {
+namespace seamline::output {
 namespace {
-
-std::uint64_t from_big_endian(std::string_view bytes) {
-  std::uint64_t number = 0;
-  for (const unsigned char byte : bytes) number = number << 8 | byte;
-  return number;
-}
 
 /// EBML's numbers start with a zero bit for each byte after the first.
 std::size_t ebml_width(char first) {
@@ -31,6 +26,12 @@ std::string big_endian(std::uint64_t number, std::size_t bytes) {
   std::string text(bytes, '\0');
   for (std::size_t i = bytes; i-- > 0; number >>= 8) text[i] = static_cast<char>(number);
   return text;
+}
+
+std::uint64_t from_big_endian(std::string_view bytes) {
+  std::uint64_t number = 0;
+  for (const unsigned char byte : bytes) number = number << 8 | byte;
+  return number;
 }
 
 std::optional<Part> read_box(std::istream& file, std::uint64_t start, std::uint64_t limit) {
@@ -57,4 +58,50 @@ std::optional<Part> read_ebml_element(std::istream& file, std::uint64_t start,
   return Part{header.substr(0, id_width), start, body, size == unknown ? limit : body + size};
 }
 
-}  // namespace seamline::stitch
+std::vector<Part> read_parts(std::istream& file, decltype(&read_box) read_part, std::uint64_t start,
+                             std::uint64_t end) {
+  std::vector<Part> parts;
+  while (start < end) {
+    const auto part = read_part(file, start, end);
+    if (!part || part->end > end) break;
+    start = parts.emplace_back(*part).end;
+  }
+  return parts;
+}
+
+std::vector<Part> PartEditor::all(const Part& parent, std::string_view type, std::uint64_t skip) {
+  std::vector<Part> parts = read_parts(bytes_, read_part_, parent.body + skip, parent.end);
+  std::erase_if(parts, [&](const Part& part) { return !type.empty() && part.type != type; });
+  return parts;
+}
+
+Part PartEditor::first(const Part& parent, std::string_view type, std::uint64_t skip) {
+  const std::vector<Part> found = all(parent, type, skip);
+  if (found.empty()) throw std::runtime_error("a part of the header is missing");
+  return found.front();
+}
+
+Part PartEditor::track_with(std::string_view media_header) {
+  for (const Part& track : all(first(whole(), "moov"), "trak")) {
+    if (!all(first(first(track, "mdia"), "minf"), media_header).empty()) return track;
+  }
+  throw std::runtime_error("a track is missing");
+}
+
+std::string PartEditor::read(std::uint64_t start, std::uint64_t end) {
+  return read_bytes(bytes_, start, end - start);
+}
+
+void PartEditor::write(std::uint64_t start, const std::string& bytes) {
+  replace({.start = start, .end = start + bytes.size()}, bytes);
+}
+
+void PartEditor::replace(const Part& part, const std::string& bytes) {
+  bytes_.str(bytes_.str().replace(part.start, part.end - part.start, bytes));
+}
+
+void PartEditor::insert(std::uint64_t place, const std::string& bytes) {
+  replace({.start = place, .end = place}, bytes);
+}
+
+}  // namespace seamline::output

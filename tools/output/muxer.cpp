@@ -1,0 +1,225 @@
+#include "tools/output/muxer.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "tools/output/edit_list.h"
+#include "tools/output/file_parts.h"
+#include "tools/output/playable_length.h"
+#include "tools/output/spherical.h"
+
+namespace seamline::output {
+namespace {
+
+/// A live MP4 file's frames play once the fragment that holds them is whole.
+constexpr guint fragment_milliseconds = 250;
+
+/// The most that an MP4 file's index takes, in bytes: at all, and for each frame of video or sound.
+constexpr std::uint64_t index_base = 16384;
+constexpr std::uint64_t index_entry = 44;
+
+void post(GstElement* element, GstMessageType type, const std::string& text) {
+  gst_element_message_full(element, type, GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_WRITE,
+                           g_utf8_make_valid(text.c_str(), -1), nullptr, __FILE__, GST_FUNCTION,
+                           __LINE__);
+}
+
+/// The cameras' tags are not true of the panorama: a rotation would turn it over.
+GstPadProbeReturn drop_tags(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
+  return is_event(info, GST_EVENT_TAG) ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+}
+
+/// A muxer that knew the streams to be live might not wait for each, and start without a track. One
+/// that knew their length would state it in a file that ends sooner.
+GstPadProbeReturn hide_timing(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /*data*/) {
+  GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_DURATION) return GST_PAD_PROBE_DROP;
+  // The query has to go upstream first, since the stitcher learns its own latency from it.
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY && (info->type & GST_PAD_PROBE_TYPE_PULL) != 0) {
+    gst_query_set_latency(query, FALSE, 0, GST_CLOCK_TIME_NONE);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+}  // namespace
+
+Muxer::Muxer(GstBin* bin, Destination destination)
+    : destination_(std::move(destination)),
+      sink_(add_described(bin, "fakesink sync=false async=false enable-last-sample=false")),
+      file_(destination_.file, destination_.live && destination_.container->is_video()),
+      promised_(index_base) {
+  const Container& container = *destination_.container;
+  add_probe<&Muxer::see_output>(
+      pad_of(sink_, "sink"),
+      GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, this);
+  if (!container.is_video()) return;
+  muxer_ = add_described(bin, container.muxer);
+  gst_element_link(muxer_, sink_);
+  if (container.layout != Layout::mp4) return;
+  if (destination_.live) g_object_set(muxer_, "fragment-duration", fragment_milliseconds, nullptr);
+  if (destination_.sphere) {
+    gst_tag_setter_add_tags(GST_TAG_SETTER(muxer_), GST_TAG_MERGE_REPLACE, GST_TAG_COMMENT,
+                            std::string(mp4_sphere_room, ' ').c_str(), nullptr);
+  }
+}
+
+bool Muxer::has_index_at_end() const {
+  return destination_.container->layout == Layout::mp4 && !destination_.live;
+}
+
+void Muxer::link_video(GstPad* coded) {
+  video_ = coded;
+  if (muxer_ == nullptr) {
+    gst_pad_link(coded, pad_of(sink_, "sink"));
+  } else {
+    link(coded, "video_%u");
+  }
+}
+
+void Muxer::link_sound(GstPad* coded, int priming) {
+  priming_ = priming;
+  link(coded, "audio_%u");
+}
+
+void Muxer::link(GstPad* coded, const char* request) {
+  const auto input = gst::adopt(gst_element_request_pad_simple(muxer_, request));
+  gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_tags, nullptr, nullptr);
+  gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, hide_timing, nullptr, nullptr);
+  if (has_index_at_end()) {
+    gst_pad_add_probe(
+        input.get(), GST_PAD_PROBE_TYPE_BUFFER,
+        [](GstPad* pad, GstPadProbeInfo* info, gpointer self) {
+          if (static_cast<Muxer*>(self)->admit(pad, GST_PAD_PROBE_INFO_BUFFER(info))) {
+            return GST_PAD_PROBE_OK;
+          }
+          gst_pad_send_event(pad, gst_event_new_eos());
+          return GST_PAD_PROBE_DROP;
+        },
+        this, nullptr);
+  }
+  // What fits is only known once the elements have started.
+  gst_pad_link_full(coded, input.get(), GST_PAD_LINK_CHECK_NOTHING);
+}
+
+/// Nothing plays without the index, so a frame gets in only if the disk has room for both.
+bool Muxer::admit(GstPad* input, GstBuffer* frame) {
+  const std::scoped_lock lock(mutex_);
+  if (full_ || done_) return false;
+  promised_ += gst_buffer_get_size(frame) + index_entry;
+  // Sound alone makes no file.
+  if (!has_video_ && GST_PAD_PEER(input) != video_) return true;
+  try {
+    file_.reserve(promised_);
+    has_video_ = true;
+  } catch (const std::exception& error) {
+    full_ = true;
+    fail(error.what());
+    if (!has_video_) done_ = true;
+  }
+  return !full_;
+}
+
+GstPadProbeReturn Muxer::see_output(GstPadProbeInfo* info) {
+  if (GST_IS_QUERY(info->data)) {
+    // A muxer goes back to fill in sizes and durations, if it may.
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING) return GST_PAD_PROBE_OK;
+    gst_query_set_seeking(query, GST_FORMAT_BYTES, TRUE, 0, -1);
+    return GST_PAD_PROBE_HANDLED;
+  }
+  const std::scoped_lock lock(mutex_);
+  if (done_) return GST_PAD_PROBE_OK;
+  if (is_event(info, GST_EVENT_EOS)) {
+    done_ = finished_ = true;
+  } else if (is_event(info, GST_EVENT_SEGMENT)) {
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(GST_PAD_PROBE_INFO_EVENT(info), &segment);
+    if (segment->format == GST_FORMAT_BYTES) place_ = segment->start;
+  } else if (GST_IS_BUFFER(info->data)) {
+    GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
+    GstMapInfo map{};
+    gst_buffer_map(buffer, &map, GST_MAP_READ);
+    try {
+      write({reinterpret_cast<const char*>(map.data), map.size});
+    } catch (const std::exception& error) {
+      fail(error.what());
+      done_ = true;
+    }
+    gst_buffer_unmap(buffer, &map);
+  }
+  return GST_PAD_PROBE_OK;
+}
+
+void Muxer::write(std::string_view bytes) {
+  std::string header;
+  if (is_header(bytes)) bytes = header = complete_header(std::string(bytes));
+  file_.write(place_, bytes);
+  place_ += bytes.size();
+  if (writes_++ == 0 && file_.name() != destination_.file) {
+    post(sink_, GST_MESSAGE_WARNING,
+         destination_.file + " is there already, so this recording is " + file_.name());
+  }
+}
+
+bool Muxer::is_header(std::string_view bytes) const {
+  switch (destination_.container->layout) {
+    case Layout::picture: return writes_ == 0;
+    case Layout::matroska: return writes_ < 2;
+    case Layout::mp4: return bytes.starts_with(big_endian(bytes.size(), 4) + "moov");
+  }
+  return false;
+}
+
+std::string Muxer::complete_header(std::string header) {
+  const auto attempt = [&](const char* what, const auto& change) {
+    try {
+      change();
+    } catch (const std::exception& error) {
+      // The frames matter more, so the recording goes on.
+      if (failure_.empty()) failure_ = what + std::string(" cannot be written: ") + error.what();
+    }
+  };
+  if (priming_ > 0) {
+    attempt("The sound's edit list", [&] { skip_priming(header, priming_, sound_rate); });
+  }
+  if (const auto mark = destination_.container->mark_as_sphere; mark && destination_.sphere) {
+    attempt("The 360 metadata", [&] { mark(header, *destination_.sphere); });
+  }
+  return header;
+}
+
+void Muxer::fail(const std::string& reason) {
+  failure_ = reason;
+  post(sink_, GST_MESSAGE_ERROR, reason);
+}
+
+void Muxer::discard() {
+  const std::scoped_lock lock(mutex_);
+  done_ = true;
+  file_.discard();
+}
+
+std::string Muxer::close(std::string failure) {
+  const std::scoped_lock lock(mutex_);
+  done_ = true;
+  if (failure.empty()) failure = failure_;
+  if (failure.empty()) {
+    try {
+      file_.keep();
+      return file_.name();
+    } catch (const std::exception& error) {
+      failure = error.what();
+    }
+  }
+  const std::uint64_t length =
+      finished_ ? file_.size()
+                : playable_length(file_.path(), file_.size(), destination_.container->layout);
+  if (length == 0) {
+    file_.discard();
+    throw std::runtime_error(failure);
+  }
+  if (failure.ends_with('.')) failure.pop_back();
+  throw std::runtime_error(failure + ". What was stitched is kept in " + file_.keep_part(length));
+}
+
+}  // namespace seamline::output

@@ -1,0 +1,54 @@
+#include "tools/stitch/signals.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <string_view>
+
+namespace seamline::stitch {
+namespace {
+
+std::atomic<const output::Recorder*> running_recorder = nullptr;
+std::atomic<int> noted_signal = 0;
+
+void on_signal(int number) {
+  if (recording_has_begun()) {
+    noted_signal = number;
+    return;
+  }
+  constexpr std::string_view text = "Interrupted before the first frame, so nothing was written\n";
+  [[maybe_unused]] const ssize_t count = write(STDERR_FILENO, text.data(), text.size());
+  _exit(1);
+}
+
+void handle_signals(void (*handler)(int)) {
+  std::signal(SIGINT, handler);
+  std::signal(SIGTERM, handler);
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) std::signal(SIGHUP, handler);  // For nohup.
+}
+
+}  // namespace
+
+void exit_on_signal() {
+  handle_signals(on_signal);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+FinishOnSignal::FinishOnSignal(const output::Recorder& recorder) { running_recorder = &recorder; }
+
+FinishOnSignal::~FinishOnSignal() {
+  // Closing a source may still wait.
+  handle_signals(SIG_DFL);
+  running_recorder = nullptr;
+}
+
+bool recording_has_begun() {
+  const output::Recorder* recorder = running_recorder;
+  return recorder != nullptr && recorder->frames() > 0;
+}
+
+int caught_signal() { return noted_signal; }
+
+}  // namespace seamline::stitch
