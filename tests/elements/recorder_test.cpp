@@ -1,0 +1,194 @@
+// The recorder, in a pipeline whose faults the test makes.
+#include "tools/output/recorder.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "tests/elements/harness.h"
+#include "tests/elements/pipeline.h"
+#include "tests/elements/playback.h"
+#include "tools/output/video_encoder.h"
+
+namespace seamline::test {
+namespace {
+
+constexpr std::array<const char*, 4> video_extensions{".mp4", ".mov", ".mkv", ".webm"};
+
+/// Numbered frames and a tone, on their way into a file that is marked as a sphere.
+class Session {
+ public:
+  struct Setup {
+    bool live = true;
+    int fps = 25;
+    std::string after_source = "identity";
+    std::string before_encoder = "identity";
+    bool has_room_for_metadata = true;
+  };
+
+  Session(const fs::path& file, const Setup& setup)
+      : container_(output::container_of(file)), pipeline_("pipeline.( identity )") {
+    if (!setup.has_room_for_metadata) {
+      container_.mark_as_sphere = [](std::string&, Size) { throw std::runtime_error("no room"); };
+    }
+    const std::string live = setup.live ? "is-live=true" : "";
+    GstElement* source = gst_bin_new(nullptr);
+    gst_bin_add(GST_BIN(pipeline_.get()), source);
+    const auto add_stream = [&](const char* pad, const std::string& description) {
+      GstElement* stream = output::add_described(GST_BIN(source), description);
+      gst_element_add_pad(source, gst_ghost_pad_new(pad, output::pad_of(stream, "src")));
+    };
+    add_stream("src", "videotestsrc name=picture " + live + " ! " + FrameNumbers::caps +
+                          ",framerate=" + std::to_string(setup.fps) + "/1 ! " + setup.after_source);
+    add_stream("audio", "audiotestsrc " + live + " ! identity sleep-time=1000");
+    numbers.paint_output_of(pipeline_.element("picture"));
+
+    const auto encoder = output::make_video_encoder(
+        {.codecs = std::string(container_.codecs), .width = 128, .height = 64, .live = setup.live});
+    GstElement* chain = gst_bin_new(nullptr);
+    GstElement* first = output::add_described(GST_BIN(chain), setup.before_encoder);
+    gst_bin_add(GST_BIN(chain), encoder.get());
+    gst_element_link_pads_full(first, "src", encoder.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
+    gst_element_add_pad(chain, gst_ghost_pad_new("sink", output::pad_of(first, "sink")));
+    gst_element_add_pad(chain, gst_ghost_pad_new("src", output::pad_of(encoder.get(), "src")));
+    recorder.emplace(output::Recipe{.destination = {&container_, file, setup.live, Size{128, 64}},
+                                    .encoder = chain,
+                                    .sound = output::sound_encoder_for(container_)});
+    recorder->attach(source);
+    // A pipeline hands out its clock before its base time. On a busy machine it is long before.
+    gst_element_set_clock(pipeline_.get(), adopt(gst_system_clock_obtain()).get());
+    gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
+    g_usleep(50000);
+    gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
+  }
+
+  void run_until(const std::function<bool()>& condition) {
+    for (bool met = false; !met;) {
+      met = condition();
+      while (const auto message =
+                 adopt(gst_bus_timed_pop(GST_ELEMENT_BUS(pipeline_.get()), 10 * GST_MSECOND))) {
+        recorder->see(message.get());
+      }
+    }
+  }
+
+  void stall() const { pipeline_.set("stall", "drop", "true"); }
+
+  /// Runs to the end, and returns the error, if there is one.
+  std::string finish() {
+    run_until([&] { return recorder->is_over(); });
+    try {
+      recorder->close();
+    } catch (const std::exception& error) {
+      return error.what();
+    }
+    return "";
+  }
+
+  FrameNumbers numbers;
+  std::optional<output::Recorder> recorder;
+
+ private:
+  output::Container container_;
+  Pipeline pipeline_;
+};
+
+/// The file must have each frame that the recorder took, and sound for them.
+void expect_all_kept(const fs::path& file, const output::Recorder& recorder) {
+  const std::vector<int> frames = FrameNumbers::read(file);
+  fail_unless(!frames.empty() && frames.size() == recorder.frames(), "%s has %zu of %zu frames",
+              file.c_str(), frames.size(), recorder.frames());
+  fail_unless_equals_int(frames.back() - frames.front() + 1,
+                         recorder.frames() + recorder.dropped_frames());
+  const std::vector<float> sound = sound_of(file, 8000);
+  fail_unless(std::ranges::max(sound) > 0.5, "%s is silent", file.c_str());
+  const double heard = static_cast<double>(sound.size()) / 8000;
+  fail_unless(heard > recorder.seconds() - 0.1, "%s has %g s of sound for %g", file.c_str(), heard,
+              recorder.seconds());
+}
+
+PLAIN_TEST(recorder, an_error_on_the_bus_keeps_a_live_recording, needs_recording_tools()) {
+  for (const std::string extension : video_extensions) {
+    const Scratch folder;
+    const std::string file = folder / ("take" + extension);
+    Session session(file, {.after_source = "identity error-after=21"});
+    assert_contains(session.finish(), "as requested. What was stitched is kept in " + file);
+    expect_all_kept(file, *session.recorder);
+    assert_contains(probed(file), sphere_side_data);
+  }
+}
+
+PLAIN_TEST(recorder, an_encoder_that_fails_keeps_a_live_recording, needs_recording_tools()) {
+  for (const std::string extension : video_extensions) {
+    const Scratch folder;
+    const std::string file = folder / ("take" + extension);
+    Session session(file, {.before_encoder = "identity error-after=21"});
+    assert_contains(session.finish(), "as requested. What was stitched is kept in " + file);
+    // Up to four frames were still on their way through the encoder's bin.
+    fail_unless(FrameNumbers::read(file).size() >= 16, "%s", file.c_str());
+  }
+}
+
+PLAIN_TEST(recorder, metadata_that_cannot_be_written_costs_no_frame, needs_recording_tools()) {
+  for (const std::string extension : video_extensions) {
+    const Scratch folder;
+    const std::string file = folder / ("take" + extension);
+    Session session(file, {.has_room_for_metadata = false});
+    session.run_until([&] { return session.recorder->frames() >= 20; });
+    session.recorder->end();
+    assert_text(
+        session.finish(),
+        "The 360 metadata cannot be written: no room. What was stitched is kept in " + file);
+    expect_all_kept(file, *session.recorder);
+  }
+}
+
+PLAIN_TEST(recorder, a_late_error_keeps_the_work_and_the_earlier_output, needs_recording_tools()) {
+  for (const std::string extension : video_extensions) {
+    Scratch folder;
+    const fs::path earlier = folder.write("film" + extension, "earlier");
+    const fs::path earlier_part = folder.write("film-partial" + extension, "earlier");
+    Session session(earlier, {.live = false, .after_source = "identity error-after=41"});
+    const std::string part = folder / ("film-partial-2" + extension);
+    assert_contains(session.finish(), "What was stitched is kept in " + part);
+    fail_unless_equals_int(session.recorder->frames(), 40);
+    expect_all_kept(part, *session.recorder);
+    assert_contains(probed(part), sphere_side_data);
+    assert_text(read_file(earlier) + read_file(earlier_part), "earlierearlier");
+  }
+}
+
+PLAIN_TEST(recorder, a_slow_encoder_costs_counted_frames_and_no_delay, needs_recording_tools()) {
+  for (const std::string extension : {".mp4", ".mkv"}) {
+    const Scratch folder;
+    const fs::path file = folder / ("take" + extension);
+    Session session(file, {.before_encoder = "identity sleep-time=160000"});
+    session.run_until([&] { return session.numbers.count() >= 75; });
+    const int filmed = session.numbers.count();
+    session.recorder->end();
+    assert_text(session.finish(), "");
+    expect_all_kept(file, *session.recorder);
+    // If frames had waited, the last would be number 19.
+    fail_unless(FrameNumbers::read(file).back() > filmed - 35);
+    fail_unless(session.recorder->dropped_frames() > 20);
+  }
+}
+
+PLAIN_TEST(recorder, a_frame_plays_before_a_slow_cameras_next_but_one, needs_recording_tools()) {
+  for (const std::string extension : {".mp4", ".mkv"}) {
+    const Scratch folder;
+    const fs::path file = folder / ("take" + extension);
+    // The camera stalls after its second frame, so nothing else can push the first one out.
+    Session session(file, {.fps = 1, .after_source = "valve name=stall"});
+    session.run_until([&] { return session.recorder->frames() >= 2; });
+    session.stall();
+    session.run_until([&] {
+      return run_program({"ffprobe", "-select_streams", "v", "-show_frames", file})
+                 .out.find("[FRAME]") != std::string::npos;
+    });
+    fail_unless_equals_int(session.recorder->frames(), 2);
+  }
+}
+
+}  // namespace
+}  // namespace seamline::test
