@@ -51,13 +51,6 @@ void StereoCamera::render(const LumaSource& left, const LumaSource& right,
   present(output, stream);
 }
 
-void StereoCamera::render_nothing(const StereoOutput& output, Stream stream) const {
-  const Plane& disparity = disparity_.view();
-  const kernels::ScreenStep clear_all{.disparity = view_of(disparity), .region = {}};
-  launch(kernels::StereoStepJob{disparity.width, disparity.height, clear_all}, stream);
-  present(output, stream);
-}
-
 void StereoCamera::present(const StereoOutput& output, Stream stream) const {
   const Plane& disparity = disparity_.view();
   if (output.picture.width != disparity.width || output.picture.height != disparity.height) {

@@ -36,8 +36,6 @@ class StereoCamera {
 
   void render(const LumaSource& left, const LumaSource& right, const StereoOutput& output,
               Stream stream);
-  /// For a moment that lacks a frame: no pixel has a disparity.
-  void render_nothing(const StereoOutput& output, Stream stream) const;
 
  private:
   void present(const StereoOutput& output, Stream stream) const;

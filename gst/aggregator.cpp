@@ -9,12 +9,19 @@ namespace {
 
 GstAggregatorClass* parent_class = nullptr;
 
+/// For what GstVideoAggregator would handle in terms of its own choice of frames.
+GstAggregatorClass* plain_class() {
+  return GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR));
+}
+
 GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   if (change == GST_STATE_CHANGE_READY_TO_PAUSED) failure_of(element) = false;
   return GST_ELEMENT_CLASS(parent_class)->change_state(element, change);
 }
 
 gboolean start(GstAggregator* element) {
+  clock_of(element).reset();
+  qos_of(element).reset();
   return attempt(element, [&] { accelerator_of(element).open(); }) && parent_class->start(element);
 }
 
@@ -44,32 +51,34 @@ gboolean src_query(GstAggregator* element, GstQuery* query) {
          parent_class->src_query(element, query);
 }
 
-// Caps that the base class was holding back outlive a stop, and would be applied to the new
-// stream. Only caps that come second can replace them.
 gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
-    constexpr const char* changed = "seamline-caps-have-changed";
-    const GstVideoFormatInfo* format = GST_VIDEO_AGGREGATOR_PAD(pad)->info.finfo;
-    if (format != nullptr && format->format != GST_VIDEO_FORMAT_UNKNOWN) {
-      g_object_set_data(G_OBJECT(pad), changed, pad);
-    } else if (g_object_get_data(G_OBJECT(pad), changed) != nullptr) {
-      parent_class->sink_event(element, pad, gst_event_ref(event));
-    }
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(event, &segment);
+    unless_failed(element, [&] {
+      if (segment->format == GST_FORMAT_TIME) return;
+      refuse(std::string("The stream on ") + GST_PAD_NAME(pad) +
+             " is not measured in time: set format=time on its source, or parse it");
+    });
   }
-  return parent_class->sink_event(element, pad, event);
+  return plain_class()->sink_event(element, pad, event);
 }
 
-// The base class divides by the rate.
-gboolean negotiated_src_caps(GstAggregator* element, GstCaps* caps) {
-  int frames = 0;
-  int seconds = 0;
-  gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &frames, &seconds);
-  return attempt(element,
-                 [&] {
-                   if (frames == 0)
-                     refuse("The output needs a frame rate, and the next element takes only 0/1");
-                 }) &&
-         parent_class->negotiated_src_caps(element, caps);
+gboolean src_event(GstAggregator* element, GstEvent* event) {
+  qos_of(element).observe(event);
+  return plain_class()->src_event(element, event);
+}
+
+GstFlowReturn flush(GstAggregator* element) {
+  clock_of(element).reset();
+  qos_of(element).flush();
+  return parent_class->flush(element);
+}
+
+GstFlowReturn finish_buffer(GstAggregator* element, GstBuffer* buffer) {
+  const GstFlowReturn flow = parent_class->finish_buffer(element, buffer);
+  qos_of(element).note_pushed();
+  return flow;
 }
 
 /// GstChildProxy, for `sink_1::property=value`.
@@ -107,6 +116,8 @@ void release_pad(GstElement* element, GstPad* pad) {
 void class_init(gpointer klass, gpointer /*data*/) {
   parent_class = GST_AGGREGATOR_CLASS(g_type_class_peek_parent(klass));
   G_OBJECT_CLASS(klass)->finalize = [](GObject* object) {
+    delete &qos_of(object);
+    delete &clock_of(object);
     delete &accelerator_of(object);
     G_OBJECT_CLASS(parent_class)->finalize(object);
   };
@@ -120,9 +131,12 @@ void class_init(gpointer klass, gpointer /*data*/) {
   aggregator->start = start;
   aggregator->stop = stop;
   aggregator->sink_query = sink_query;
+  aggregator->sink_event_pre_queue = plain_class()->sink_event_pre_queue;
   aggregator->sink_event = sink_event;
   aggregator->src_query = src_query;
-  aggregator->negotiated_src_caps = negotiated_src_caps;
+  aggregator->src_event = src_event;
+  aggregator->flush = flush;
+  aggregator->finish_buffer = finish_buffer;
   aggregator->propose_allocation = [](GstAggregator* element, GstAggregatorPad* /*pad*/,
                                       GstQuery* /*decided*/, GstQuery* query) -> gboolean {
     return propose_pool(accelerator_of(element), query);
@@ -135,8 +149,10 @@ void class_init(gpointer klass, gpointer /*data*/) {
 }
 
 void instance_init(GTypeInstance* instance, gpointer /*klass*/) {
-  reinterpret_cast<AcceleratedAggregator*>(instance)->accelerator =
-      new Accelerator(GST_ELEMENT(instance));
+  auto* self = reinterpret_cast<AcceleratedAggregator*>(instance);
+  self->accelerator = new Accelerator(GST_ELEMENT(instance));
+  self->clock = new LiveClock(GST_ELEMENT(instance));
+  self->qos = new Qos(GST_AGGREGATOR(instance), *self->clock);
 }
 
 }  // namespace
@@ -155,10 +171,7 @@ GType accelerated_aggregator_get_type() {
 }
 
 bool is_past_deadline(GstAggregator* aggregator) {
-  GST_OBJECT_LOCK(aggregator);
-  const bool playing = GST_STATE(aggregator) == GST_STATE_PLAYING;
-  GST_OBJECT_UNLOCK(aggregator);
-  if (!playing) {
+  if (!clock_of(aggregator).now()) {
     g_usleep(1000);  // The base class asks again at once.
     return false;
   }
@@ -169,38 +182,19 @@ bool is_past_deadline(GstAggregator* aggregator) {
   return GST_CLOCK_TIME_IS_VALID(now) && now >= due + latency;
 }
 
-GstEvent* with_interlace_mode(GstEvent* event, GstVideoInterlaceMode mode) {
-  if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return event;
-  GstCaps* caps = nullptr;
-  gst_event_parse_caps(event, &caps);
-  const auto changed = adopt(gst_caps_copy(caps));
-  gst_caps_set_simple(changed.get(), "interlace-mode", G_TYPE_STRING,
-                      gst_video_interlace_mode_to_string(mode), nullptr);
-  gst_event_unref(event);
-  return gst_event_new_caps(changed.get());
-}
-
-GType input_pad_get_type() {
-  static const GType type = [] {
-    const GType registered = g_type_register_static_simple(
-        gst_video_aggregator_pad_get_type(), "GstSeamlineInputPad",
-        sizeof(GstVideoAggregatorPadClass),
-        [](gpointer klass, gpointer /*data*/) {
-          static_cast<GstVideoAggregatorPadClass*>(klass)->prepare_frame = nullptr;
-          static_cast<GstVideoAggregatorPadClass*>(klass)->clean_frame = nullptr;
-        },
-        sizeof(GstVideoAggregatorPad), nullptr, GTypeFlags(0));
-    gst_type_mark_as_plugin_api(registered, GstPluginAPIFlags(0));
-    return registered;
-  }();
-  return type;
-}
-
-GstBuffer* current_frame(GstVideoAggregatorPad* pad) {
-  GstBuffer* buffer = gst_video_aggregator_pad_get_current_buffer(pad);
-  const bool gap = buffer != nullptr && gst_buffer_get_size(buffer) == 0 &&
-                   GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP);
-  return gap ? nullptr : buffer;
+GstVideoInfo info_of(const GstCaps* caps, const std::string& name) {
+  // Large frames overflow GstVideoInfo, so the size is read from the caps.
+  int width = 0;
+  int height = 0;
+  gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
+                    G_TYPE_INT, &height, nullptr);
+  check_size(width, height, name);
+  GstVideoInfo info;
+  if (!gst_video_info_from_caps(&info, caps)) {
+    refuse(name + " is " + size_text(width, height) +
+           ", and in this format that is past GStreamer's limit of 4 GiB a frame");
+  }
+  return info;
 }
 
 }  // namespace seamline::gst

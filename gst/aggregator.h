@@ -4,22 +4,28 @@
 #include <gst/video/gstvideoaggregator.h>
 
 #include <atomic>
+#include <string>
 
 #include "gst/accelerator.h"
 #include "gst/errors.h"
+#include "gst/live_clock.h"
 #include "gst/owned.h"
+#include "gst/qos.h"
 
 namespace seamline::gst {
 
 /// A GstVideoAggregator that has an Accelerator: it opens and closes it, shares its context,
-/// negotiates pools, and lets each sink pad take whatever its template allows. A subclass chooses
-/// the source caps and renders, and chains up in start, stop and its query functions.
+/// negotiates pools, lets each sink pad take whatever its template allows, and keeps its Qos
+/// informed. A subclass takes its inputs' caps, chooses their frames and the source caps, and
+/// renders. It chains up in start, stop, flush and its event and query functions.
 ///
 /// A run posts one error at most. Refusing caps or a pool would make every source add one of its
 /// own, so negotiation goes on after a failure, and aggregate() ends the stream.
 struct AcceleratedAggregator {
   GstVideoAggregator parent;
   Accelerator* accelerator;
+  LiveClock* clock;
+  Qos* qos;
   bool failed;  ///< In this run. Only through failure_of().
 };
 
@@ -29,12 +35,16 @@ struct AcceleratedAggregatorClass {
 
 GType accelerated_aggregator_get_type();
 
-/// The type, or the parent type, of every sink pad. GstVideoAggregatorPad itself must not be used:
-/// it maps each frame for the host, which downloads one that is in CUDA memory.
-GType input_pad_get_type();
-
 inline Accelerator& accelerator_of(void* aggregator) {
   return *static_cast<AcceleratedAggregator*>(aggregator)->accelerator;
+}
+
+inline LiveClock& clock_of(void* aggregator) {
+  return *static_cast<AcceleratedAggregator*>(aggregator)->clock;
+}
+
+inline Qos& qos_of(void* aggregator) {
+  return *static_cast<AcceleratedAggregator*>(aggregator)->qos;
 }
 
 inline std::atomic_ref<bool> failure_of(void* aggregator) {
@@ -49,25 +59,33 @@ bool unless_failed(void* aggregator, Work&& work) {
   return !failed;
 }
 
-/// For when the base class reports a timeout. An element gets its clock before its base time, and
-/// in between every deadline seems long past.
-bool is_past_deadline(GstAggregator* aggregator);
-
-inline bool has_ended(GstVideoAggregatorPad* pad) {
-  return gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad));
+inline bool is_live(GstAggregator* aggregator) {
+  return GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator));
 }
 
-/// The frame that a pad gives to this output; null for none, or a gap.
-GstBuffer* current_frame(GstVideoAggregatorPad* pad);
+/// For when the base class reports a timeout, which it also does before the element is playing.
+bool is_past_deadline(GstAggregator* aggregator);
 
-/// Takes any event, and makes caps name this mode. The base class refuses inputs whose modes differ
-/// from the output's, and decoders call plain video "mixed".
-GstEvent* with_interlace_mode(GstEvent* event, GstVideoInterlaceMode mode);
+/// Whether this is what the base class queues for a gap event.
+inline bool is_gap(GstBuffer* buffer) {
+  return gst_buffer_get_size(buffer) == 0 && GST_BUFFER_FLAG_IS_SET(buffer, GST_BUFFER_FLAG_GAP);
+}
 
-/// An output needs a rate. Stills and variable rates get the one that the base class gives them.
+/// Throws, with the name, if the caps describe no frame or one past the limits.
+GstVideoInfo info_of(const GstCaps* caps, const std::string& name);
+
+/// Of a stream that states no rate, where one is needed.
+inline constexpr std::int64_t default_period = GST_SECOND / 25;
+
+/// 0 if it states no rate.
+inline std::int64_t period_of(const GstVideoInfo& info) {
+  return info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
+}
+
+/// A panorama needs a rate, also from stills.
 inline void ensure_rate(GstVideoInfo& info) {
   if (info.fps_n != 0) return;
-  info.fps_n = 25;
+  info.fps_n = GST_SECOND / default_period;
   info.fps_d = 1;
 }
 

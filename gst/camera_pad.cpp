@@ -118,7 +118,7 @@ Demand CameraPad::demand(const Slot& slot, const Rig& rig, GstClockTime timeout,
   const double rate = pad_->segment.rate;
   GST_OBJECT_UNLOCK(pad_);
   const std::int64_t offset = rate == 1 ? time_offset(rig) : bounded(time_offset(rig) / rate);
-  return {std::min(slot.running_time, longest_time) - offset, slot.period,
+  return {std::min(slot.running_time, latest_time - 1) - offset, slot.period,
           static_cast<std::int64_t>(std::min<GstClockTime>(timeout, longest_time)), live};
 }
 

@@ -18,13 +18,6 @@ std::int64_t capped(double time) {
   return static_cast<std::int64_t>(std::min<double>(time, longest_time));
 }
 
-/// Negative before the segment's start.
-std::int64_t running_time_of(const GstSegment& segment, GstClockTime position) {
-  guint64 size = 0;
-  const int sign = gst_segment_to_running_time_full(&segment, GST_FORMAT_TIME, position, &size);
-  return sign * static_cast<std::int64_t>(std::min<guint64>(size, longest_time));
-}
-
 GstSegment segment_of(GstAggregatorPad* pad) {
   GST_OBJECT_LOCK(pad);
   const GstSegment segment = pad->segment;
@@ -60,7 +53,7 @@ std::optional<FrameChoice::Timed> FrameChoice::peek(const Demand& demand) {
                             std::ranges::min(past_.intervals));
     if (frame.period == 0) frame.period = demand.output_period;
     if (stamped) {
-      frame.time = running_time_of(segment, segment.rate > 0 ? pts : pts + duration);
+      frame.time = running_time_in(segment, segment.rate > 0 ? pts : pts + duration);
     } else {
       frame.time = past_.held && !demand.live ? past_.held->end : demand.time;
     }

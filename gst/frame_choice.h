@@ -9,11 +9,9 @@
 #include <optional>
 
 #include "gst/owned.h"
+#include "gst/running_time.h"
 
 namespace seamline::gst {
-
-/// Times and offsets are kept within this, so that sums of a few cannot overflow.
-inline constexpr std::int64_t longest_time = std::int64_t{1} << 60;
 
 enum class CameraState { waiting, live, late, lost, disabled };
 

@@ -8,8 +8,10 @@
 #include "gst/element_type.h"
 #include "gst/errors.h"
 #include "gst/frame_access.h"
+#include "gst/frame_pairing.h"
 #include "gst/input_pair.h"
 #include "gst/output_caps.h"
+#include "gst/paired_output.h"
 #include "gst/plugin.h"
 #include "gst/video_formats.h"
 
@@ -52,15 +54,8 @@ Owned<GstCaps> prospects_of(GstVideoAggregatorPad* pad) {
   return caps ? std::move(caps) : adopt(gst_pad_peer_query_caps(GST_PAD(pad), nullptr));
 }
 
-/// Gives `info` the pad's fields if all its frames are interlaced, and otherwise none.
-void copy_interlacing(GstVideoAggregatorPad* pad, GstVideoInfo& info) {
-  const auto caps = adopt(gst_pad_get_current_caps(GST_PAD(pad)));
-  GstVideoInfo sent;
-  const bool interleaved = caps && gst_video_info_from_caps(&sent, caps.get()) &&
-                           sent.interlace_mode == GST_VIDEO_INTERLACE_MODE_INTERLEAVED;
-  info.interlace_mode = interleaved ? sent.interlace_mode : GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
-  GST_VIDEO_INFO_FIELD_ORDER(&info) =
-      interleaved ? GST_VIDEO_INFO_FIELD_ORDER(&sent) : GST_VIDEO_FIELD_ORDER_UNKNOWN;
+bool is_faster(const GstVideoInfo& one, const GstVideoInfo& other) {
+  return gst_util_fraction_compare(one.fps_n, one.fps_d, other.fps_n, other.fps_d) > 0;
 }
 
 class GpuAdd {
@@ -71,7 +66,10 @@ class GpuAdd {
   static void class_init(Class* klass);
 
   explicit GpuAdd(Instance* instance)
-      : element_(GST_AGGREGATOR(instance)), inputs_(GST_ELEMENT(instance), "sink_0", "sink_1") {}
+      : element_(GST_AGGREGATOR(instance)),
+        inputs_(GST_ELEMENT(instance), "sink_0", "sink_1"),
+        pairing_(element_, {inputs_.first(), inputs_.second()}, 0),
+        output_(element_) {}
 
  private:
   using Type = ElementType<GpuAdd>;
@@ -83,7 +81,7 @@ class GpuAdd {
     if (adopt(gst_element_get_static_pad(GST_ELEMENT(element), "mask"))) return nullptr;
     // A mask is often one still picture.
     return static_cast<GstAggregatorPad*>(
-        g_object_new(input_pad_get_type(), "name", "mask", "direction", GST_PAD_SINK, "template",
+        g_object_new(InputPad::type(), "name", "mask", "direction", GST_PAD_SINK, "template",
                      pad_template, "repeat-after-eos", TRUE, nullptr));
   }
 
@@ -112,10 +110,20 @@ class GpuAdd {
     return true;
   }
 
-  /// Fields make no difference to a sum.
   bool sink_event(GstAggregatorPad* pad, GstEvent* event) const {
-    const GstVideoInterlaceMode mode = GST_VIDEO_AGGREGATOR(element_)->info.interlace_mode;
-    return parent()->sink_event(element_, pad, with_interlace_mode(event, mode));
+    if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return parent()->sink_event(element_, pad, event);
+    GstCaps* caps = nullptr;
+    const auto owner = adopt(event);
+    gst_event_parse_caps(event, &caps);
+    if (!has_caps(GST_VIDEO_AGGREGATOR_PAD(pad))) gst_pad_mark_reconfigure(element_->srcpad);
+    unless_failed(element_, [&] { InputPad::Type::of(pad).set_caps(caps); });
+    return true;
+  }
+
+  void reset() {
+    pairing_.reset();
+    output_.reset();
+    first_is_gone_ = false;
   }
 
   /// The input whose caps the output follows; null until one has caps.
@@ -123,21 +131,22 @@ class GpuAdd {
     GstVideoAggregatorPad* first = inputs_.first();
     GstVideoAggregatorPad* second = inputs_.second();
     if (!has_caps(second)) return has_caps(first) ? first : nullptr;
-    const bool first_is_gone = has_ended(first) && current_frame(first) == nullptr;
-    return has_caps(first) && !first_is_gone ? first : second;
+    return has_caps(first) && !first_is_gone_ ? first : second;
   }
 
   [[nodiscard]] Owned<GstCaps> source_caps(GstCaps* downstream) const {
     GstVideoInfo info = lead_->info;
-    copy_interlacing(lead_, info);
+    // Fields make no difference to a sum, and decoders call plain video "mixed".
+    if (info.interlace_mode != GST_VIDEO_INTERLACE_MODE_INTERLEAVED) {
+      info.interlace_mode = GST_VIDEO_INTERLACE_MODE_PROGRESSIVE;
+      GST_VIDEO_INFO_FIELD_ORDER(&info) = GST_VIDEO_FIELD_ORDER_UNKNOWN;
+    }
     for (const GstVideoAggregatorPad* pad : {inputs_.first(), inputs_.second()}) {
-      if (has_caps(pad) &&
-          gst_util_fraction_compare(pad->info.fps_n, pad->info.fps_d, info.fps_n, info.fps_d) > 0) {
+      if (has_caps(pad) && is_faster(pad->info, info)) {
         info.fps_n = pad->info.fps_n;
         info.fps_d = pad->info.fps_d;
       }
     }
-    ensure_rate(info);
     return choose_sum_caps(info, peer_wants_cuda(element_->srcpad),
                            producible(accelerator_of(element_), downstream).get());
   }
@@ -150,41 +159,94 @@ class GpuAdd {
     return *result != nullptr ? GST_FLOW_OK : GST_AGGREGATOR_FLOW_NEED_DATA;
   }
 
-  GstFlowReturn aggregate(bool timeout) const {
-    if (failure_of(element_)) return flow_after_error;
-    if (leader() == nullptr && both_ended()) return GST_FLOW_EOS;
-    return parent()->aggregate(element_, timeout);
-  }
-
   [[nodiscard]] bool both_ended() const {
-    return has_ended(inputs_.first()) && has_ended(inputs_.second());
+    return pairing_.input(0).has_ended() && pairing_.input(1).has_ended();
   }
 
-  GstFlowReturn aggregate_frames(GstBuffer* output) const {
-    // A mask that goes on is no reason to.
-    if (current_frame(inputs_.first()) == nullptr && current_frame(inputs_.second()) == nullptr &&
-        both_ended()) {
-      return GST_FLOW_EOS;
+  GstFlowReturn aggregate() {
+    GstFlowReturn flow = GST_AGGREGATOR_FLOW_NEED_DATA;
+    std::optional<Moment> moment;
+    const auto mask = adopt(gst_element_get_static_pad(GST_ELEMENT(element_), "mask"));
+    if (!unless_failed(element_, [&] {
+          // A mask that goes on is no reason to.
+          if (both_ended()) flow = GST_FLOW_EOS;
+          moment = next_moment(GST_VIDEO_AGGREGATOR_PAD(mask.get()));
+        })) {
+      return flow_after_error;
     }
-    return unless_failed(element_, [&] { add_frames(output); }) ? GST_FLOW_OK : flow_after_error;
+    if (!moment) return flow;
+    return output_.push(*moment, [&](GstBuffer* output) { add_frames(*moment, output); });
   }
 
-  void add_frames(GstBuffer* output) const {
-    const auto mask_pad = adopt(gst_element_get_static_pad(GST_ELEMENT(element_), "mask"));
+  /// Takes the earliest frames. Nothing if more must come first, or they make no output.
+  std::optional<Moment> next_moment(GstVideoAggregatorPad* mask) {
+    if (const auto last = output_.last_time(); last && is_live(element_)) {
+      // Frames that come too late for their own output stand in until better ones do.
+      for (const int side : {0, 1}) pairing_.input(side).take_until(*last);
+    }
+    const auto match = pairing_.next();
+    if (!match) return std::nullopt;
+    const auto& [first, second] = *match;
+    const int side = !first || (second && is_faster(second->info, first->info)) ? 1 : 0;
+    const SharedFrame& stamp = (*match)[side];
+    const auto wanted = first && second ? true : is_output_alone(side, *stamp);
+    if (!wanted) return std::nullopt;
+    const std::int64_t middle = stamp->time + stamp->step / 2;
+    if (mask != nullptr && !catch_up(InputPad::Type::of(mask), *stamp)) return std::nullopt;
+    pairing_.take(*match);
+    if (!*wanted) return std::nullopt;
+
+    Moment moment{.stamp = stamp, .pace = stamp};
+    moment.inputs = {
+        {inputs_.first(), first ? first : pairing_.input(0).standing_at(middle)},
+        {inputs_.second(), second ? second : pairing_.input(1).standing_at(middle)},
+        {mask, mask != nullptr ? InputPad::Type::of(mask).standing_at(middle) : nullptr}};
+    const bool gone = !moment.inputs[0].second && pairing_.input(0).has_ended();
+    if (std::exchange(first_is_gone_, gone) != gone) gst_pad_mark_reconfigure(element_->srcpad);
+    return moment;
+  }
+
+  /// Whether a frame that has no partner gets an output of its own. Nothing if it cannot tell yet.
+  std::optional<bool> is_output_alone(int side, const InputFrame& frame) {
+    if (!frame.buffer) return false;
+    InputPad& own = pairing_.input(side);
+    InputPad& other = pairing_.input(1 - side);
+    // A still that is held over the other input has no time of its own.
+    if (frame.is_first && own.repeats_after_eos() && !other.has_ended() && !own.after_next()) {
+      if (own.is_eos() || pairing_.is_overdue()) return false;
+      return std::nullopt;
+    }
+    // The input that sets the rate has already given an output for this time.
+    const SharedFrame shown = other.last_taken();
+    return !shown || !shown->buffer || shown->info.fps_n == 0 || !output_.last_time() ||
+           (side == 0 ? !is_faster(shown->info, frame.info) : is_faster(frame.info, shown->info)) ||
+           frame.time >= shown->time + period_of(shown->info) / 4 * 3;
+  }
+
+  /// Takes the mask's frames up to the one for this frame. False if that may still come.
+  bool catch_up(InputPad& mask, const InputFrame& frame) {
+    for (SharedFrame next = mask.next(); next; next = mask.next()) {
+      if (next->time > frame.time + std::min(frame.step, next->step) / 2) return true;
+      mask.take();
+    }
+    const SharedFrame last = mask.last_taken();
+    return mask.is_eos() || (last && last->time >= frame.time - last->step / 2) ||
+           pairing_.is_overdue();
+  }
+
+  void add_frames(const Moment& moment, GstBuffer* output) const {
     FrameAccess access(accelerator_of(element_), output);
-    const auto read = [&](GstVideoAggregatorPad* pad, bool is_mask) {
-      GstBuffer* frame = pad != nullptr ? current_frame(pad) : nullptr;
-      if (frame == nullptr) return FrameAccess::ConstPlanes{};
-      if (!has_caps(pad))
-        refuse(std::string("A frame came to ") + GST_PAD_NAME(pad) + " before any caps");
+    const auto read = [&](int index, bool is_mask) {
+      const auto& [pad, frame] = moment.inputs[index];
+      if (!frame) return FrameAccess::ConstPlanes{};
       check_same_size(lead_, pad);
       if (!is_mask) check_same_format(lead_, pad);
-      return access.read(frame, pad->info);
+      return access.read(frame->buffer.get(), frame->info);
     };
-    const auto first = read(inputs_.first(), false);
-    const auto second = read(inputs_.second(), false);
-    const ConstPlane mask = read(GST_VIDEO_AGGREGATOR_PAD(mask_pad.get()), true)[0];
-    const GstVideoInfo& info = GST_VIDEO_AGGREGATOR(element_)->info;
+    const auto first = read(0, false);
+    const auto second = read(1, false);
+    const ConstPlane mask = read(2, true)[0];
+    const GstVideoInfo& info = output_.info();
     const auto sum = access.write(output, info);
     for (unsigned i = 0; i < GST_VIDEO_INFO_N_PLANES(&info); ++i) {
       add_video(first[i], second[i], mask_rows_for(mask, sum[i]), sum[i],
@@ -195,6 +257,9 @@ class GpuAdd {
 
   GstAggregator* element_;
   InputPair inputs_;
+  FramePairing pairing_;
+  PairedOutput output_;
+  bool first_is_gone_ = false;
   GstVideoAggregatorPad* lead_ = nullptr;  ///< The leader when the output was negotiated.
 };
 
@@ -209,7 +274,7 @@ void GpuAdd::class_init(Class* klass) {
   InputPair::add_templates(element_class, "sink_0", "sink_1", caps.get());
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new_with_gtype("mask", GST_PAD_SINK, GST_PAD_REQUEST,
-                                                     mask_caps().get(), input_pad_get_type()));
+                                                     mask_caps().get(), InputPad::type()));
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get(),
                                                      GST_TYPE_AGGREGATOR_PAD));
@@ -217,12 +282,17 @@ void GpuAdd::class_init(Class* klass) {
   auto* aggregator = GST_AGGREGATOR_CLASS(klass);
   aggregator->start = [](GstAggregator* element) -> gboolean {
     if (!parent()->start(element)) return FALSE;
+    Type::of(element).reset();
     Type::of(element).inputs_.start();
     return TRUE;
   };
   aggregator->stop = [](GstAggregator* element) {
     Type::of(element).inputs_.stop();
     return parent()->stop(element);
+  };
+  aggregator->flush = [](GstAggregator* element) {
+    Type::of(element).reset();
+    return parent()->flush(element);
   };
   aggregator->create_new_pad = create_mask_pad;
   aggregator->sink_event = [](GstAggregator* element, GstAggregatorPad* pad,
@@ -237,11 +307,19 @@ void GpuAdd::class_init(Class* klass) {
   aggregator->update_src_caps = [](GstAggregator* element, GstCaps* downstream, GstCaps** result) {
     return Type::of(element).update_src_caps(downstream, result);
   };
-  aggregator->aggregate = [](GstAggregator* element, gboolean timeout) {
-    return Type::of(element).aggregate(timeout && is_past_deadline(element));
+  aggregator->negotiated_src_caps = [](GstAggregator* element, GstCaps* caps) -> gboolean {
+    unless_failed(element, [&] { Type::of(element).output_.set_caps(caps); });
+    return TRUE;
   };
-  klass->parent.aggregate_frames = [](GstVideoAggregator* element, GstBuffer* output) {
-    return Type::of(element).aggregate_frames(output);
+  aggregator->get_next_time = [](GstAggregator* element) {
+    const GpuAdd& self = Type::of(element);
+    return self.both_ended() || failure_of(element) ? 0 : self.pairing_.next_time();
+  };
+  aggregator->aggregate = [](GstAggregator* element, gboolean /*timeout*/) {
+    return Type::of(element).aggregate();
+  };
+  aggregator->peek_next_sample = [](GstAggregator* element, GstAggregatorPad* pad) {
+    return Type::of(element).output_.sample(pad).release();
   };
 }
 

@@ -1,11 +1,9 @@
 #include "gst/input_pair.h"
 
-#include <algorithm>
-#include <optional>
 #include <string>
 
 #include "core/arguments.h"
-#include "gst/aggregator.h"
+#include "gst/input_pad.h"
 #include "gst/owned.h"
 
 namespace seamline::gst {
@@ -68,40 +66,10 @@ gboolean check_links(GstClock* /*clock*/, GstClockTime /*time*/, GstClockID id, 
 
 GstVideoAggregatorPad* add_pad(GstElement* element, const char* name) {
   auto* pad = static_cast<GstVideoAggregatorPad*>(
-      g_object_new(input_pad_get_type(), "name", name, "direction", GST_PAD_SINK, "template",
+      g_object_new(InputPad::type(), "name", name, "direction", GST_PAD_SINK, "template",
                    gst_element_get_pad_template(element, name), nullptr));
   gst_element_add_pad(element, GST_PAD(pad));
   return pad;
-}
-
-struct Interval {
-  GstClockTime start;
-  GstClockTime length;
-};
-
-/// The running time of a pad's frame, if there is one and it plays forwards.
-std::optional<Interval> interval_of(const GstBuffer* frame, GstVideoAggregatorPad* pad) {
-  const GstSegment& segment = GST_AGGREGATOR_PAD(pad)->segment;
-  if (frame == nullptr || !GST_BUFFER_PTS_IS_VALID(frame) || !GST_BUFFER_DURATION_IS_VALID(frame) ||
-      segment.format != GST_FORMAT_TIME || segment.rate != 1) {
-    return std::nullopt;
-  }
-  const GstClockTime start = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, frame->pts);
-  if (!GST_CLOCK_TIME_IS_VALID(start)) return std::nullopt;
-  return Interval{start, frame->duration};
-}
-
-std::optional<Interval> next_interval(GstVideoAggregatorPad* pad) {
-  return interval_of(adopt(gst_aggregator_pad_peek_buffer(GST_AGGREGATOR_PAD(pad))).get(), pad);
-}
-
-/// The running time of the frame that an aggregator is to make.
-GstClockTime output_time(void* aggregator) {
-  const GstSegment& output = GST_AGGREGATOR_PAD(GST_AGGREGATOR_SRC_PAD(aggregator))->segment;
-  // After a seek there is no position until the first frame has been made.
-  const bool begun = GST_CLOCK_TIME_IS_VALID(output.position) && output.position >= output.start;
-  const GstClockTime first = output.rate > 0 ? output.start : output.stop;
-  return gst_segment_to_running_time(&output, GST_FORMAT_TIME, begun ? output.position : first);
 }
 
 }  // namespace
@@ -111,7 +79,7 @@ void InputPair::add_templates(GstElementClass* klass, const char* first, const c
   for (const char* name : {first, second}) {
     gst_element_class_add_pad_template(
         klass, gst_pad_template_new_with_gtype(name, GST_PAD_SINK, GST_PAD_ALWAYS, caps,
-                                               input_pad_get_type()));
+                                               InputPad::type()));
   }
 }
 
@@ -136,35 +104,6 @@ void InputPair::stop() {
   gst_clock_id_unschedule(watch_);
   gst_clock_id_unref(watch_);
   watch_ = nullptr;
-}
-
-bool InputPair::drop_frame_behind() {
-  const GstVideoInfo& info = GST_VIDEO_AGGREGATOR(element_)->info;
-  const auto one = next_interval(first());
-  const auto other = next_interval(second());
-  const GstClockTime now = output_time(element_);
-  if (!one || !other || !GST_CLOCK_TIME_IS_VALID(now) || info.fps_n == 0) return false;
-
-  const bool first_is_behind = one->start < other->start;
-  const Interval behind = first_is_behind ? *one : *other;
-  const Interval ahead = first_is_behind ? *other : *one;
-  // Its successor must be nearer to the other frame, and both must be due in this output.
-  const GstClockTime end = now + gst_util_uint64_scale(GST_SECOND, info.fps_d, info.fps_n);
-  const GstClockTime last_start = std::max(ahead.start, behind.start + behind.length);
-  return behind.start + behind.length / 2 < ahead.start && last_start + GST_USECOND < end &&
-         gst_aggregator_pad_drop_buffer(GST_AGGREGATOR_PAD(first_is_behind ? first() : second()));
-}
-
-bool has_caps(const GstVideoAggregatorPad* pad) {
-  return pad->info.finfo != nullptr &&
-         GST_VIDEO_INFO_FORMAT(&pad->info) != GST_VIDEO_FORMAT_UNKNOWN;
-}
-
-GstClockTime age_of_frame(GstVideoAggregatorPad* pad) {
-  const auto frame = interval_of(gst_video_aggregator_pad_get_current_buffer(pad), pad);
-  const GstClockTime now = output_time(GST_PAD_PARENT(pad));
-  if (!frame || !GST_CLOCK_TIME_IS_VALID(now)) return 0;
-  return now - std::min(now, frame->start + frame->length);
 }
 
 void check_same_size(const GstVideoAggregatorPad* one, const GstVideoAggregatorPad* other) {

@@ -8,8 +8,8 @@ namespace seamline::gst {
 
 /// The two inputs of an aggregator that always has both, and cannot work with one.
 ///
-/// GstVideoAggregator pairs their frames by running time, and would wait for ever for an input
-/// that nothing is linked to. This makes that an error.
+/// The aggregator would wait for ever for an input that nothing is linked to. This makes that an
+/// error.
 class InputPair {
  public:
   /// Call from class_init.
@@ -27,11 +27,6 @@ class InputPair {
   void start();
   void stop();
 
-  /// GstVideoAggregator takes each input's first frame that overlaps the output's time. Where the
-  /// inputs' clocks differ a little, that can leave one a whole frame behind for good. Call this
-  /// before aggregating: if it drops such a frame and returns true, ask for more data instead.
-  bool drop_frame_behind();
-
   [[nodiscard]] GstVideoAggregatorPad* first() const { return pads_[0]; }
   [[nodiscard]] GstVideoAggregatorPad* second() const { return pads_[1]; }
 
@@ -40,13 +35,6 @@ class InputPair {
   std::array<GstVideoAggregatorPad*, 2> pads_{};
   GstClockID watch_ = nullptr;
 };
-
-/// False until the pad's first caps have come.
-bool has_caps(const GstVideoAggregatorPad* pad);
-
-/// How long before the aggregator's present output the pad's current frame ended; 0 if it has not,
-/// or does not say.
-GstClockTime age_of_frame(GstVideoAggregatorPad* pad);
 
 /// Throws, naming both pads, if both have caps and their sizes differ.
 void check_same_size(const GstVideoAggregatorPad* one, const GstVideoAggregatorPad* other);

@@ -1,12 +1,10 @@
-// When each output frame is, and whether downstream still has a use for it.
+// When each output frame is.
 #pragma once
 
 #include <gst/base/gstaggregator.h>
 
 #include <cstdint>
 #include <optional>
-
-#include "gst/properties.h"
 
 namespace seamline::gst {
 
@@ -29,22 +27,17 @@ class OutputTimeline {
 
   /// The frame to make now; nothing at the end of the segment.
   std::optional<Slot> current();
-  /// Moves past the frame that current() gave, unless a seek has come since.
-  void advance();
-
-  /// Takes a QoS event, on any thread.
-  void observe(GstEvent* qos);
-  void forget_observations() { observed_.set({}); }
-  /// True if the frame would come too late to be shown. Posts a QoS message then.
-  bool skips(const Slot& slot, bool live);
+  /// Moves past so many frames, from the one that current() gave, unless a seek has come since.
+  void advance(guint64 frames = 1);
+  /// Likewise, but to a later running time, from which frames are then counted.
+  void restart_at(std::int64_t running_time);
 
  private:
-  struct Observation {
-    GstClockTime running_time = GST_CLOCK_TIME_NONE;
-    GstClockTimeDiff lateness = 0;
-    double proportion = 1;
-  };
-
+  /// The position after so many frames from the origin.
+  [[nodiscard]] GstClockTime edge(guint64 count) const;
+  [[nodiscard]] GstClockTime elapsed(guint64 count) const {
+    return gst_util_uint64_scale(count, GST_SECOND * seconds_, frames_);
+  }
   [[nodiscard]] GstSegment& segment() const {
     return GST_AGGREGATOR_PAD(aggregator_->srcpad)->segment;
   }
@@ -54,13 +47,8 @@ class OutputTimeline {
   int seconds_ = 1;
   GstClockTime origin_ = 0;
   guint64 count_ = 0;  ///< Frames since the origin.
-  /// The segment's position as we left it, and as it will be after the current frame.
+  /// The segment's position as we left it.
   GstClockTime position_ = GST_CLOCK_TIME_NONE;
-  GstClockTime next_position_ = 0;
-
-  Locked<Observation> observed_;
-  guint64 made_ = 0;
-  guint64 skipped_ = 0;
 };
 
 }  // namespace seamline::gst

@@ -9,22 +9,28 @@
 #include "gst/caps.h"
 #include "gst/element_type.h"
 #include "gst/errors.h"
+#include "gst/frame_pairing.h"
 #include "gst/input_pair.h"
 #include "gst/output_caps.h"
+#include "gst/paired_output.h"
 #include "gst/plugin.h"
 #include "gst/rig_loading.h"
+#include "gst/running_time.h"
 #include "gst/stereo_caps.h"
 #include "gst/stereo_settings.h"
 
 namespace seamline::gst {
 namespace {
 
-/// How long a silent camera's last frame stands in. After that its disparities would be fiction.
-constexpr GstClockTime stale_after = 200 * GST_MSECOND;
+/// How long a live frame waits for a partner that is past the latency. A late pair is worth more
+/// than none.
+constexpr std::int64_t partner_patience = 500 * GST_MSECOND;
+/// A camera's frames go without partners for this long before there is a warning.
+constexpr std::int64_t unpaired_before_warning = GST_SECOND;
 
-/// The base class expires a frame only while no later one waits in the queue.
-bool has_fresh_frame(GstVideoAggregatorPad* pad) {
-  return current_frame(pad) != nullptr && (has_ended(pad) || age_of_frame(pad) <= stale_after);
+/// Pairs come at the slower camera's rate.
+int slower_side(const GstVideoInfo& left, const GstVideoInfo& right) {
+  return period_of(right) > period_of(left) ? 1 : 0;
 }
 
 class StereoSsd {
@@ -36,11 +42,10 @@ class StereoSsd {
   static void class_init(Class* klass);
 
   explicit StereoSsd(Instance* instance)
-      : element_(GST_AGGREGATOR(instance)), inputs_(GST_ELEMENT(instance), "left", "right") {
-    for (GstVideoAggregatorPad* pad : pads()) {
-      g_object_set(pad, "max-last-buffer-repeat", stale_after, nullptr);
-    }
-  }
+      : element_(GST_AGGREGATOR(instance)),
+        inputs_(GST_ELEMENT(instance), "left", "right"),
+        pairing_(element_, pads(), partner_patience),
+        output_(element_) {}
 
  private:
   using Settings = StereoSsdSettings;
@@ -51,6 +56,14 @@ class StereoSsd {
     int width = 0;
     int height = 0;
     StereoView view = StereoView::disparity;
+  };
+
+  /// How pairing has gone since the start.
+  struct Record {
+    bool has_paired = false;
+    /// For each camera, the time of its first frame since the last pair.
+    std::array<std::optional<std::int64_t>, 2> unpaired_since;
+    bool has_warned = false;
   };
 
   static GstAggregatorClass* parent() { return Type::parent<GstAggregatorClass>(); }
@@ -75,20 +88,38 @@ class StereoSsd {
     rig_ = rectify_rig(load_rig(GST_ELEMENT(element_), settings.rig, settings.rig_data));
   }
 
-  /// Caps come before the segment that an offset acts on, and give the length of a frame.
-  void apply_time_offset(GstAggregatorPad* pad, GstEvent* event) const {
-    if (!rig_ || GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return;
+  /// The rig's, for a camera with these caps.
+  [[nodiscard]] std::int64_t time_offset(int side, const GstCaps* caps) const {
+    if (!rig_) return 0;
+    const Camera& camera = rig_->cameras[side];
+    const double offset = camera.time_offset * GST_SECOND +
+                          camera.time_offset_frames * period_of(info_of(caps, "The input"));
+    return std::llround(std::clamp<double>(offset, -longest_time, longest_time));
+  }
+
+  bool sink_event(GstAggregatorPad* pad, GstEvent* event) {
+    if (GST_EVENT_TYPE(event) != GST_EVENT_CAPS) return parent()->sink_event(element_, pad, event);
     GstCaps* caps = nullptr;
+    const auto owner = adopt(event);
     gst_event_parse_caps(event, &caps);
-    GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, caps)) return;
-    const Camera& camera = rig_->cameras[GST_VIDEO_AGGREGATOR_PAD(pad) == inputs_.first() ? 0 : 1];
-    const double frame = info.fps_n > 0 ? 1.0 * info.fps_d / info.fps_n : 0;
-    const double seconds = camera.time_offset + camera.time_offset_frames * frame;
-    if (seconds != 0) gst_pad_set_offset(GST_PAD(pad), std::llround(seconds * GST_SECOND));
+    const int side = GST_VIDEO_AGGREGATOR_PAD(pad) == inputs_.first() ? 0 : 1;
+    if (!has_caps(pads()[side])) gst_pad_mark_reconfigure(element_->srcpad);
+    unless_failed(element_, [&] {
+      pairing_.input(side).set_caps(caps);
+      pairing_.input(side).set_offset(time_offset(side, caps));
+    });
+    return true;
+  }
+
+  void reset() {
+    pairing_.reset();
+    output_.reset();
+    record_.unpaired_since = {};
   }
 
   bool start() {
+    reset();
+    record_ = {};
     const bool started = unless_failed(element_,
                                        [&] {
                                          load_any_rig();
@@ -108,34 +139,26 @@ class StereoSsd {
     return parent()->stop(element_);
   }
 
-  /// Null until an input has caps.
+  /// Null until both inputs have caps.
   Owned<GstCaps> choose_caps(const GstCaps* downstream) {
+    if (!std::ranges::all_of(pads(), has_caps)) return nullptr;
     // Later the inputs may change one after the other, and only their frames must agree.
     if (!state_.camera) check_same_size(inputs_.first(), inputs_.second());
-    std::optional<GstVideoInfo> input;
     bool prefer_cuda = peer_wants_cuda(element_->srcpad);
     for (GstVideoAggregatorPad* pad : pads()) {
       const auto caps = adopt(gst_pad_get_current_caps(GST_PAD(pad)));
-      if (!has_caps(pad) || !caps) continue;
-      prefer_cuda = prefer_cuda || is_cuda_memory(caps.get());
-      if (!input) input = pad->info;
-      // At the slower camera's rate, every output comes from two frames of one moment.
-      const GstVideoInfo& info = pad->info;
-      if (info.fps_n > 0 &&
-          (input->fps_n == 0 ||
-           gst_util_fraction_compare(info.fps_n, info.fps_d, input->fps_n, input->fps_d) < 0)) {
-        input->fps_n = info.fps_n;
-        input->fps_d = info.fps_d;
-      }
+      prefer_cuda = prefer_cuda || (caps && is_cuda_memory(caps.get()));
     }
-    if (!input) return nullptr;
-    ensure_rate(*input);
+    GstVideoInfo input = inputs_.first()->info;
+    const GstVideoInfo& pace = pads()[slower_side(input, inputs_.second()->info)]->info;
+    input.fps_n = pace.fps_n;
+    input.fps_d = pace.fps_d;
     const auto allowed = producible(accelerator(), downstream);
     if (gst_caps_is_empty(allowed.get())) {
       refuse("The next element takes only CUDA memory, and this one runs on the CPU");
     }
     state_.view = checked_settings().view;
-    return choose_stereo_caps(allowed.get(), state_.view, *input, prefer_cuda);
+    return choose_stereo_caps(allowed.get(), state_.view, input, prefer_cuda);
   }
 
   [[nodiscard]] StereoSettings matching_for(const GstVideoInfo& output) const {
@@ -146,8 +169,8 @@ class StereoSsd {
 
   /// Allocates and plans here, so that the first frame is on time.
   void prepare(const GstCaps* caps) {
-    GstVideoInfo info;
-    if (!gst_video_info_from_caps(&info, caps)) refuse("The output's caps describe no frame");
+    output_.set_caps(caps);
+    const GstVideoInfo& info = output_.info();
     if (state_.camera && state_.width == info.width && state_.height == info.height) return;
     const ContextGuard context = accelerator().guard();
     state_.camera.emplace(info.width, info.height, matching_for(info), rig_,
@@ -156,45 +179,87 @@ class StereoSsd {
     state_.height = info.height;
   }
 
-  GstFlowReturn aggregate(bool timeout) {
-    if (failure_of(element_)) return flow_after_error;
-    if (std::ranges::any_of(pads(), [](auto* pad) { return has_ended(pad) && !has_caps(pad); })) {
-      return GST_FLOW_EOS;
-    }
-    if (!timeout && inputs_.drop_frame_behind()) return GST_AGGREGATOR_FLOW_NEED_DATA;
-    return parent()->aggregate(element_, timeout);
+  [[nodiscard]] bool has_ended() const {
+    return pairing_.input(0).has_ended() || pairing_.input(1).has_ended();
   }
 
-  GstFlowReturn aggregate_frames(GstBuffer* output) {
-    if (std::ranges::any_of(pads(),
-                            [](auto* pad) { return has_ended(pad) && !current_frame(pad); })) {
-      return GST_FLOW_EOS;
-    }
-    return unless_failed(element_, [&] { render(output); }) ? GST_FLOW_OK : flow_after_error;
+  GstFlowReturn aggregate() {
+    std::optional<Match> match;
+    if (!unless_failed(element_, [&] { match = take_next(); })) return flow_after_error;
+    if (!match) return has_ended() ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
+    const auto& [left, right] = *match;
+    const Moment moment{.inputs = {{inputs_.first(), left}, {inputs_.second(), right}},
+                        .stamp = left,
+                        .pace = (*match)[slower_side(left->info, right->info)]};
+    output_.follow(left->segment);
+    return output_.push(moment, [&](GstBuffer* buffer) { render(*match, buffer); });
   }
 
-  void render(GstBuffer* buffer) {
+  /// Takes the earliest frames, and returns them if they are a pair.
+  std::optional<Match> take_next() {
+    if (has_ended()) {
+      if (!record_.has_paired) refuse_disjoint_inputs();
+      return std::nullopt;
+    }
+    auto match = pairing_.next();
+    if (!match) return std::nullopt;
+    pairing_.take(*match);
+    if ((*match)[0] && (*match)[1]) {
+      record_ = {.has_paired = true};
+      return match;
+    }
+    const int side = (*match)[0] ? 0 : 1;
+    if ((*match)[side]->buffer) note_unpaired(side, (*match)[side]->time);
+    return std::nullopt;
+  }
+
+  void note_unpaired(int side, std::int64_t time) {
+    std::optional<std::int64_t>& since = record_.unpaired_since[side];
+    since = since.value_or(time);
+    const SharedFrame other = pairing_.input(1 - side).last_taken();
+    const std::int64_t usual = other ? 2 * other->step : 0;
+    if (time - *since < std::max(unpaired_before_warning, usual)) return;
+    if (std::exchange(record_.has_warned, true)) return;
+    post_warning(GST_ELEMENT(element_), std::string("The frames of ") + GST_PAD_NAME(pads()[side]) +
+                                            " give no output while " +
+                                            GST_PAD_NAME(pads()[1 - side]) +
+                                            " has none of the same time");
+  }
+
+  /// Throws if both cameras gave frames.
+  void refuse_disjoint_inputs() {
+    std::array<std::string, 2> starts;
+    for (const int side : {0, 1}) {
+      const SharedFrame waiting = pairing_.input(side).next();
+      std::optional<std::int64_t> start = record_.unpaired_since[side];
+      if (!start && waiting && waiting->buffer) start = waiting->time;
+      if (!start) return;
+      starts[side] = take_string(g_strdup_printf("%" GST_STIME_FORMAT, GST_STIME_ARGS(*start)));
+    }
+    refuse("No two frames were taken at the same time: left begins at " + starts[0] +
+           " and right at " + starts[1]);
+  }
+
+  void render(const Match& pair, GstBuffer* buffer) {
     if (!state_.camera) refuse("A frame came before any caps");
-    const GstVideoInfo& info = GST_VIDEO_AGGREGATOR(element_)->info;
+    check_same_size(inputs_.first(), inputs_.second());
+    const GstVideoInfo& info = output_.info();
     FrameAccess access(accelerator(), buffer);
     state_.camera->configure(matching_for(info), accelerator().backend());
     const auto planes = access.write(buffer, info);
     const StereoOutput output{samples_of(state_.view, info), planes[0], planes[1]};
-    const auto [left, right] = pads();
-    if (has_fresh_frame(left) && has_fresh_frame(right)) {
-      check_same_size(left, right);
-      const auto luma = [&](GstVideoAggregatorPad* pad) {
-        return luma_source(access.read(current_frame(pad), pad->info), pad->info);
-      };
-      state_.camera->render(luma(left), luma(right), output, access.stream());
-    } else {
-      state_.camera->render_nothing(output, access.stream());
-    }
+    const auto luma = [&](const SharedFrame& frame) {
+      return luma_source(access.read(frame->buffer.get(), frame->info), frame->info);
+    };
+    state_.camera->render(luma(pair[0]), luma(pair[1]), output, access.stream());
     access.finish();
   }
 
   GstAggregator* element_;
   InputPair inputs_;
+  FramePairing pairing_;
+  PairedOutput output_;
+  Record record_;
   Locked<Settings> settings_;
   std::optional<RectifiedRig> rig_;  ///< Changes only while stopped.
   State state_;
@@ -217,28 +282,31 @@ void StereoSsd::class_init(Class* klass) {
   auto* aggregator = GST_AGGREGATOR_CLASS(klass);
   aggregator->start = [](GstAggregator* self) -> gboolean { return Type::of(self).start(); };
   aggregator->stop = [](GstAggregator* self) -> gboolean { return Type::of(self).stop(); };
-  aggregator->sink_event_pre_queue = [](GstAggregator* self, GstAggregatorPad* pad,
-                                        GstEvent* event) {
-    Type::of(self).apply_time_offset(pad, event);
-    return parent()->sink_event_pre_queue(self, pad, event);
+  aggregator->flush = [](GstAggregator* self) {
+    Type::of(self).reset();
+    return parent()->flush(self);
   };
-  aggregator->sink_event = [](GstAggregator* self, GstAggregatorPad* pad, GstEvent* event) {
-    return parent()->sink_event(self, pad,
-                                with_interlace_mode(event, GST_VIDEO_INTERLACE_MODE_PROGRESSIVE));
+  aggregator->sink_event = [](GstAggregator* self, GstAggregatorPad* pad,
+                              GstEvent* event) -> gboolean {
+    return Type::of(self).sink_event(pad, event);
   };
   aggregator->update_src_caps = [](GstAggregator* self, GstCaps* downstream, GstCaps** chosen) {
     unless_failed(self, [&] { *chosen = Type::of(self).choose_caps(downstream).release(); });
     return *chosen != nullptr ? GST_FLOW_OK : GST_AGGREGATOR_FLOW_NEED_DATA;
   };
   aggregator->negotiated_src_caps = [](GstAggregator* self, GstCaps* caps) -> gboolean {
-    return !unless_failed(self, [&] { Type::of(self).prepare(caps); }) ||
-           parent()->negotiated_src_caps(self, caps);
+    unless_failed(self, [&] { Type::of(self).prepare(caps); });
+    return TRUE;
   };
-  aggregator->aggregate = [](GstAggregator* self, gboolean timeout) {
-    return Type::of(self).aggregate(timeout && is_past_deadline(self));
+  aggregator->get_next_time = [](GstAggregator* self) {
+    const StereoSsd& stereo = Type::of(self);
+    return stereo.has_ended() || failure_of(self) ? 0 : stereo.pairing_.next_time();
   };
-  klass->parent.aggregate_frames = [](GstVideoAggregator* self, GstBuffer* output) {
-    return Type::of(self).aggregate_frames(output);
+  aggregator->aggregate = [](GstAggregator* self, gboolean /*timeout*/) {
+    return Type::of(self).aggregate();
+  };
+  aggregator->peek_next_sample = [](GstAggregator* self, GstAggregatorPad* pad) {
+    return Type::of(self).output_.sample(pad).release();
   };
 }
 

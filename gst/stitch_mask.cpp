@@ -33,10 +33,6 @@ class StitchMask {
 
  private:
   static GstAggregatorClass* parent() { return Type::parent<GstAggregatorClass>(); }
-  /// For what GstVideoAggregator would handle in terms of its own choice of frames.
-  static GstAggregatorClass* plain_aggregator() {
-    return GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR));
-  }
   [[nodiscard]] GstAggregator* aggregator() const { return GST_AGGREGATOR(element_); }
 
   /// Runs work(session) while there is one, and the element has not failed.
@@ -100,17 +96,7 @@ class StitchMask {
       gst_event_unref(event);
       return true;
     }
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEGMENT) {
-      const GstSegment* segment = nullptr;
-      gst_event_parse_segment(event, &segment);
-      if (segment->format != GST_FORMAT_TIME) {
-        in_session([&](auto& /*session*/) {
-          refuse(std::string("The stream on ") + GST_PAD_NAME(pad) +
-                 " is not measured in time: set format=time on its source, or parse it");
-        });
-      }
-    }
-    return plain_aggregator()->sink_event(aggregator(), pad, event);
+    return parent()->sink_event(aggregator(), pad, event);
   }
 
   [[nodiscard]] bool cameras_can_seek() const {
@@ -146,10 +132,9 @@ class StitchMask {
   }
 
   bool src_event(GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_QOS) controls_.timeline.observe(event);
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) return seek(adopt(event));
     if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) return navigate(adopt(event));
-    return plain_aggregator()->src_event(aggregator(), event);
+    return parent()->src_event(aggregator(), event);
   }
 
   /// The event ends here, as its place in the panorama means nothing to a camera.
@@ -171,13 +156,13 @@ class StitchMask {
 
   bool seek(Owned<GstEvent> event) {
     // The base class stops its thread for a seek, and leaves it stopped if the cameras refuse.
-    if (GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator())) && !cameras_can_seek()) {
+    if (is_live(aggregator()) && !cameras_can_seek()) {
       return false;
     }
     // Each sink sends the same seek, and 1.22 leaks the repeats.
     const guint32 number = gst_event_get_seqnum(event.get());
     return last_seek_.exchange(number) == number ||
-           plain_aggregator()->src_event(aggregator(), event.release());
+           parent()->src_event(aggregator(), event.release());
   }
 
   GstFlowReturn aggregate(bool timed_out) {
@@ -216,7 +201,7 @@ void StitchMask::class_init(Class* klass) {
   // GstVideoAggregator would set the output's time back to zero when the last pad goes.
   element->release_pad = [](GstElement* self, GstPad* pad) {
     gst_child_proxy_child_removed(GST_CHILD_PROXY(self), G_OBJECT(pad), GST_OBJECT_NAME(pad));
-    GST_ELEMENT_CLASS(plain_aggregator())->release_pad(self, pad);
+    GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->release_pad(self, pad);
   };
 
   auto* object = G_OBJECT_CLASS(klass);
@@ -237,7 +222,6 @@ void StitchMask::class_init(Class* klass) {
   aggregator->start = [](GstAggregator* self) -> gboolean { return Type::of(self).start(); };
   aggregator->stop = [](GstAggregator* self) -> gboolean { return Type::of(self).stop(); };
   aggregator->flush = [](GstAggregator* self) {
-    Type::of(self).controls_.timeline.forget_observations();
     Type::of(self).controls_.flushed = true;
     return parent()->flush(self);
   };
@@ -265,6 +249,10 @@ void StitchMask::class_init(Class* klass) {
   };
   aggregator->aggregate = [](GstAggregator* self, gboolean timed_out) {
     return Type::of(self).aggregate(timed_out && is_past_deadline(self));
+  };
+  aggregator->get_next_time = [](GstAggregator* self) {
+    const GstClockTime time = gst_aggregator_simple_get_next_time(self);
+    return GST_CLOCK_TIME_IS_VALID(time) ? clock_of(self).running_time(time) : time;
   };
   aggregator->peek_next_sample = [](GstAggregator* /*self*/, GstAggregatorPad* pad) {
     return CameraPad::Type::of(pad).sample().release();

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/arguments.h"
+#include "gst/aggregator.h"
 #include "gst/caps.h"
 #include "gst/errors.h"
 #include "gst/frame_access.h"
@@ -17,23 +18,18 @@ namespace {
 /// Covers a GPU's frame, so that the latency need not change once it has been measured.
 constexpr GstClockTime least_render_allowance = 5 * GST_MSECOND;
 
-std::int64_t period_of(const GstVideoInfo& info) {
-  return info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
-}
-
-/// Large frames overflow GstVideoInfo, so the size is read from the caps.
-GstVideoInfo info_of(const GstCaps* caps, const std::string& name) {
-  int width = 0;
-  int height = 0;
-  gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
-                    G_TYPE_INT, &height, nullptr);
-  check_size(width, height, name);
-  GstVideoInfo info;
-  if (!gst_video_info_from_caps(&info, caps)) {
-    refuse(name + " is " + size_text(width, height) +
-           ", and in this format that is past GStreamer's limit of 4 GiB a frame");
+/// When the frame that waits at a pad begins, or its gap ends. Nothing if it does not say.
+std::optional<std::int64_t> queued_time(GstAggregatorPad* pad) {
+  const auto buffer = adopt(gst_aggregator_pad_peek_buffer(pad));
+  GST_OBJECT_LOCK(pad);
+  const GstSegment segment = pad->segment;
+  GST_OBJECT_UNLOCK(pad);
+  if (!buffer || !GST_BUFFER_PTS_IS_VALID(buffer.get()) || segment.format != GST_FORMAT_TIME) {
+    return std::nullopt;
   }
-  return info;
+  const bool from_end = is_gap(buffer.get()) == (segment.rate > 0);
+  const bool has_end = GST_BUFFER_DURATION_IS_VALID(buffer.get());
+  return running_time_in(segment, buffer->pts + (from_end && has_end ? buffer->duration : 0));
 }
 
 bool is_waiting(const Pick& pick) { return pick.state == CameraState::waiting; }
@@ -50,7 +46,6 @@ StitchSession::StitchSession(Accelerator& accelerator, StitchControls& controls,
       rig_(std::move(rig)),
       planner_(accelerator, rig_, settings_.rig_data.empty() ? settings_.rig : "") {
   controls_.stats.reset(rig_->input_count());
-  controls_.timeline.forget_observations();
   controls_.render_allowance = least_render_allowance;
   // Once the clock runs, planning would make the first frames late.
   if (const auto expected = expected_panorama(accelerator_, *rig_, settings_.framing())) {
@@ -199,7 +194,7 @@ GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame)
   OutputTimeline& timeline = controls_.timeline;
   const auto slot = timeline.current();
   if (!slot) return GST_FLOW_EOS;
-  live_ = GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator()));
+  live_ = is_live(aggregator());
   const Cameras cameras = CameraPad::all_of(element_);
   if (GST_CLOCK_TIME_IS_VALID(slot->stream_time)) {
     gst_object_sync_values(GST_OBJECT(element_), slot->stream_time);
@@ -218,6 +213,9 @@ GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame)
     }
   }
 
+  if (move_to_first_frame(cameras, *slot) || move_to_present(*slot)) {
+    return GST_AGGREGATOR_FLOW_NEED_DATA;
+  }
   bool ready = true;
   for (const auto& camera : cameras) {
     if (!camera->catch_up(camera->demand(*slot, *rig_, settings_.camera_timeout, live_))) {
@@ -237,14 +235,72 @@ GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame)
   const bool opening = live_ && !on_air() && std::ranges::any_of(picks, is_waiting) &&
                        std::ranges::none_of(picks, has_frame);
   if (negotiated() && !opening) {
-    if (timeline.skips(*slot, live_)) {
-      controls_.stats.count_skip();
+    if (qos_of(element_).skips(*slot)) {
+      controls_.stats.count_skips(1);
     } else {
       flow = render(picks, *slot, frame);
     }
   }
   timeline.advance();
   return flow;
+}
+
+std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
+                                                      const Slot& slot) const {
+  std::optional<std::int64_t> of_films;
+  std::optional<std::int64_t> of_stills;
+  for (const auto& camera : cameras) {
+    const auto time = queued_time(GST_AGGREGATOR_PAD(camera.pad.get()));
+    if (!time) continue;
+    const auto format = camera->format();
+    auto& first = *time == 0 && format && format->fps_n == 0 ? of_stills : of_films;
+    // The demand's time is the slot's, less the camera's offset.
+    const std::int64_t ahead = *time - camera->demand(slot, *rig_, 0, live_).time;
+    first = std::min(first.value_or(latest_time), slot.running_time + ahead);
+  }
+  // A still is stamped 0, whatever clock the other cameras have.
+  if (!of_stills || (of_films && *of_films - *of_stills > between_clocks)) return of_films;
+  return std::min(*of_stills, of_films.value_or(latest_time));
+}
+
+bool StitchSession::move_to_first_frame(const Cameras& cameras, const Slot& slot) {
+  if (on_air() || std::ranges::any_of(cameras, [](const auto& pad) { return !!pad->sample(); })) {
+    return false;
+  }
+  auto selection = GST_AGGREGATOR_START_TIME_SELECTION_ZERO;
+  g_object_get(element_, "start-time-selection", &selection, nullptr);
+  if (selection == GST_AGGREGATOR_START_TIME_SELECTION_SET) return false;
+
+  const auto first = first_time(cameras, slot);
+  if (!live_) {
+    // At other rates than 1, positions are rounded.
+    if (!first || *first <= slot.running_time + GST_USECOND) return false;
+    controls_.timeline.restart_at(*first);
+    return true;
+  }
+  // Live, deadlines move the timeline on, unless the cameras or the clock start far from 0.
+  constexpr std::int64_t longest_walk = 10 * GST_SECOND;
+  LiveClock& clock = clock_of(element_);
+  if (first) clock.calibrate(*first);
+  const auto now = clock.now();
+  if (!now) return false;
+  const auto latency = static_cast<std::int64_t>(gst_aggregator_get_latency(aggregator()));
+  const std::int64_t start = first && *first <= *now ? *first : *now - latency;
+  if (start - slot.running_time < longest_walk) return false;
+  controls_.timeline.restart_at(start);
+  return true;
+}
+
+bool StitchSession::move_to_present(const Slot& slot) {
+  const std::int64_t backlog = qos_of(element_).backlog(slot);
+  if (backlog == 0) return false;
+  // All at once: the frames between would find the cameras silent, whose own are held up behind
+  // the pads. One more gives those the time to come.
+  const guint64 frames = backlog / slot.period + 1;
+  qos_of(element_).report(slot, backlog, frames);
+  controls_.stats.count_skips(frames);
+  controls_.timeline.advance(frames);
+  return true;
 }
 
 std::vector<Pick> StitchSession::pick_frames(const Cameras& cameras, const Slot& slot) {

@@ -61,6 +61,13 @@ class StitchSession {
   void steer();
   [[nodiscard]] bool needs_rgba() const;
 
+  /// The earliest of the queued frames, with their offsets.
+  [[nodiscard]] std::optional<std::int64_t> first_time(const Cameras& cameras,
+                                                       const Slot& slot) const;
+  /// Each moves the timeline on if the slot is too early, and then returns true.
+  bool move_to_first_frame(const Cameras& cameras, const Slot& slot);
+  bool move_to_present(const Slot& slot);
+
   /// A pick for each of the rig's inputs.
   std::vector<Pick> pick_frames(const Cameras& cameras, const Slot& slot);
   bool fits(CameraPad& camera, const GstVideoInfo& frames);

@@ -58,9 +58,9 @@ void StitchStats::count_render(GstClockTime time, std::span<const double> gains)
   }
 }
 
-void StitchStats::count_skip() {
+void StitchStats::count_skips(guint64 frames) {
   const std::scoped_lock lock(mutex_);
-  ++counts_.skipped;
+  counts_.skipped += frames;
 }
 
 void StitchStats::count_copy() {

@@ -20,7 +20,7 @@ class StitchStats {
   /// Takes a pick for each input, and posts a message for each whose state has changed.
   void count_picks(std::span<const Pick> picks, GstClockTime running_time);
   void count_render(GstClockTime time, std::span<const double> gains);
-  void count_skip();
+  void count_skips(guint64 frames);
   void count_copy();
 
   [[nodiscard]] std::uint64_t frames() const;

@@ -58,6 +58,7 @@ element_test_sources = files(
   'elements/main.cpp',
   'elements/media_server.cpp',
   'elements/operation_recipes_test.cpp',
+  'elements/overload_test.cpp',
   'elements/pipeline.cpp',
   'elements/playback.cpp',
   'elements/real_rigs_test.cpp',
@@ -73,6 +74,7 @@ element_test_sources = files(
   'elements/stitchsrc_test.cpp',
   'elements/stress_test.cpp',
   'elements/studio.cpp',
+  'elements/timestamps_test.cpp',
   'elements/interface_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,

@@ -205,7 +205,7 @@ BACKEND_TEST(stereossd, frames_pair_by_time) {
     Pipeline late_start(matcher(""));
     film(late_start, "left", 0, 1, 8);
     film(late_start, "right", 3, 1, 8);
-    fail_unless_equals_string(outcomes(late_start).c_str(), "---mmmmm");
+    fail_unless_equals_string(outcomes(late_start).c_str(), "mmmmm");
   }
   for (const bool left_is_faster : {false, true}) {
     Pipeline two_rates(matcher(""));
@@ -251,7 +251,10 @@ BACKEND_TEST(stereossd, a_rig_may_delay_a_camera) {
     pipeline.set("stereo", "rig-data", rig_with(delay));
     film(pipeline, "left", 0, 1, 6);
     film(pipeline, "right", 0, 1, 6, 40 * GST_MSECOND);
-    assert_contains("[" + outcomes(pipeline) + "]", "[--mmmmmm]");
+    const Sample opening = pipeline.pull();
+    fail_unless_equals_uint64(opening.buffer()->pts, 40 * GST_MSECOND);
+    fail_unless_equals_int(middle_of(opening), 5);
+    assert_text(outcomes(pipeline), "mmmmm");
   }
 }
 
@@ -266,13 +269,12 @@ BACKEND_TEST(stereossd, the_output_ends_with_the_shorter_input) {
   fail_unless(outcomes(empty).empty());
 }
 
-BACKEND_TEST(stereossd, a_silent_camera_gives_empty_frames_until_it_returns) {
+BACKEND_TEST(stereossd, a_silent_camera_gives_no_frames_until_it_returns) {
   Pipeline pipeline(matcher(""));
   film(pipeline, "left", 0, 1, 24);
   film(pipeline, "right", 0, 1, 3);
   film(pipeline, "right", 20, 1, 24);
-  const std::string letters = outcomes(pipeline);
-  fail_unless(letters.starts_with("mmm") && letters.ends_with("----mmmm"), "%s", letters.c_str());
+  assert_text(outcomes(pipeline), "mmmmmmm");
 }
 
 BACKEND_TEST(stereossd, it_seeks_and_restarts) {
