@@ -6,6 +6,7 @@
 
 #include "core/arguments.h"
 #include "gst/caps.h"
+#include "gst/colorimetry.h"
 
 namespace seamline::gst {
 namespace {
@@ -36,11 +37,29 @@ const GstVideoFormatInfo* choose_format(Owned<GstCaps>& caps, const GstVideoInfo
   refuse("The next element takes no format that this one can give");
 }
 
+/// Its own matrix and range if they are allowed, and else others, which the core converts to. The
+/// primaries stay, and the transfer changes only for another name of the same curve.
+void prefer_colours(Owned<GstCaps>& caps, const GstVideoColorimetry& own) {
+  for (const auto transfer : {own.transfer, GST_VIDEO_TRANSFER_BT709, GST_VIDEO_TRANSFER_BT2020_10,
+                              GST_VIDEO_TRANSFER_BT2020_12, GST_VIDEO_TRANSFER_BT601}) {
+    if (!gst_video_transfer_function_is_equivalent(own.transfer, 8, transfer, 8)) continue;
+    for (const auto matrix : {own.matrix, GST_VIDEO_COLOR_MATRIX_BT709,
+                              GST_VIDEO_COLOR_MATRIX_BT2020, GST_VIDEO_COLOR_MATRIX_BT601}) {
+      for (const auto range :
+           {own.range, GST_VIDEO_COLOR_RANGE_16_235, GST_VIDEO_COLOR_RANGE_0_255}) {
+        const GstVideoColorimetry other{range, matrix, transfer, own.primaries};
+        const std::string name = take_string(gst_video_colorimetry_to_string(&other));
+        if (name.empty() || prefer(caps, "colorimetry", name)) return;
+      }
+    }
+  }
+}
+
 void choose_colorimetry(Owned<GstCaps>& caps, const GstVideoInfo& wanted, bool rgb) {
   GstVideoColorimetry colorimetry = wanted.colorimetry;
   if (rgb != GST_VIDEO_INFO_IS_RGB(&wanted)) {
     // Only the matrix and the range are converted, so the rest stays true.
-    colorimetry.matrix = rgb ? GST_VIDEO_COLOR_MATRIX_RGB : GST_VIDEO_COLOR_MATRIX_BT709;
+    colorimetry.matrix = rgb ? GST_VIDEO_COLOR_MATRIX_RGB : usual_matrix(colorimetry.primaries);
     colorimetry.range = rgb ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
   } else if (!rgb && colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN) {
     // Left unstated, it would be guessed anew from the output's size.
@@ -48,8 +67,7 @@ void choose_colorimetry(Owned<GstCaps>& caps, const GstVideoInfo& wanted, bool r
     colorimetry.matrix =
         high_definition ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
   }
-  const std::string name = take_string(gst_video_colorimetry_to_string(&colorimetry));
-  if (!name.empty()) prefer(caps, "colorimetry", name);
+  prefer_colours(caps, colorimetry);
   if (rgb) return;
   const std::string site = take_string(gst_video_chroma_site_to_string(wanted.chroma_site));
   prefer(caps, "chroma-site", site.empty() ? "mpeg2" : site);

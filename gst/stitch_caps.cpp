@@ -1,11 +1,14 @@
 #include "gst/stitch_caps.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/arguments.h"
 #include "gst/aggregator.h"
 #include "gst/camera_pad.h"
 #include "gst/caps.h"
+#include "gst/colorimetry.h"
+#include "gst/errors.h"
 #include "gst/output_caps.h"
 
 namespace seamline::gst {
@@ -13,6 +16,69 @@ namespace {
 
 GstPad* source_of(const Accelerator& accelerator) {
   return GST_AGGREGATOR_SRC_PAD(accelerator.element());
+}
+
+struct InputFormat {
+  int number;
+  GstVideoInfo info;
+  Owned<GstCaps> caps;  ///< Null if its pad is shutting down.
+};
+
+/// Of the inputs that have caps.
+std::vector<InputFormat> input_formats(GstElement* element) {
+  std::vector<InputFormat> inputs;
+  for (const auto& camera : CameraPad::all_of(element)) {
+    if (const auto info = camera->format()) {
+      inputs.push_back({camera->input(), *info, adopt(gst_pad_get_current_caps(camera.pad.get()))});
+    }
+  }
+  return inputs;
+}
+
+GstVideoInfo at_fastest_rate(GstVideoInfo wanted, const std::vector<InputFormat>& inputs) {
+  for (const InputFormat& input : inputs) {
+    const GstVideoInfo& info = input.info;
+    if (gst_util_fraction_compare(info.fps_n, info.fps_d, wanted.fps_n, wanted.fps_d) > 0) {
+      wanted.fps_n = info.fps_n;
+      wanted.fps_d = info.fps_d;
+    }
+  }
+  ensure_rate(wanted);
+  return wanted;
+}
+
+void tell_camera_format(GstPad* source, const GstVideoInfo& format) {
+  const auto caps = adopt(gst_video_info_to_caps(&format));
+  GstStructure* fields =
+      gst_structure_new(camera_format_query, "caps", GST_TYPE_CAPS, caps.get(), nullptr);
+  gst_pad_peer_query(source, adopt(gst_query_new_custom(GST_QUERY_CUSTOM, fields)).get());
+}
+
+void warn_if_mislabelled(GstElement* element, const InputFormat& input,
+                         const GstVideoInfo& output) {
+  const GstVideoColorimetry& from = input.info.colorimetry;
+  const GstVideoColorimetry& to = output.colorimetry;
+  const bool same_curve = from.transfer == to.transfer || (!is_hdr(from) && !is_hdr(to));
+  const bool same_gamut =
+      from.primaries == to.primaries || from.primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN;
+  if ((same_curve && same_gamut) || (!is_hdr_or_wide_gamut(from) && !is_hdr_or_wide_gamut(to))) {
+    return;
+  }
+  post_warning(element,
+               "Input " + std::to_string(input.number) + " is " +
+                   take_string(gst_video_colorimetry_to_string(&from)) + " and the panorama " +
+                   take_string(gst_video_colorimetry_to_string(&to)) +
+                   ": primaries and transfer are not converted, so its colours will be off");
+}
+
+void copy_hdr_metadata(const GstCaps* from, Owned<GstCaps>& to) {
+  to = adopt(gst_caps_make_writable(to.release()));
+  for (const char* field : {"mastering-display-info", "content-light-level"}) {
+    const GValue* value = gst_structure_get_value(gst_caps_get_structure(from, 0), field);
+    if (value != nullptr && !gst_structure_has_field(gst_caps_get_structure(to.get(), 0), field)) {
+      gst_caps_set_value(to.get(), field, value);
+    }
+  }
 }
 
 }  // namespace
@@ -45,35 +111,48 @@ Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba) {
 
 Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
                                const Framing& framing, bool rgba) {
+  GstPad* source = source_of(accelerator);
+  auto current = adopt(gst_pad_get_current_caps(source));
+  const std::vector<InputFormat> inputs = input_formats(accelerator.element());
+  // The first of the deepest.
+  const auto lead = std::ranges::max_element(inputs, {}, [](const InputFormat& input) {
+    return GST_VIDEO_INFO_COMP_DEPTH(&input.info, 0);
+  });
+  GstVideoInfo wanted{};
+  if (!inputs.empty()) {
+    wanted = at_fastest_rate(lead->info, inputs);
+    if (rgba) {
+      // A mask holds bits, which nothing may take for the cameras' colours and convert.
+      wanted.colorimetry.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
+      wanted.colorimetry.transfer = GST_VIDEO_TRANSFER_SRGB;
+    }
+    if (!current) tell_camera_format(source, wanted);
+  }
+
   const auto allowed = allowed_panoramas(accelerator, rgba);
   if (gst_caps_is_empty(allowed.get())) {
     refuse("The next element takes only CUDA memory, and this one runs on the CPU");
   }
-
   // Muxers and viewers do not expect the stream to change because a camera or the rig has.
-  auto current = adopt(gst_pad_get_current_caps(source_of(accelerator)));
   if (current && gst_caps_can_intersect(current.get(), allowed.get())) return current;
+  if (inputs.empty()) return nullptr;
 
-  std::optional<GstVideoInfo> wanted;
-  bool prefer_cuda = peer_wants_cuda(source_of(accelerator));
-  for (const auto& camera : CameraPad::all_of(accelerator.element())) {
-    const auto info = camera->format();
-    if (!info) continue;
-    const auto caps = adopt(gst_pad_get_current_caps(camera.pad.get()));
-    prefer_cuda = prefer_cuda || (caps && is_cuda_memory(caps.get()));
-    if (!wanted) wanted = info;
-    if (gst_util_fraction_compare(info->fps_n, info->fps_d, wanted->fps_n, wanted->fps_d) > 0) {
-      wanted->fps_n = info->fps_n;
-      wanted->fps_d = info->fps_d;
-    }
-  }
-  if (!wanted) return nullptr;
-  ensure_rate(*wanted);
+  const bool prefer_cuda =
+      peer_wants_cuda(source) || std::ranges::any_of(inputs, [](const InputFormat& input) {
+        return input.caps && is_cuda_memory(input.caps.get());
+      });
   GstVideoInfo now{};
   const Size size = current && gst_video_info_from_caps(&now, current.get())
                         ? Size{now.width, now.height}
                         : framed_size(rig, framing);
-  return choose_output(allowed.get(), *wanted, prefer_cuda, size.width, size.height);
+  auto chosen = choose_output(allowed.get(), wanted, prefer_cuda, size.width, size.height);
+  if (!rgba && gst_video_info_from_caps(&now, chosen.get())) {
+    for (const InputFormat& input : inputs) warn_if_mislabelled(accelerator.element(), input, now);
+    if (lead->caps && now.colorimetry.transfer == wanted.colorimetry.transfer) {
+      copy_hdr_metadata(lead->caps.get(), chosen);
+    }
+  }
+  return chosen;
 }
 
 std::optional<GstVideoInfo> expected_panorama(const Accelerator& accelerator, const Rig& rig,
