@@ -58,6 +58,7 @@ element_test_sources = files(
   'elements/main.cpp',
   'elements/media_server.cpp',
   'elements/operation_recipes_test.cpp',
+  'elements/output_colours_test.cpp',
   'elements/overload_test.cpp',
   'elements/pipeline.cpp',
   'elements/playback.cpp',
@@ -128,4 +129,4 @@ static_library('declarations', 'interface/declarations.cpp', dependencies: seaml
 run_suites = configure_file(input: 'run-suites', output: 'run-suites', copy: true)
 test('all', find_program('bash'), args: run_suites, timeout: 1800,
      depends: [core_tests, element_tests, plugin, command, demo, example_apps, calibrator, judges,
-               broken_nvenc])
+               mock_encoders])

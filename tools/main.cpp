@@ -8,6 +8,7 @@
 
 #include "seamline_config.h"
 #include "tools/bench/bench.h"
+#include "tools/output/encoder_command.h"
 #include "tools/rig/commands.h"
 #include "tools/stitch/stitch.h"
 
@@ -67,6 +68,14 @@ void add_project(CLI::App& app) {
   command->callback([options] { commands::run(*options); });
 }
 
+void add_rate_control(CLI::App& command, int& quality, std::string& bitrate) {
+  CLI::Option* by_quality = command.add_option("--quality", quality, "1 to 100 (default: 85)")
+                                ->check(CLI::Range(1, 100).description(""));
+  command.add_option("--bitrate", bitrate, "Bits a second, such as 40M or 800k")
+      ->type_name("RATE")
+      ->excludes(by_quality);
+}
+
 void add_stitch(CLI::App& app, int& status) {
   auto options = std::make_shared<stitch::Options>();
   CLI::App* command =
@@ -114,14 +123,29 @@ void add_stitch(CLI::App& app, int& status) {
   command->add_flag("--no-audio", options->no_audio, "Leave the sound out")->excludes(heard);
   command->add_option("--encoder", options->encoder, "h264, h265, or an element such as x264enc")
       ->type_name("NAME");
-  CLI::Option* quality =
-      command->add_option("--quality", options->quality, "1 to 100 (default: 85)")
-          ->check(CLI::Range(1, 100).description(""));
-  command->add_option("--bitrate", options->bitrate, "Bits a second, such as 40M or 800k")
-      ->type_name("RATE")
-      ->excludes(quality);
+  add_rate_control(*command, options->quality, options->bitrate);
   command->add_flag("-q,--quiet", options->quiet, "Print only warnings and errors");
   command->callback([options, &status] { status = stitch::run(*options); });
+}
+
+void add_encoder(CLI::App& app) {
+  auto options = std::make_shared<output::EncoderOptions>();
+  CLI::App* command =
+      app.add_subcommand("encoder", "Print the best encoder that works, as part of a pipeline");
+  command->add_option("--encoder", options->encoder, "h264 (default), h265, vp9, or an element")
+      ->type_name("NAME");
+  command->add_flag("--live", options->live, "Little delay, and a key frame every second");
+  CLI::Option* hdr = command->add_flag("--hdr", options->hdr, "10 bits, by default in H.265");
+  CLI::Option* size =
+      command->add_option("--size", options->size, "Ask the source for it")->type_name("WxH");
+  CLI::Option* fps =
+      command->add_option("--fps", options->fps, "Ask the source for it")->type_name("RATE");
+  command
+      ->add_flag("--convert", options->convert, "For a source with one format, such as a decoder")
+      ->excludes(hdr, size, fps);
+  add_rate_control(*command, options->quality, options->bitrate);
+  command->add_flag("-q,--quiet", options->quiet, "Do not say which it is");
+  command->callback([options] { output::print_encoder(*options); });
 }
 
 /// Becomes the program that calibrates, which lies beside this one and reads its own arguments.
@@ -146,6 +170,7 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_project(app);
   add_stitch(app, status);
+  add_encoder(app);
   add_bench(app, status);
   CLI11_PARSE(app, argc, argv);
   return status;

@@ -1,4 +1,6 @@
 cli11 = dependency('CLI11', include_type: 'system')
+gst_codecparsers = dependency('gstreamer-codecparsers-1.0', version: gst_version,
+                              include_type: 'system')
 
 # examples/demo and the tests use it too.
 stitch_command = static_library('stitch-command',
@@ -7,14 +9,18 @@ stitch_command = static_library('stitch-command',
   'output/elements.cpp',
   'output/encoder_chain.cpp',
   'output/encoder_choice.cpp',
+  'output/encoder_command.cpp',
+  'output/encoder_description.cpp',
   'output/encoder_settings.cpp',
   'output/encoders.cpp',
   'output/file_parts.cpp',
+  'output/mastering_metadata.cpp',
   'output/muxer.cpp',
   'output/playable_length.cpp',
   'output/recorder.cpp',
   'output/recording_file.cpp',
   'output/spherical.cpp',
+  'output/srgb_conversion.cpp',
   'output/video_encoder.cpp',
   'plugin.cpp',
   'properties.cpp',
@@ -23,7 +29,7 @@ stitch_command = static_library('stitch-command',
   'stitch/inputs.cpp',
   'stitch/signals.cpp',
   'stitch/stitch.cpp',
-  dependencies: [seamline_internal, gst_audio, gst_video, dependency('dl')],
+  dependencies: [seamline_internal, gst_audio, gst_video, gst_codecparsers, dependency('dl')],
   override_options: product_options + ['optimization=1'],
 )
 

@@ -1,54 +1,109 @@
 #include "tools/output/encoder_chain.h"
 
 #include "core/arguments.h"
+#include "tools/output/mastering_metadata.h"
+#include "tools/output/srgb_conversion.h"
 #include "tools/properties.h"
 
 namespace seamline::output {
 namespace {
 
-std::string raw_caps(const Encoder& encoder, const EncoderSettings& settings) {
-  std::string text = std::string("video/x-raw(ANY),format=") + encoder.formats +
-                     ",width=" + std::to_string(settings.width) +
-                     ",height=" + std::to_string(settings.height);
-  if (encoder.codec == "jpeg") {
-    text += ",colorimetry=1:4:7:1,chroma-site=jpeg";  // JFIF's: full range, and BT.601's matrix.
-  } else if (encoder.codec != "png") {
-    text += ",colorimetry={bt709,bt2020,bt2020-10,bt2100-hlg,bt2100-pq}";
+using gst::adopt;
+
+/// Adds a probe for the buffers that enter an element, with its own copy of `state`.
+template <class State>
+void probe_input(GstElement* element, GstPadProbeCallback see, const State& state) {
+  gst_pad_add_probe(adopt(gst_element_get_static_pad(element, "sink")).get(),
+                    GST_PAD_PROBE_TYPE_BUFFER, see, new State(state),
+                    [](gpointer data) { delete static_cast<State*>(data); });
+}
+
+/// An encoder counts frames, so its key frames would drift apart when frames are dropped.
+GstPadProbeReturn ask_for_key_frames(GstPad* pad, GstPadProbeInfo* info, gpointer data) {
+  GstClockTime& last_key = *static_cast<GstClockTime*>(data);
+  const GstBuffer* frame = GST_PAD_PROBE_INFO_BUFFER(info);
+  if (!GST_CLOCK_TIME_IS_VALID(last_key)) last_key = frame->pts;
+  const GstClockTime end = frame->pts + (GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration : 0);
+  if (frame->pts == last_key || end <= last_key + GST_SECOND + GST_USECOND) return GST_PAD_PROBE_OK;
+  last_key = frame->pts;
+  GstElement* encoder = GST_PAD_PARENT(pad);
+  if (g_signal_lookup("force-IDR", G_OBJECT_TYPE(encoder)) != 0) {
+    g_signal_emit_by_name(encoder, "force-IDR");  // Jetson's way.
+  } else {
+    gst_pad_send_event(
+        pad, gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
+                                                           GST_CLOCK_TIME_NONE, FALSE, 0));
   }
-  if (const auto [frames, seconds] = settings.fps; frames > 0) {
-    text += ",framerate=" + std::to_string(frames) + '/' + std::to_string(seconds);
+  return GST_PAD_PROBE_OK;
+}
+
+GstPadProbeReturn convert_picture(GstPad* pad, GstPadProbeInfo* info, gpointer colorimetry) {
+  GstVideoInfo format;
+  GstVideoFrame frame;
+  info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+  if (!gst_video_info_from_caps(&format, adopt(gst_pad_get_current_caps(pad)).get()) ||
+      !gst_video_frame_map(&frame, &format, GST_BUFFER(info->data), GST_MAP_READWRITE)) {
+    GST_ELEMENT_ERROR(GST_PAD_PARENT(pad), STREAM, FAILED, ("The picture cannot be read"),
+                      (nullptr));
+    return GST_PAD_PROBE_DROP;
   }
-  return text;
+  convert_to_srgb(frame, *static_cast<GstVideoColorimetry*>(colorimetry));
+  gst_video_frame_unmap(&frame);
+  return GST_PAD_PROBE_OK;
+}
+
+gst::Owned<GstElement> element_made_by(GstBin* bin, const char* factory) {
+  GstIterator* found = gst_bin_iterate_all_by_element_factory_name(bin, factory);
+  GValue item = G_VALUE_INIT;
+  gst_iterator_next(found, &item);
+  auto element = adopt(GST_ELEMENT(g_value_dup_object(&item)));
+  g_value_unset(&item);
+  gst_iterator_free(found);
+  return element;
 }
 
 }  // namespace
 
-gst::Owned<GstElement> make_chain(const Encoder& encoder, const EncoderSettings& settings) {
-  std::string text = "capsfilter caps=\"" + raw_caps(encoder, settings) +
-                     "\" ! queue max-size-buffers=3 max-size-bytes=0 max-size-time=0 ! ";
-  if (encoder.converted != nullptr) {
-    text +=
-        std::string("videoconvert n-threads=0 ! video/x-raw,format=") + encoder.converted + " ! ";
+gst::Owned<GstCaps> chain_caps(const Encoding& encoding, const EncoderSettings& settings) {
+  auto caps = adopt(gst_caps_from_string(raw_caps(encoding).c_str()));
+  gst_caps_set_simple(caps.get(), "width", G_TYPE_INT, settings.width, "height", G_TYPE_INT,
+                      settings.height, nullptr);
+  if (const auto [frames, seconds] = settings.fps; frames > 0) {
+    gst_caps_set_simple(caps.get(), "framerate", GST_TYPE_FRACTION, frames, seconds, nullptr);
   }
-  text += encoder.element +
-          (" name=encoder " + encoder_properties(encoder, settings.quality, settings.kilobits));
-  if (settings.live && std::string_view(encoder.element).starts_with("x26")) {
-    text += " tune=zerolatency";
-  }
-  if (settings.live && encoder.codec == "vp9") text += " lag-in-frames=0";
-  if (encoder.codec == "h264") text += " ! h264parse";
-  // Apple's players take no other form.
-  if (encoder.codec == "h265")
-    text += " ! h265parse ! capsfilter caps=video/x-h265,stream-format=hvc1";
+  return caps;
+}
 
+gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSettings& settings) {
+  std::string text =
+      "capsfilter name=raw ! queue max-size-buffers=3 max-size-bytes=0 max-size-time=0 ! " +
+      encoder_description(encoding, settings);
+  if (encoding.encoder->codec == "h265") {
+    // Apple's players take no other form than hvc1. MPEG-TS takes only the second.
+    text +=
+        " ! capsfilter "
+        "caps=\"video/x-h265,stream-format=hvc1;video/x-h265,stream-format=byte-stream\"";
+  }
   GError* error = nullptr;
-  GstElement* bin = gst_parse_bin_from_description_full(text.c_str(), TRUE, nullptr,
-                                                        GST_PARSE_FLAG_FATAL_ERRORS, &error);
-  if (bin == nullptr) refuse(std::string("GStreamer says: ") + gst::adopt(error)->message);
-  auto chain = gst::adopt(GST_ELEMENT(gst_object_ref_sink(bin)));
-  const auto element = gst::adopt(gst_bin_get_by_name(GST_BIN(bin), "encoder"));
+  GstElement* made = gst_parse_bin_from_description_full(text.c_str(), TRUE, nullptr,
+                                                         GST_PARSE_FLAG_FATAL_ERRORS, &error);
+  if (made == nullptr) refuse(std::string("GStreamer says: ") + adopt(error)->message);
+  auto chain = adopt(GST_ELEMENT(gst_object_ref_sink(made)));
+  GstBin* bin = GST_BIN(chain.get());
+  g_object_set(adopt(gst_bin_get_by_name(bin, "raw")).get(), "caps",
+               chain_caps(encoding, settings).get(), nullptr);
+
+  const auto encoder = element_made_by(bin, encoding.encoder->element);
   for (const std::string& assignment : settings.properties) {
-    commands::assign_property(element.get(), assignment);
+    commands::assign_property(encoder.get(), assignment);
+  }
+  if (settings.live && !encoding.is_picture()) {
+    probe_input(encoder.get(), ask_for_key_frames, GST_CLOCK_TIME_NONE);
+  }
+  if (encoding.encoder->needs_mastering_sei()) add_mastering_sei(encoder.get());
+  if (encoding.needs_srgb()) {
+    probe_input(adopt(gst_bin_get_by_name(bin, "srgb")).get(), convert_picture,
+                *encoding.colorimetry);
   }
   return chain;
 }

@@ -1,13 +1,14 @@
-// The elements around one encoder.
 #pragma once
 
 #include "gst/owned.h"
-#include "tools/output/encoder_settings.h"
-#include "tools/output/encoders.h"
+#include "tools/output/encoder_description.h"
 
 namespace seamline::output {
 
-/// A bin from raw to parsed coded video. Throws if a property of the user's is refused.
-gst::Owned<GstElement> make_chain(const Encoder& encoder, const EncoderSettings& settings);
+/// The raw video that make_chain() takes.
+gst::Owned<GstCaps> chain_caps(const Encoding& encoding, const EncoderSettings& settings);
+
+/// A bin from raw to parsed coded video. Throws if an element or a property is refused.
+gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSettings& settings);
 
 }  // namespace seamline::output

@@ -1,6 +1,7 @@
 #include "tools/output/encoder_choice.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "core/arguments.h"
 #include "tools/output/encoder_chain.h"
@@ -8,7 +9,112 @@
 namespace seamline::output {
 namespace {
 
-/// A hardware encoder's pad tells what this card can do.
+/// Being listed proves little: a driver may be too old or too new, or have no session left.
+void try_encoding(const Encoding& encoding, const EncoderSettings& settings) {
+  const auto chain = make_chain(encoding, settings);
+  const auto pipeline = gst::adopt(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  GstElement* source = gst_element_factory_make_full("videotestsrc", "num-buffers", 2, nullptr);
+  gst_util_set_object_arg(G_OBJECT(source), "pattern", "black");
+  GstElement* sink = gst_element_factory_make("fakesink", nullptr);
+  gst_bin_add_many(GST_BIN(pipeline.get()), source, chain.get(), sink, nullptr);
+  gst_element_link_pads_full(source, "src", chain.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
+  gst_element_link(chain.get(), sink);
+  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
+  const auto end =
+      gst::adopt(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 120 * GST_SECOND,
+                                            GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
+  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+  if (!end) refuse("it gives no frame");
+  if (end->type == GST_MESSAGE_EOS) return;
+  // An encoder that refuses its settings may say nothing, and leave the error to the source.
+  if (end->src == GST_OBJECT(source) || g_str_has_prefix(GST_OBJECT_NAME(end->src), "queue")) {
+    refuse("it does not open with this driver, size and format");
+  }
+  GError* error = nullptr;
+  gst_message_parse_error(end.get(), &error, nullptr);
+  refuse(gst::adopt(error)->message);
+}
+
+/// Empty if nothing is.
+std::string what_is_wrong(const Encoding& encoding, const EncoderSettings& settings) {
+  const Encoder& encoder = *encoding.encoder;
+  const double scale = 1.0 * longest_side_of(encoder) / std::max(settings.width, settings.height);
+  if (scale < 1) {
+    const auto scaled = [&](int side) { return even_side(side * scale + 1e-6); };
+    return with_limit(encoder) + ", would need --size " +
+           size_text(scaled(settings.width), scaled(settings.height));
+  }
+  try {
+    try_encoding(encoding, settings);
+    return "";
+  } catch (const std::exception& error) {
+    return with_limit(encoder) + ", fails at " + size_text(settings.width, settings.height) +
+           (encoding.ten_bits ? " with 10 bits: " : ": ") + error.what();
+  }
+}
+
+/// Those that the container holds, the user allows and GStreamer has. Throws if there is none.
+std::vector<const Encoder*> listed_encoders(const EncoderSettings& settings) {
+  const std::string& wanted = settings.wanted;
+  std::vector<const Encoder*> listed;
+  std::string possible;
+  std::string missing;
+  for (const Encoder& encoder : known_encoders()) {
+    if (settings.codecs.find(' ' + std::string(encoder.codec) + ' ') == std::string::npos) continue;
+    possible.append(" ").append(encoder.element);
+    if (!wanted.empty() && wanted != encoder.element && wanted != encoder.codec) continue;
+    if (gst::adopt(gst_element_factory_find(encoder.element))) {
+      listed.push_back(&encoder);
+    } else {
+      missing.append(" ").append(encoder.element);
+    }
+  }
+  if (!listed.empty()) return listed;
+  if (!missing.empty()) {
+    refuse("GStreamer has none of these encoders for " + settings.container + ':' + missing);
+  }
+  refuse("--encoder " + wanted + " is no encoder or codec for " + settings.container +
+         ", which takes:" + possible);
+}
+
+struct Candidate {
+  Encoding encoding;
+  bool loses_labels;
+  bool loses_depth;
+};
+
+/// In the order to try them. Wrong colours are worse than banding.
+std::vector<Candidate> candidates_for(const VideoTraits& video, const EncoderSettings& settings) {
+  std::vector<Candidate> candidates;
+  for (const Encoder* encoder : listed_encoders(settings)) {
+    const Encoding shallow{.encoder = encoder};
+    const bool unlabelled = video.needs_labels && encoder->labels == ColourLabels::none;
+    const bool deep = (video.deep || video.hdr) && !shallow.is_picture();
+    if (deep && encoder->deep_format != nullptr) {
+      candidates.push_back({{.encoder = encoder, .ten_bits = true}, unlabelled, false});
+    }
+    candidates.push_back({shallow, unlabelled, deep});
+  }
+  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
+    return std::pair(candidate.loses_labels, candidate.loses_depth);
+  });
+  return candidates;
+}
+
+std::string shortfall_of(const Candidate& candidate, const VideoTraits& video) {
+  std::string text;
+  if (candidate.loses_depth) {
+    text = video.hdr ? " gives this HDR video only 8 bits" : " keeps only 8 of this video's bits";
+  }
+  if (candidate.loses_labels) {
+    text += text.empty() ? "" : ", and";
+    text += " leaves the colours' labels to the container, where not all players look";
+  }
+  return text.empty() ? "" : candidate.encoding.encoder->element + text + ". x265enc would not";
+}
+
+}  // namespace
+
 int longest_side_of(const Encoder& encoder) {
   const auto factory = gst::adopt(gst_element_factory_find(encoder.element));
   int longest = 0;
@@ -25,78 +131,25 @@ int longest_side_of(const Encoder& encoder) {
   return longest > 0 ? std::min(longest, encoder.longest_side) : encoder.longest_side;
 }
 
-/// Being listed proves little: a driver may be too old or too new, or have no session left.
-void try_encoding(const Encoder& encoder, const EncoderSettings& settings) {
-  const auto chain = make_chain(encoder, settings);
-  const auto pipeline = gst::adopt(GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
-  GstElement* source = gst_element_factory_make_full("videotestsrc", "num-buffers", 2, nullptr);
-  gst_util_set_object_arg(G_OBJECT(source), "pattern", "black");
-  GstElement* sink = gst_element_factory_make("fakesink", nullptr);
-  gst_bin_add_many(GST_BIN(pipeline.get()), source, chain.get(), sink, nullptr);
-  gst_element_link_pads_full(source, "src", chain.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
-  gst_element_link(chain.get(), sink);
-  gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
-  const auto end =
-      gst::adopt(gst_bus_timed_pop_filtered(GST_ELEMENT_BUS(pipeline.get()), 120 * GST_SECOND,
-                                            GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR)));
-  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
-  if (!end) refuse("it gives no frame");
-  if (end->type == GST_MESSAGE_EOS) return;
-  GError* error = nullptr;
-  gst_message_parse_error(end.get(), &error, nullptr);
-  refuse(gst::adopt(error)->message);
-}
-
-/// Empty if nothing is.
-std::string what_is_wrong(const Encoder& encoder, const EncoderSettings& settings) {
-  const double scale = 1.0 * longest_side_of(encoder) / std::max(settings.width, settings.height);
-  if (scale < 1) {
-    const auto scaled = [&](int side) { return even_side(side * scale + 1e-6); };
-    return with_limit(encoder) + ", would need --size " +
-           size_text(scaled(settings.width), scaled(settings.height));
-  }
-  try {
-    try_encoding(encoder, settings);
-    return "";
-  } catch (const std::exception& error) {
-    return with_limit(encoder) + ", fails at " + size_text(settings.width, settings.height) + ": " +
-           error.what();
-  }
-}
-
-}  // namespace
-
 std::string with_limit(const Encoder& encoder) {
   return std::string(encoder.element) + ", which takes up to " +
          std::to_string(longest_side_of(encoder)) + " pixels a side";
 }
 
-EncoderChoice choose_encoder(const EncoderSettings& settings) {
-  const std::string& extension = settings.container;
-  const std::string& wanted = settings.wanted;
-  std::string possible;
-  std::string missing;
+EncoderChoice EncoderChooser::choose(const VideoTraits& video) {
   std::string faults;
-  for (const Encoder& encoder : known_encoders()) {
-    if (settings.codecs.find(' ' + std::string(encoder.codec) + ' ') == std::string::npos) continue;
-    possible.append(" ").append(encoder.element);
-    if (!wanted.empty() && wanted != encoder.element && wanted != encoder.codec) continue;
-    if (!gst::adopt(gst_element_factory_find(encoder.element))) {
-      missing.append(" ").append(encoder.element);
-      continue;
+  for (const Candidate& candidate : candidates_for(video, settings_)) {
+    const Encoding& encoding = candidate.encoding;
+    const auto [known, is_new] = faults_.try_emplace({encoding.encoder, encoding.ten_bits});
+    std::string& fault = known->second;
+    if (is_new) fault = what_is_wrong(encoding, settings_);
+    if (fault.empty()) {
+      return {encoding.encoder, encoding.ten_bits, faults, shortfall_of(candidate, video)};
     }
-    const std::string fault = what_is_wrong(encoder, settings);
-    if (fault.empty()) return {&encoder, faults};
-    faults += "\n  " + fault;
+    if (faults.find(fault) == std::string::npos) faults += "\n  " + fault;
   }
-  if (!faults.empty()) {
-    refuse("No encoder can write a panorama of " + size_text(settings.width, settings.height) +
-           ':' + faults);
-  }
-  if (!missing.empty())
-    refuse("GStreamer has none of these encoders for " + extension + ':' + missing);
-  refuse("--encoder " + wanted + " is no encoder or codec for " + extension +
-         ", which takes:" + possible);
+  refuse("No encoder can write a panorama of " + size_text(settings_.width, settings_.height) +
+         ':' + faults);
 }
 
 }  // namespace seamline::output

@@ -11,7 +11,7 @@ struct EncoderSettings {
   /// What the container holds, between spaces: of h264, h265, vp9, jpeg and png. Others are
   /// ignored.
   std::string codecs = " h264 h265 vp9 ";
-  std::string container = "video";  ///< For messages, as in ".mp4".
+  std::string container = "video";  ///< Its extension, as in ".mp4".
   std::string wanted;               ///< An element or a codec; empty for the best.
   int width = 0;
   int height = 0;

@@ -14,8 +14,9 @@ namespace seamline::output {
 /// A bin with the pads `sink` and `src`, which asks upstream for the size, rate and format that it
 /// needs. It starts with a queue of three frames, and ends with none.
 ///
-/// Throws at once if a trial finds no encoder for the settings. The last word is had when the
-/// video's depth and colours are known, and a failure then is an error on the bus.
+/// Throws at once if a trial finds no encoder for the settings. The final choice is made when
+/// stitchmask tells the cameras' depth and colours, and a failure then is an error on the bus. Any
+/// other source is encoded in 8 bits.
 gst::Owned<GstElement> make_video_encoder(const EncoderSettings& settings);
 
 /// What the message tells the user, if it is such a bin's: its encoder, or those it passed over.
