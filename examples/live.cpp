@@ -1,5 +1,5 @@
 // A live-streaming app. It points a virtual camera into a rig of network cameras, publishes the
-// view over SRT or RTMP, and prints each camera's health. It needs nothing but the plugin:
+// view over SRT or RTMP, and prints each camera's health. It needs Seamline installed:
 //
 //     g++ -std=c++20 live.cpp -o live $(pkg-config --cflags --libs gstreamer-controller-1.0)
 //     ./live RIG CAMERA... DESTINATION
@@ -8,8 +8,11 @@
 #include <gst/gst.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -24,12 +27,15 @@ struct App {
   GstElement* stitch = nullptr;
   GstElement* sink = nullptr;
   const char* destination = nullptr;
+  GstControlSource* pan = gst_interpolation_control_source_new();
+  int turns = 0;  ///< Of the pan, that are planned.
   GMainLoop* loop = g_main_loop_new(nullptr, FALSE);
   int status = 0;
 
   ~App() {
     if (pipeline != nullptr) gst_element_set_state(pipeline, GST_STATE_NULL);
     for (GstElement** each : {&sink, &stitch, &pipeline}) gst_clear_object(each);
+    gst_object_unref(pan);
     g_main_loop_unref(loop);
   }
 };
@@ -48,29 +54,20 @@ bool is_installed(const std::string& element) {
   return factory != nullptr;
 }
 
-/// An encoder may be installed and still fail: its driver is too new, or its sessions are taken.
-bool encodes(const std::string& encoder, const std::string& caps) try {
-  g_autoptr(GstElement) trial =
-      parse("videotestsrc num-buffers=1 ! video/x-raw," + caps + " ! " + encoder + " ! fakesink");
-  gst_element_set_state(trial, GST_STATE_PLAYING);
-  g_autoptr(GstMessage) end = gst_bus_timed_pop_filtered(
-      GST_ELEMENT_BUS(trial), 30 * GST_SECOND, GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR));
-  gst_element_set_state(trial, GST_STATE_NULL);
-  return end != nullptr && end->type == GST_MESSAGE_EOS;
-} catch (const std::runtime_error&) {
-  return false;
-}
-
-/// Hardware first.
-std::string h264_encoder(const std::string& caps) {
-  for (const char* encoder : {"nvh264enc gop-size=60", "nvcudah264enc gop-size=60",
-                              "vah264enc key-int-max=60", "vah264lpenc key-int-max=60",
-                              "x264enc key-int-max=60 tune=zerolatency speed-preset=superfast"}) {
-    if (!encodes(encoder, caps)) continue;
-    g_print("Encoding with %s\n", encoder);
-    return encoder;
+/// Caps, the best H.264 encoder that works, and its parser. The command says which, or why none.
+std::string video_branch(int width, int height) {
+  const std::string size = std::to_string(width) + 'x' + std::to_string(height);
+  std::array<const char*, 8> command{"seamline", "encoder", "--live",    "--bitrate",
+                                     "6M",       "--size",  size.c_str()};
+  g_autofree char* elements = nullptr;
+  g_autoptr(GError) error = nullptr;
+  int status = 0;
+  if (!g_spawn_sync(nullptr, const_cast<char**>(command.data()), nullptr, G_SPAWN_SEARCH_PATH,
+                    nullptr, nullptr, &elements, nullptr, &status, &error)) {
+    throw std::runtime_error(error->message);
   }
-  throw std::runtime_error("No H.264 encoder works at this size. Is x264enc installed?");
+  if (status != 0) throw std::runtime_error("There is no encoder for the stream");
+  return g_strchomp(elements);
 }
 
 std::string sound_branch() {
@@ -95,15 +92,26 @@ std::string muxer_and_sink(const std::string& uri) {
   throw std::runtime_error(bad_destination);
 }
 
+/// The view turns round every 10 seconds, 30 degrees from the middle. This keeps the next turns
+/// planned. A GstLFOControlSource would need no plan, but swings by at most 1.
+gboolean plan_pan(gpointer data) {
+  App& app = *static_cast<App*>(data);
+  const auto time_of = [](int turn) { return (5 + 10 * turn) * GST_SECOND; };
+  auto* points = GST_TIMED_VALUE_CONTROL_SOURCE(app.pan);
+  gint64 now = 0;
+  gst_element_query_position(app.stitch, GST_FORMAT_TIME, &now);
+  for (; time_of(app.turns) < now + 30 * GST_SECOND; ++app.turns) {
+    gst_timed_value_control_source_set(points, time_of(app.turns), app.turns % 2 == 0 ? 30 : -30);
+    if (app.turns >= 10) gst_timed_value_control_source_unset(points, time_of(app.turns - 10));
+  }
+  return G_SOURCE_CONTINUE;
+}
+
 void build(App& app, const char* rig, std::span<char*> cameras, int width, int height) {
   if (!is_installed("stitchsrc")) throw std::runtime_error("GStreamer does not find Seamline");
   const std::string ending = muxer_and_sink(app.destination);
-  const std::string caps = "format=NV12,colorimetry=bt709,width=" + std::to_string(width) +
-                           ",height=" + std::to_string(height);
-  app.pipeline =
-      parse("stitchsrc name=s is-live=true s.src ! video/x-raw(ANY)," + caps + " ! queue ! " +
-            h264_encoder(caps) + " bitrate=6000 ! h264parse config-interval=-1 ! queue ! " +
-            ending + sound_branch());
+  app.pipeline = parse("stitchsrc name=s is-live=true s.src ! " + video_branch(width, height) +
+                       " ! queue ! " + ending + sound_branch());
   app.stitch = gst_bin_get_by_name(GST_BIN(app.pipeline), "stitch");
   app.sink = gst_bin_get_by_name(GST_BIN(app.pipeline), "sink");
 
@@ -124,11 +132,12 @@ void build(App& app, const char* rig, std::span<char*> cameras, int width, int h
   }
 
   // The stitcher asks a control source for its value at each frame's own time.
-  g_autoptr(GstObject) pan = GST_OBJECT(gst_lfo_control_source_new());
-  g_object_set(pan, "frequency", 0.05, "amplitude", 30.0, "offset", 0.0, nullptr);
+  g_object_set(app.pan, "mode", GST_INTERPOLATION_MODE_CUBIC_MONOTONIC, nullptr);
+  gst_timed_value_control_source_set(GST_TIMED_VALUE_CONTROL_SOURCE(app.pan), 0, 0);
+  plan_pan(&app);
   GstObject* stitch = GST_OBJECT(app.stitch);
-  gst_object_add_control_binding(
-      stitch, gst_direct_control_binding_new_absolute(stitch, "yaw", GST_CONTROL_SOURCE(pan)));
+  gst_object_add_control_binding(stitch,
+                                 gst_direct_control_binding_new_absolute(stitch, "yaw", app.pan));
 }
 
 /// A line of "YAW PITCH FOV" ends the panning, and points the view.
@@ -171,15 +180,25 @@ gboolean print_health(gpointer data) {
 }
 
 /// Sinks and servers may quote the destination, any word of which may be a password or a key.
-std::string without_secrets(const std::string& text, const char* destination) {
-  g_autoptr(GString) clean = g_string_new(text.c_str());
+std::string without_secrets(std::string text, const char* destination) {
   g_autofree char* decoded = g_uri_unescape_string(destination, nullptr);
   g_autofree char* both = g_strjoin("/", destination, decoded, nullptr);
-  g_auto(GStrv) words = g_strsplit_set(both, "/?&=:@,", -1);
-  for (const char* word : std::span(words, g_strv_length(words))) {
-    if (std::string(word).size() >= 4) g_string_replace(clean, word, "***", 0);
+  g_auto(GStrv) words = g_strsplit_set(both, "/?&=:@,#", -1);
+  std::span all(words, g_strv_length(words));
+  std::ranges::sort(all, std::greater(), [](const char* word) {
+    return std::strlen(word);
+  });  // A word may hold a shorter one.
+  for (const std::string word : all) {
+    for (std::size_t at = 0; !word.empty() && (at = text.find(word, at)) != std::string::npos;) {
+      // Hiding a short word inside others would leave nothing to read.
+      const bool inside =
+          (at > 0 && g_ascii_isalnum(text[at - 1])) || g_ascii_isalnum(text[at + word.size()]);
+      const bool hide = word.size() >= 4 || !inside;
+      if (hide) text.replace(at, word.size(), "***");
+      at += hide ? 3 : 1;
+    }
   }
-  return clean->str;
+  return text;
 }
 
 gboolean take_message(GstBus* /*bus*/, GstMessage* message, gpointer data) {
@@ -237,6 +256,7 @@ int main(int argc, char** argv) try {
   g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
   g_io_add_watch(input, GIOCondition(G_IO_IN | G_IO_HUP), steer, &app);
   g_timeout_add(1000, print_health, &app);
+  g_timeout_add(1000, plan_pan, &app);
   gst_bus_add_watch(GST_ELEMENT_BUS(app.pipeline), take_message, &app);
   g_print("Type YAW PITCH FOV to point the view, such as 20 -5 50. Ctrl-C ends the stream.\n");
   gst_element_set_state(app.pipeline, GST_STATE_PLAYING);

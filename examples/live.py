@@ -5,6 +5,7 @@ prints each camera's health."""
 import argparse
 import re
 import signal
+import subprocess
 import sys
 from urllib.parse import unquote
 
@@ -18,14 +19,6 @@ except (ImportError, ValueError):
     sys.exit("This needs PyGObject and GStreamer's bindings: python3-gi and gir1.2-gstreamer-1.0")
 
 BAD_DESTINATION = "Error: The destination must be like srt://HOST:PORT or rtmp://HOST/APP/KEY"
-# Hardware first.
-H264_ENCODERS = [
-    "nvh264enc gop-size=60",
-    "nvcudah264enc gop-size=60",
-    "vah264enc key-int-max=60",
-    "vah264lpenc key-int-max=60",
-    "x264enc key-int-max=60 tune=zerolatency speed-preset=superfast",
-]
 
 
 def parse(description: str) -> Gst.Pipeline:
@@ -37,25 +30,13 @@ def is_installed(element: str) -> bool:
     return Gst.ElementFactory.find(element) is not None
 
 
-def encodes(encoder: str, caps: str) -> bool:
-    """An encoder may be installed and still fail, as when its sessions are all taken."""
+def video_branch(size: str) -> str:
+    """Caps, the best H.264 encoder that works, and its parser. The command says which it is."""
+    command = ["seamline", "encoder", "--live", "--bitrate", "6M", "--size", size]
     try:
-        trial = parse(f"videotestsrc num-buffers=1 ! video/x-raw,{caps} ! {encoder} ! fakesink")
-    except GLib.Error:
-        return False
-    trial.set_state(Gst.State.PLAYING)
-    endings = Gst.MessageType.EOS | Gst.MessageType.ERROR
-    end = trial.get_bus().timed_pop_filtered(30 * Gst.SECOND, endings)
-    trial.set_state(Gst.State.NULL)
-    return end is not None and end.type == Gst.MessageType.EOS
-
-
-def h264_encoder(caps: str) -> str:
-    for encoder in H264_ENCODERS:
-        if encodes(encoder, caps):
-            print(f"Encoding with {encoder}")
-            return encoder
-    sys.exit("Error: No H.264 encoder works at this size. Is x264enc installed?")
+        return subprocess.check_output(command, text=True).strip()
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"Error: There is no encoder for the stream: {error}")
 
 
 def sound_branch() -> str:
@@ -78,8 +59,11 @@ def muxer_and_sink(uri: str) -> str:
 
 def without_secrets(text: str, destination: str) -> str:
     """Sinks and servers may quote the destination, any word of which may be a password or a key."""
-    for word in re.findall(r"[^/?&=:@,]{4,}", f"{destination}/{unquote(destination)}"):
-        text = text.replace(word, "***")
+    words = re.findall(r"[^/?&=:@,#]+", f"{destination}/{unquote(destination)}")
+    # A word may hold a shorter one. Hiding a short word inside others would leave nothing to read.
+    for word in sorted(words, key=len, reverse=True):
+        pattern = re.escape(word) if len(word) >= 4 else rf"(?<!\w){re.escape(word)}(?!\w)"
+        text = re.sub(pattern, "***", text)
     return text
 
 
@@ -92,10 +76,8 @@ class App:
         if not is_installed("stitchsrc"):
             sys.exit("Error: GStreamer does not find Seamline")
         ending = muxer_and_sink(destination)
-        caps = f"format=NV12,colorimetry=bt709,{size}"
         self.pipeline = parse(
-            f"stitchsrc name=s is-live=true s.src ! video/x-raw(ANY),{caps} ! queue"
-            f" ! {h264_encoder(caps)} bitrate=6000 ! h264parse config-interval=-1 ! queue"
+            f"stitchsrc name=s is-live=true s.src ! {video_branch(size)} ! queue"
             f" ! {ending} {sound_branch()}"
         )
         self.stitch = self.pipeline.get_by_name("stitch")
@@ -113,9 +95,23 @@ class App:
             sys.exit(BAD_DESTINATION)
 
         # The stitcher asks a control source for its value at each frame's own time.
-        pan = GstController.LFOControlSource(frequency=0.05, amplitude=30, offset=0)
-        binding = GstController.DirectControlBinding.new_absolute(self.stitch, "yaw", pan)
+        self.pan = GstController.InterpolationControlSource(mode="cubic-monotonic")
+        self.pan.set(0, 0)
+        self.turns = 0
+        self.plan_pan()
+        binding = GstController.DirectControlBinding.new_absolute(self.stitch, "yaw", self.pan)
         self.stitch.add_control_binding(binding)
+
+    def plan_pan(self) -> bool:
+        """The view turns round every 10 seconds, 30 degrees from the middle. This keeps the next
+        turns planned. An LFOControlSource would need no plan, but swings by at most 1."""
+        _, now = self.stitch.query_position(Gst.Format.TIME)
+        while (time := (5 + 10 * self.turns) * Gst.SECOND) < now + 30 * Gst.SECOND:
+            self.pan.set(time, -30 if self.turns % 2 else 30)
+            if self.turns >= 10:
+                self.pan.unset(time - 100 * Gst.SECOND)
+            self.turns += 1
+        return True
 
     def steer(self, typed: GLib.IOChannel, _condition: GLib.IOCondition) -> bool:
         """A line of "YAW PITCH FOV" ends the panning, and points the view."""
@@ -176,6 +172,7 @@ class App:
         typed = GLib.IOChannel.unix_new(0)
         GLib.io_add_watch(typed, priority, GLib.IOCondition.IN | GLib.IOCondition.HUP, self.steer)
         GLib.timeout_add(1000, self.print_health)
+        GLib.timeout_add(1000, self.plan_pan)
         self.pipeline.get_bus().add_watch(priority, self.take_message)
         print("Type YAW PITCH FOV to point the view, such as 20 -5 50. Ctrl-C ends the stream.")
         self.pipeline.set_state(Gst.State.PLAYING)
@@ -184,16 +181,16 @@ class App:
         return self.status
 
 
-def size_as_caps(text: str) -> str:
+def checked_size(text: str) -> str:
     sides = [int(side) for side in text.split("x")] if re.fullmatch(r"\d+x\d+", text) else [0]
     if not all(16 <= side <= 4096 and side % 2 == 0 for side in sides):
         raise argparse.ArgumentTypeError("takes two even numbers from 16 to 4096, such as 1280x720")
-    return f"width={sides[0]},height={sides[1]}"
+    return text
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=size_as_caps, default="1920x1080", metavar="WxH")
+    parser.add_argument("--size", type=checked_size, default="1920x1080", metavar="WxH")
     parser.add_argument("rig", help="a rig file")
     parser.add_argument("cameras", nargs="+", metavar="camera", help="a URI for each input")
     parser.add_argument("destination", help="srt://... or rtmp://...")

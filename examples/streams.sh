@@ -7,7 +7,9 @@ source "$(dirname "${BASH_SOURCE[0]}")/encoders.sh"
 
 rig=
 names=()   # Of the open files, by descriptor.
-secrets=() # The parts of the destination's URI that may be a password or a stream key.
+whole_uri= # The destination, as its sink has it.
+address=   # Its scheme, host and port.
+secrets=() # Its other words, any of which may be a password or a stream key.
 
 refuse() {
   echo "$*" >&2
@@ -17,6 +19,11 @@ refuse() {
 usage() { refuse "$(sed -n 's/^#     /usage: /p' "$0")"; }
 
 is_uri() { [[ $1 =~ ^[a-zA-Z][a-zA-Z0-9+.-]*:// ]]; }
+
+# A name that is no file may be a mistyped URI, with a password anywhere in it.
+shown() {
+  if [[ $1 == *[:@?=]* ]]; then echo "a name that looks like a mistyped URI"; else echo "$1"; fi
+}
 
 percent_encoded() {
   local LC_ALL=C i character
@@ -33,7 +40,7 @@ percent_encoded() {
 # Sets the variable to a plain name for the file or folder.
 open_path() {
   local descriptor
-  [[ -r $2 ]] || refuse "Cannot read ${2/:*@/:***@}"
+  [[ -r $2 ]] || refuse "Cannot read $(shown "$2")"
   exec {descriptor}<"$2"
   names[descriptor]=$2
   printf -v "$1" /dev/fd/%d "$descriptor"
@@ -86,14 +93,16 @@ choose_sound() {
 # usage: check_destination URI PATTERN FORM
 # A sink that cannot parse its URI would publish to a default of its own.
 check_destination() {
-  local rest=${1#*://} address
+  local rest=${1#*://}
   address=${rest%%[/?]*}
   address=${address##*@}
   if [[ ! $1 =~ $2 ]] || { [[ $address =~ :([0-9]+)$ ]] && ((10#${BASH_REMATCH[1]} > 65535)); }; then
     refuse "The destination must be like $3"
   fi
   rest=${rest/"$address"/}
-  IFS='/?&=:@,' read -ra secrets <<<"$rest/$(percent_encoded "$rest")"
+  IFS='/?&=:@,#' read -ra secrets <<<"$rest/$(percent_encoded "$rest")"
+  whole_uri=$(percent_encoded "$1")
+  address=${1%%://*}://$address
 }
 
 # usage: open_destination srt://...|rtmp://...|FILE.mp4
@@ -123,16 +132,31 @@ open_destination() {
   esac
 }
 
+# usage: without_secrets LINE
+without_secrets() {
+  local line=$1 mask=$'\1' word
+  [[ -z $whole_uri ]] || line=${line//"$whole_uri"/$'\2'}
+  for word in "${secrets[@]}"; do ((${#word} < 4)) || line=${line//"$word"/$mask}; done
+  # Hiding a short word inside others would leave nothing to read.
+  for word in "${secrets[@]}"; do
+    while [[ -n $word && $word != "$mask" && $line =~ ^(.*[^[:alnum:]]|)"$word"([^[:alnum:]].*|)$ ]]; do
+      line=${BASH_REMATCH[1]}$mask${BASH_REMATCH[2]}
+    done
+  done
+  line=${line//$mask/***}
+  printf %s "${line//$'\2'/"$address"}"
+}
+
 # Passes on gst-launch-1.0's warnings and errors, with the files' names and without secrets.
 report() {
-  local line word descriptor
+  local line descriptor
   trap '' INT
   while IFS= read -r line; do
     case $line in
       'Setting pipeline'* | 'Pipeline is'* | 'New clock'* | 'Got context'* | Redistribute*) continue ;;
       'Additional debug info:' | *' (): /GstPipeline'* | Freeing*) continue ;;
       'WARNING: from element'*GstStitchSrc*) ;; # It keeps the cameras' passwords to itself.
-      *) for word in "${secrets[@]}"; do ((${#word} < 4)) || line=${line//"$word"/***}; done ;;
+      *) line=$(without_secrets "$line") ;;
     esac
     for descriptor in "${!names[@]}"; do line=${line//"/dev/fd/$descriptor"/"${names[descriptor]}"}; done
     printf '%s\n' "$line" >&2

@@ -6,6 +6,7 @@
 
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
+#include "tests/elements/mock_hardware.h"
 #include "tests/elements/stitching.h"
 
 namespace seamline::test {
@@ -163,7 +164,7 @@ class Show {
   int finish() {
     wait_for("end", [&] { return process.status().has_value(); });
     const std::string output = process.output();
-    for (const char* word : {"secret", "CRITICAL", "Traceback"}) {
+    for (const char* word : {"secret", "CRITICAL", "-WARNING **", ": Warning: ", "Traceback"}) {
       fail_if(output.find(word) != std::string::npos, "%.3000s", output.c_str());
     }
     return process.status().value_or(-1);
@@ -227,16 +228,6 @@ class Pitch {
   fs::path rig_ = scratch_.write("the \"pitch\" ! rig.pto", two_camera_rig);
 };
 
-/// From here on, the examples find an nvh264enc that does not work.
-void break_nvenc(const Scratch& scratch) {
-  const fs::path registry = scratch / "registry.bin";
-  if (const char* usual = g_getenv("GST_REGISTRY")) fs::copy_file(usual, registry);
-  g_setenv("GST_REGISTRY", registry.c_str(), TRUE);
-  const std::string plugins = build_path("gst").string() + ':' + build_path("tests/mocks").string();
-  g_setenv("GST_PLUGIN_PATH", plugins.c_str(), TRUE);
-  fail_unless(run_program({"gst-inspect-1.0", "nvh264enc"}).status == 0);
-}
-
 void check_sports_rig(Also also) {
   const Pitch pitch(also);
   Show show(example("sports-rig", pitch.arguments(pitch.destination())));
@@ -252,8 +243,7 @@ PLAIN_TEST(stream_recipes, sports_rig_over_srt, needs_network_cameras()) {
 }
 
 PLAIN_TEST(stream_recipes, sports_rig_over_rtmp_past_a_broken_encoder, needs_network_cameras()) {
-  const Scratch scratch;
-  break_nvenc(scratch);
+  const MockHardware mocks("nvenc-1.22", "current");
   check_sports_rig(Also::rtmp);
 }
 
@@ -321,9 +311,8 @@ PLAIN_TEST(stream_recipes, a_sinks_complaint_holds_no_key, needs_streaming()) {
   };
   for (const auto& [destination, shown] :
        {std::pair("rtmp://me:my secret@host/app/secret-key?token=secret'2",
-                  "location=rtmp://me:***@host/app/***?***=***"),
-        std::pair("srt://[::1]:9000?passphrase=\"secret\" ! fakesink",
-                  "uri=srt://[::1]:9000?***=***")}) {
+                  "location=rtmp://host\n"),
+        std::pair("srt://[::1]:9000?passphrase=\"secret\" ! fakesink", "uri=srt://[::1]:9000\n")}) {
     Show show(publish(destination));
     show.wait_for_words(shown);
     show.expect_success();
@@ -341,6 +330,8 @@ PLAIN_TEST(stream_recipes, mistakes_are_named, needs_streaming(), needs_element(
   const std::string out = scratch / "out.mp4";
   expect_refusal(example("sports-rig", {rig, clip, out}), "usage: ");
   expect_refusal(example("sports-rig", {rig, clip, scratch / "absent", out}), "Cannot read");
+  expect_refusal(example("sports-rig", {rig, clip, "rtsp:/host/user=me&password=secret", out}),
+                 "mistyped URI");
   expect_refusal(example("sports-rig", {scratch.write("no rig", "words"), clip, clip, out}),
                  "no rig");
   expect_refusal(example("usb-cameras", {rig, "test", clip, out}), "There is no camera at");
@@ -364,9 +355,15 @@ void check_live_app(const std::string& program, Also also) {
   const Sample pointed = view("y25 p-4 v80");
   Audience audience(pitch.on_air(show), pointed, true);
   audience.listen_for_the_tone();
-  // The scene stands still, so only turning changes the picture.
-  const Sample first = audience.watch_for("frames", [](const Sample&) { return true; });
-  audience.watch_for("panning", [&](const Sample& frame) { return rgba_psnr(frame, first) < 22; });
+  // The pan lingers at each end.
+  const Sample left = view("y-30 v70");
+  const Sample right = view("y30 v70");
+  audience.watch_for("an end of the pan", [&](const Sample& frame) {
+    return std::max(rgba_psnr(frame, left), rgba_psnr(frame, right)) > same_picture;
+  });
+  audience.watch_for("the way back", [&](const Sample& frame) {
+    return std::max(rgba_psnr(frame, left), rgba_psnr(frame, right)) < 22;
+  });
   show.process.type("to the left\n25 -4 80\n");
   audience.watch_for(pointed);
   show.wait_for_words("Type a yaw");
@@ -384,8 +381,7 @@ PLAIN_TEST(example_apps, live_over_srt, needs_network_cameras()) {
 }
 
 PLAIN_TEST(example_apps, live_over_rtmp_past_a_broken_encoder, needs_network_cameras()) {
-  const Scratch scratch;
-  break_nvenc(scratch);
+  const MockHardware mocks("nvenc-1.22", "current");
   check_live_app(built_example("live"), Also::rtmp);
 }
 
@@ -395,8 +391,7 @@ PLAIN_TEST(example_apps, python_over_srt, needs_pygobject(), needs_network_camer
 
 PLAIN_TEST(example_apps, python_over_rtmp_past_a_broken_encoder, needs_pygobject(),
            needs_network_cameras()) {
-  const Scratch scratch;
-  break_nvenc(scratch);
+  const MockHardware mocks("nvenc-1.22", "current");
   check_live_app(source_path("examples/live.py"), Also::rtmp);
 }
 
