@@ -83,6 +83,7 @@ std::string times_of(const std::vector<Sample>& frames) {
 
 std::string middle_lumas(const std::vector<Sample>& frames) {
   std::vector<int> lumas;
+  lumas.reserve(frames.size());
   for (const Sample& frame : frames) lumas.push_back(frame.plane()[16 * 64 + 32]);
   return listed(lumas);
 }
