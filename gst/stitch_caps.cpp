@@ -131,7 +131,9 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
 
   const auto allowed = allowed_panoramas(accelerator, rgba);
   if (gst_caps_is_empty(allowed.get())) {
-    refuse("The next element takes only CUDA memory, and this one runs on the CPU");
+    refuse(peer_wants_cuda(source) && !accelerator.may_use_cuda()
+               ? "The next element takes only CUDA memory, and this one runs on the CPU"
+               : "The elements after the stitcher agree on no size and format that it can give");
   }
   // Muxers and viewers do not expect the stream to change because a camera or the rig has.
   if (current && gst_caps_can_intersect(current.get(), allowed.get())) return current;

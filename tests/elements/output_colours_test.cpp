@@ -124,6 +124,9 @@ PLAIN_TEST(output_colours, depth_is_kept_unless_h264_is_asked_for, OneCamera::ob
   expect_colours(input, camera.folder / "out.mp4", "hevc", colours);
   camera.stitch(input, "out.mkv");
   expect_colours(input, camera.folder / "out.mkv", "hevc", colours);
+  // Only x264enc has this property, so it is as if there were no other encoder.
+  camera.stitch(input, "out.mp4", {"--set", "encoder::mb-tree=true"});
+  expect_colours(input, camera.folder / "out.mp4", "h264", colours);
   colours.pixels = "yuv420p";
   assert_contains(camera.stitch(input, "out.mp4", {"--encoder", "h264"}), "keeps only 8");
   expect_colours(input, camera.folder / "out.mp4", "h264", colours);

@@ -101,7 +101,7 @@ gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSetting
     probe_input(encoder.get(), ask_for_key_frames, GST_CLOCK_TIME_NONE);
   }
   if (encoding.encoder->needs_mastering_sei()) add_mastering_sei(encoder.get());
-  if (encoding.needs_srgb()) {
+  if (encoding.colorimetry && encoding.needs_srgb()) {
     probe_input(adopt(gst_bin_get_by_name(bin, "srgb")).get(), convert_picture,
                 *encoding.colorimetry);
   }

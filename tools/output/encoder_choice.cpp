@@ -1,6 +1,7 @@
 #include "tools/output/encoder_choice.h"
 
 #include <algorithm>
+#include <tuple>
 #include <vector>
 
 #include "core/arguments.h"
@@ -81,6 +82,7 @@ struct Candidate {
   Encoding encoding;
   bool loses_labels;
   bool loses_depth;
+  bool few_players = false;  ///< H.264 in 10 bits.
 };
 
 /// In the order to try them. Wrong colours are worse than banding.
@@ -90,13 +92,17 @@ std::vector<Candidate> candidates_for(const VideoTraits& video, const EncoderSet
     const Encoding shallow{.encoder = encoder};
     const bool unlabelled = video.needs_labels && encoder->labels == ColourLabels::none;
     const bool deep = (video.deep || video.hdr) && !shallow.is_picture();
-    if (deep && encoder->deep_format != nullptr) {
-      candidates.push_back({{.encoder = encoder, .ten_bits = true}, unlabelled, false});
+    // Whoever asks for H.264 wants it to play everywhere.
+    const bool h264 = encoder->codec == "h264";
+    if (deep && encoder->deep_format != nullptr && (!h264 || settings.wanted.empty())) {
+      candidates.push_back({{.encoder = encoder, .ten_bits = true}, unlabelled, false, h264});
     }
     candidates.push_back({shallow, unlabelled, deep});
   }
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& candidate) {
-    return std::pair(candidate.loses_labels, candidate.loses_depth);
+  // Equals stay in the order of the table, which is that of their addresses.
+  std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
+    return std::tuple(candidate.loses_labels, candidate.loses_depth, candidate.few_players,
+                      candidate.encoding.encoder);
   });
   return candidates;
 }

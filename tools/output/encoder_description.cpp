@@ -95,7 +95,7 @@ bool Encoding::needs_srgb() const {
 
 std::string raw_caps(const Encoding& encoding) {
   const Encoder& encoder = *encoding.encoder;
-  if (encoding.needs_srgb()) {
+  if (encoding.colorimetry && encoding.needs_srgb()) {
     GstVideoColorimetry rgb = *encoding.colorimetry;
     rgb.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
     rgb.range = GST_VIDEO_COLOR_RANGE_0_255;

@@ -98,7 +98,7 @@ constexpr std::array<Encoder, 18> encoders{{
     {"vah264lpenc", "h264", 4096, va, "NV12", nullptr, ColourLabels::none},
     {"vah265enc", "h265", 8192, va, "NV12", "P010_10LE", ColourLabels::none},
     {"vah265lpenc", "h265", 8192, va, "NV12", "P010_10LE", ColourLabels::none},
-    {"x264enc", "h264", 16384, x264, "{NV12,I420}"},
+    {"x264enc", "h264", 16384, x264, "{NV12,I420}", "I420_10LE"},
     {"x265enc", "h265", 16384, x265, "I420", "I420_10LE"},
     {"openh264enc", "h264", 4096, openh264, "I420", nullptr, ColourLabels::none},
     {"vp9enc", "vp9", 16384, vp9, "I420", "I420_10LE", ColourLabels::matrix_and_range},

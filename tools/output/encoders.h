@@ -27,9 +27,8 @@ struct Encoder {
   std::string_view codec;
   int longest_side;
   EncoderProperties properties;
-  const char* format = "NV12";  ///< For 8 bits.
-  /// Null if it is used for 8 bits only, as all of H.264 is: few players take more.
-  const char* deep_format = nullptr;
+  const char* format = "NV12";        ///< For 8 bits.
+  const char* deep_format = nullptr;  ///< For 10 bits; null if it takes none.
   ColourLabels labels = ColourLabels::all;
   const char* uploader = nullptr;    ///< Elements that bring frames into a memory of its own.
   const char* coded_caps = nullptr;  ///< What it must be asked for.
