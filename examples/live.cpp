@@ -83,11 +83,15 @@ std::string muxer_and_sink(const std::string& uri) {
   // A sink that finds no port in its URI would publish to a default of its own.
   g_autoptr(GstUri) parts = gst_uri_from_string(uri.c_str());
   const bool valid = parts != nullptr && gst_uri_get_port(parts) <= 65535;
+  // A muxer announces only the streams that come within its latency, and a server reads no later
+  // announcement. With sync=false the sink does not turn that latency into delay.
+  const std::string mux = " name=mux latency=" + std::to_string(2 * GST_SECOND);
+  const std::string sink = " name=sink sync=false";
   if (valid && uri.starts_with("srt://") && gst_uri_get_port(parts) != GST_URI_NO_PORT) {
-    return "mpegtsmux name=mux alignment=7 ! srtsink name=sink wait-for-connection=false";
+    return "mpegtsmux alignment=7" + mux + " ! srtsink wait-for-connection=false" + sink;
   }
   if (valid && (uri.starts_with("rtmp://") || uri.starts_with("rtmps://"))) {
-    return "flvmux name=mux streamable=true ! rtmp2sink name=sink";
+    return "flvmux streamable=true" + mux + " ! rtmp2sink" + sink;
   }
   throw std::runtime_error(bad_destination);
 }

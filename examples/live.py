@@ -50,10 +50,13 @@ def muxer_and_sink(uri: str) -> str:
     # A sink that finds no port in its URI would publish to a default of its own.
     parts = Gst.Uri.from_string(uri)
     valid = parts is not None and parts.get_port() <= 65535
+    # A muxer announces only the streams that come within its latency, and a server reads no later
+    # announcement. With sync=false the sink does not turn that latency into delay.
+    mux, sink = f"name=mux latency={2 * Gst.SECOND}", "name=sink sync=false"
     if valid and uri.startswith("srt://") and parts.get_port() != Gst.URI_NO_PORT:
-        return "mpegtsmux name=mux alignment=7 ! srtsink name=sink wait-for-connection=false"
+        return f"mpegtsmux alignment=7 {mux} ! srtsink wait-for-connection=false {sink}"
     if valid and uri.startswith(("rtmp://", "rtmps://")):
-        return "flvmux name=mux streamable=true ! rtmp2sink name=sink"
+        return f"flvmux streamable=true {mux} ! rtmp2sink {sink}"
     sys.exit(BAD_DESTINATION)
 
 

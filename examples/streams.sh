@@ -5,7 +5,12 @@
 # shellcheck source=examples/encoders.sh
 source "$(dirname "${BASH_SOURCE[0]}")/encoders.sh"
 
+# A live muxer announces only the streams that come within its latency, and a server reads no later
+# announcement.
+mux=(name=mux latency=2000000000)
+
 rig=
+live=true
 names=()   # Of the open files, by descriptor.
 whole_uri= # The destination, as its sink has it.
 address=   # Its scheme, host and port.
@@ -108,16 +113,19 @@ check_destination() {
 # usage: open_destination srt://...|rtmp://...|FILE.mp4
 # Sets destination to a muxer named mux, and its sink.
 open_destination() {
-  local host='(\[[0-9a-fA-F:.]+\]|[a-zA-Z0-9._-]+)' port='(:[0-9]{1,5})'
+  local host='(\[[0-9a-fA-F:.]+\]|[a-zA-Z0-9._-]+)' port='(:[0-9]{1,5})' sync=true
+  # Cameras set the pace themselves, and a sink that did would turn the muxer's latency into delay.
+  if $live; then sync=false; fi
   case $1 in
     srt://*)
       check_destination "$1" "^srt://$host?$port(/?\?.*|/)?$" srt://HOST:PORT
-      destination=(mpegtsmux name=mux alignment=7
-        ! srtsink wait-for-connection=false uri="$(percent_encoded "$1")")
+      destination=(mpegtsmux "${mux[@]}" alignment=7
+        ! srtsink sync="$sync" wait-for-connection=false uri="$(percent_encoded "$1")")
       ;;
     rtmp://* | rtmps://*)
       check_destination "$1" "^rtmps?://([^/?@]*:[^/?@]*@)?$host$port?/[^?]+/[^?]" rtmp://HOST/APP/KEY
-      destination=(flvmux name=mux streamable=true ! rtmp2sink location="$(percent_encoded "$1")")
+      destination=(flvmux "${mux[@]}" streamable=true
+        ! rtmp2sink sync="$sync" location="$(percent_encoded "$1")")
       ;;
     *://*) refuse "The destination must be srt://, rtmp://, rtmps:// or an MP4 file." ;;
     *.[mM][pP]4)

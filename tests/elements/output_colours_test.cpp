@@ -203,8 +203,8 @@ PLAIN_TEST(output_colours, phones_keep_their_hlg, needs_data(), OneCamera::obsta
 }
 
 /// Two cameras with these caps, and what is downstream.
-std::string two_cameras(const std::string& first, const std::string& second,
-                        const std::string& allowed) {
+std::string stitching_two(const std::string& first, const std::string& second,
+                          const std::string& allowed) {
   const std::string camera = " videotestsrc num-buffers=1 ! video/x-raw,width=320,height=240,";
   return "stitchmask name=s ! video/x-raw" + allowed + " ! appsink name=out" + camera + first +
          " ! s.sink_0" + camera + second + " ! s.sink_1";
@@ -221,13 +221,14 @@ PLAIN_TEST(output_colours, stitchmask_keeps_the_deeper_camera_and_true_labels) {
     fail_unless(pipeline.warnings().empty() == warning.empty());
   };
   const std::string full_hlg = "format=P010_10LE,colorimetry=1:6:15:7";
-  negotiate(two_cameras("format=NV12,colorimetry=bt709", "format=P010_10LE,colorimetry=bt709", ""),
-            "P010_10LE", "");
-  negotiate(two_cameras(full_hlg, full_hlg, ",colorimetry={bt709,bt2020,bt2100-hlg}"), "bt2100-hlg",
-            "");
+  negotiate(
+      stitching_two("format=NV12,colorimetry=bt709", "format=P010_10LE,colorimetry=bt709", ""),
+      "P010_10LE", "");
+  negotiate(stitching_two(full_hlg, full_hlg, ",colorimetry={bt709,bt2020,bt2100-hlg}"),
+            "bt2100-hlg", "");
   const std::string wide = "format=NV12,colorimetry=2:6:5:7";
-  negotiate(two_cameras(wide, wide, ",colorimetry={bt709,bt2020}"), "bt2020", "");
-  negotiate(two_cameras("format=NV12,colorimetry=bt709", full_hlg, ""), "1:6:15:7",
+  negotiate(stitching_two(wide, wide, ",colorimetry={bt709,bt2020}"), "bt2020", "");
+  negotiate(stitching_two("format=NV12,colorimetry=bt709", full_hlg, ""), "1:6:15:7",
             "Input 0 is bt709 and the panorama 1:6:15:7");
 }
 
