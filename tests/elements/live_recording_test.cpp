@@ -119,6 +119,7 @@ void expect_signal_keeps_recording(int signal, int status) {
         std::ssize(frames) >= 2 * Broadcast::fps && frames.back() >= filmed - 2 * Broadcast::fps,
         "%s has %zu frames, up to number %d of %d", take.file.c_str(), frames.size(), frames.back(),
         filmed);
+    fail_unless(take.process.output().find("CRITICAL") == std::string::npos);
     if (status == 0) assert_contains(take.process.output(), "Wrote " + take.file.string());
   }
 }

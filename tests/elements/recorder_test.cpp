@@ -74,6 +74,18 @@ class Session {
 
   void stall() const { pipeline_.set("stall", "drop", "true"); }
 
+  /// The pad at which the file is written.
+  [[nodiscard]] GstPad* disk() const {
+    GstIterator* sinks =
+        gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline_.get()), "fakesink");
+    GValue sink = G_VALUE_INIT;
+    gst_iterator_next(sinks, &sink);
+    GstPad* pad = output::pad_of(GST_ELEMENT(g_value_get_object(&sink)), "sink");
+    g_value_unset(&sink);
+    gst_iterator_free(sinks);
+    return pad;
+  }
+
   /// Runs to the end, and returns the error, if there is one.
   std::string finish() {
     run_until([&] { return recorder->is_over(); });
@@ -172,6 +184,22 @@ PLAIN_TEST(recorder, a_slow_encoder_costs_counted_frames_and_no_delay, needs_rec
     fail_unless(FrameNumbers::read(file).back() > filmed - 35);
     fail_unless(session.recorder->dropped_frames() > 20);
   }
+}
+
+PLAIN_TEST(recorder, a_disk_that_stalls_costs_counted_frames, needs_recording_tools()) {
+  const Scratch folder;
+  Session session(folder / "take.mp4", {});
+  session.run_until([&] { return fs::exists(folder / "take.mp4"); });
+  output::Gate stall;
+  stall.close(GST_PAD_PEER(session.disk()));
+  const int filmed = session.numbers.count();
+  session.run_until([&] { return session.numbers.count() >= filmed + 125; });
+  stall.open();
+  session.run_until([&] { return session.numbers.count() >= filmed + 150; });
+  session.recorder->end();
+  assert_text(session.finish(), "");
+  expect_all_kept(folder / "take.mp4", *session.recorder);
+  fail_unless(session.recorder->dropped_frames() > 0);
 }
 
 PLAIN_TEST(recorder, a_frame_plays_before_a_slow_cameras_next_but_one, needs_recording_tools()) {

@@ -363,6 +363,28 @@ PLAIN_TEST(stitch_command, ctrl_c_stops_the_wait_for_an_input, needs_recording_t
   }
 }
 
+PLAIN_TEST(stitch_command, ctrl_c_finishes_the_file_though_an_input_has_stalled,
+           needs_recording_tools()) {
+  Shoot shoot;
+  film_second_camera(shoot, "whole.ts",
+                     {"-f", "lavfi", "-i", "color=s=96x96:r=25:d=6", "-c:v", "libx264"});
+  const std::string stream = read_file(shoot.cameras[1]);
+  shoot.cameras[1] = shoot.folder / "pipe.ts";
+  fail_unless(mkfifo(shoot.cameras[1].c_str(), 0600) == 0);
+  const int writer = open(shoot.cameras[1].c_str(), O_RDWR | O_CLOEXEC);
+  Process command(shoot.command("out.mp4") + Words{"--duration", "10"}, shoot.folder / "log");
+  fail_unless(write(writer, stream.data(), stream.size()) == std::ssize(stream));
+  while (command.output().find(" of 0:") == std::string::npos) {
+    fail_if(command.status().has_value(), "%s", command.output().c_str());
+    g_usleep(10000);
+  }
+  command.send(SIGINT);
+  while (!command.status()) g_usleep(10000);
+  close(writer);
+  fail_unless(command.status() == 128 + SIGINT, "%s", command.output().c_str());
+  fail_unless(!FrameNumbers::read(shoot.folder / "out.mp4").empty());
+}
+
 /// What each camera of the two-camera rig sees, through `encoding`.
 Words film_scene(const Scratch& folder, int frames, const std::string& encoding) {
   Words files;

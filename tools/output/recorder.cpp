@@ -202,13 +202,15 @@ void Recorder::hold_still() {
 
 /// A fragmented file cannot say that a track starts late, so the sound starts with the picture.
 GstPadProbeReturn Recorder::clip_sound(GstPadProbeInfo* info) {
+  GstBuffer* sound = GST_PAD_PROBE_INFO_BUFFER(info);
+  // Clipping must leave a sample.
+  if (sound->pts + sound->duration <= origin_ + GST_SECOND / sound_rate) return GST_PAD_PROBE_DROP;
   GstSegment wanted;
   gst_segment_init(&wanted, GST_FORMAT_TIME);
   wanted.start = origin_;
   constexpr int sample_bytes = 2 * sizeof(float);
-  info->data =
-      gst_audio_buffer_clip(GST_PAD_PROBE_INFO_BUFFER(info), &wanted, sound_rate, sample_bytes);
-  return info->data != nullptr ? GST_PAD_PROBE_OK : GST_PAD_PROBE_HANDLED;
+  info->data = gst_audio_buffer_clip(sound, &wanted, sound_rate, sample_bytes);
+  return GST_PAD_PROBE_OK;
 }
 
 GstPadProbeReturn Recorder::see_sound(GstPadProbeInfo* info) {

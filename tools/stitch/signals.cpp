@@ -39,7 +39,6 @@ void exit_on_signal() {
 FinishOnSignal::FinishOnSignal(const output::Recorder& recorder) { running_recorder = &recorder; }
 
 FinishOnSignal::~FinishOnSignal() {
-  // Closing a source may still wait.
   handle_signals(SIG_DFL);
   running_recorder = nullptr;
 }

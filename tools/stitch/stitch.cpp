@@ -1,7 +1,10 @@
 #include "tools/stitch/stitch.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <charconv>
+#include <future>
 #include <iostream>
 
 #include "core/arguments.h"
@@ -166,14 +169,12 @@ int follow(GstElement* pipeline, GstElement* stitch, Recorder& recorder, const O
   return signal;
 }
 
-/// Returns the file's name.
-std::string close_recording(Recorder& recorder) {
-  try {
-    return recorder.close();
-  } catch (const std::exception& error) {
-    if (fatal_error() != nullptr) exit_with_error(error.what());
-    throw;
-  }
+/// Stops the pipeline, or the whole program if a thread is stuck, as in a read that never returns.
+void stop_or_exit(GstElement* pipeline, const std::function<void()>& exit_at_once) {
+  if (fatal_error() != nullptr) exit_at_once();
+  const auto stopped =
+      std::async(std::launch::async, gst_element_set_state, pipeline, GST_STATE_NULL);
+  if (stopped.wait_for(std::chrono::seconds(2)) == std::future_status::timeout) exit_at_once();
 }
 
 /// Such as "3840x1920, 1:30.0, sound, 360 metadata".
@@ -243,14 +244,22 @@ int run(const Options& options) {
     console.warn(std::to_string(dropped) + " of " + std::to_string(dropped + recorder->frames()) +
                  " frames were dropped, because the machine did not keep up with the cameras");
   }
-  const std::string file = close_recording(*recorder);
+  std::string file;
+  try {
+    file = recorder->close();
+  } catch (const std::exception& error) {
+    stop_or_exit(pipeline.get(), [&] { exit_with_error(error.what()); });
+    throw;
+  }
   if (!options.quiet) {
     std::cout << "Wrote " << file << " (" << summary_of(*recorder, recipe.destination, size)
               << ") with the " << property_text(stitch, "active-backend") << " back end.\n"
               << std::flush;
   }
   // A signal is the usual end of a live stream.
-  return signal != 0 && !live ? 128 + signal : 0;
+  const int status = signal != 0 && !live ? 128 + signal : 0;
+  stop_or_exit(pipeline.get(), [&] { _exit(status); });
+  return status;
 }
 
 }  // namespace seamline::stitch
