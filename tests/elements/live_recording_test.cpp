@@ -1,4 +1,5 @@
 // `seamline stitch` records a network camera into each container, and is ended in each way.
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ class Broadcast {
 
     int wait_for_status() {
       while (!process.status()) g_usleep(10000);
-      return *process.status();
+      return process.status().value_or(-1);
     }
 
     fs::path file;
@@ -195,7 +196,7 @@ PLAIN_TEST(live_recording, running_out_of_memory_keeps_it, needs_recording_tools
       .add_cameras = add_greedy_camera};
   const pid_t child = fork();
   if (child == 0) {
-    if (freopen((folder / "log").c_str(), "w", stderr) != nullptr) setbuf(stderr, nullptr);
+    dup2(creat((folder / "log").c_str(), 0600), STDERR_FILENO);
     _exit(stitch::run(options));
   }
   int status = 0;

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
+#include <memory>
 
 #include "tests/elements/harness.h"
 #include "tests/elements/pipeline.h"
@@ -51,9 +51,10 @@ class Session {
     gst_element_link_pads_full(first, "src", encoder.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
     gst_element_add_pad(chain, gst_ghost_pad_new("sink", output::pad_of(first, "sink")));
     gst_element_add_pad(chain, gst_ghost_pad_new("src", output::pad_of(encoder.get(), "src")));
-    recorder.emplace(output::Recipe{.destination = {&container_, file, setup.live, Size{128, 64}},
-                                    .encoder = chain,
-                                    .sound = output::sound_encoder_for(container_)});
+    recorder = std::make_unique<output::Recorder>(
+        output::Recipe{.destination = {&container_, file, setup.live, Size{128, 64}},
+                       .encoder = chain,
+                       .sound = output::sound_encoder_for(container_)});
     recorder->attach(source);
     // A pipeline hands out its clock before its base time. On a busy machine it is long before.
     gst_element_set_clock(pipeline_.get(), adopt(gst_system_clock_obtain()).get());
@@ -98,7 +99,7 @@ class Session {
   }
 
   FrameNumbers numbers;
-  std::optional<output::Recorder> recorder;
+  std::unique_ptr<output::Recorder> recorder;
 
  private:
   output::Container container_;
