@@ -57,6 +57,8 @@ Relays::Sound Relays::add_sound(GstClockTime latency, GstCaps* allowed) {
   gst_util_set_object_arg(G_OBJECT(silence), "wave", "silence");
   GstElement* source = add_source(latency);
   GstElement* mixer = add("audiomixer");
+  // With a clock and no base time yet, it would run ahead, and then drop the sound as late.
+  gst_util_set_object_arg(G_OBJECT(mixer), "start-time-selection", "first");
   GstElement* last = add("audioconvert");
   gst_element_link_many(silence, in_one_format(), mixer, in_one_format(), last, nullptr);
   gst_element_link_many(source, add("audioconvert"), add("audioresample"), in_one_format(), mixer,
