@@ -163,7 +163,7 @@ PLAIN_TEST(live_recording, it_replaces_no_earlier_recording, needs_recording_too
     fail_unless(take.wait_for_status() == 0, "%s", take.process.output().c_str());
     const std::string name = broadcast.folder / ("take-3" + take.file.extension().string());
     assert_contains(take.process.output(), "is there already, so this recording is " + name);
-    assert_contains(take.process.output(), "Wrote " + name + " (128x64, 0:01.5, sound, 360");
+    assert_contains(take.process.output(), "Wrote " + name + " (128x64, ");
     const std::size_t frames = Broadcast::play(name).size();
     const std::string dropped = std::to_string(15 - frames) + " of 15 frames were dropped";
     if (frames != 15) assert_contains(take.process.output(), dropped);

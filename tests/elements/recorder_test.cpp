@@ -23,6 +23,7 @@ class Session {
     int fps = 25;
     std::string after_source = "identity";
     std::string before_encoder = "identity";
+    std::string after_sound = "identity sleep-time=1000";
     bool has_room_for_metadata = true;
   };
 
@@ -40,7 +41,7 @@ class Session {
     };
     add_stream("src", "videotestsrc name=picture " + live + " ! " + FrameNumbers::caps +
                           ",framerate=" + std::to_string(setup.fps) + "/1 ! " + setup.after_source);
-    add_stream("audio", "audiotestsrc " + live + " ! identity sleep-time=1000");
+    add_stream("audio", "audiotestsrc " + live + " ! " + setup.after_sound);
     numbers.paint_output_of(pipeline_.element("picture"));
 
     const auto encoder = output::make_video_encoder(
@@ -73,7 +74,9 @@ class Session {
     }
   }
 
-  void stall() const { pipeline_.set("stall", "drop", "true"); }
+  void set_valve(const char* name, bool open) const {
+    pipeline_.set(name, "drop", open ? "false" : "true");
+  }
 
   /// The pad at which the file is written.
   [[nodiscard]] GstPad* disk() const {
@@ -203,6 +206,22 @@ PLAIN_TEST(recorder, a_disk_that_stalls_costs_counted_frames, needs_recording_to
   fail_unless(session.recorder->dropped_frames() > 0);
 }
 
+PLAIN_TEST(recorder, live_video_does_not_wait_for_sound_that_starts_late, needs_recording_tools()) {
+  const Scratch folder;
+  // The picture starts after time 0, as a camera's does.
+  Session session(folder / "take.mp4", {.after_source = "valve name=start drop=true",
+                                        .after_sound = "valve name=stall drop=true"});
+  session.run_until([&] { return session.numbers.count() >= 5; });
+  session.set_valve("start", true);
+  session.run_until([&] { return fs::exists(folder / "take.mp4"); });
+  session.set_valve("stall", true);
+  const int filmed = session.numbers.count();
+  session.run_until([&] { return session.numbers.count() >= filmed + 25; });
+  session.recorder->end();
+  assert_text(session.finish(), "");
+  expect_all_kept(folder / "take.mp4", *session.recorder);
+}
+
 PLAIN_TEST(recorder, a_frame_plays_before_a_slow_cameras_next_but_one, needs_recording_tools()) {
   for (const std::string extension : {".mp4", ".mkv"}) {
     const Scratch folder;
@@ -210,7 +229,7 @@ PLAIN_TEST(recorder, a_frame_plays_before_a_slow_cameras_next_but_one, needs_rec
     // The camera stalls after its second frame, so nothing else can push the first one out.
     Session session(file, {.fps = 1, .after_source = "valve name=stall"});
     session.run_until([&] { return session.recorder->frames() >= 2; });
-    session.stall();
+    session.set_valve("stall", false);
     session.run_until([&] {
       return run_program({"ffprobe", "-select_streams", "v", "-show_frames", file})
                  .out.find("[FRAME]") != std::string::npos;

@@ -202,7 +202,11 @@ void Recorder::hold_still() {
 
 /// A fragmented file cannot say that a track starts late, so the sound starts with the picture.
 GstPadProbeReturn Recorder::clip_sound(GstPadProbeInfo* info) {
-  GstBuffer* sound = GST_PAD_PROBE_INFO_BUFFER(info);
+  GstBuffer* sound = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+  info->data = sound;
+  // When its first input comes, the mixer stamps one buffer 0. Its count of samples stays true.
+  sound->pts = gst_util_uint64_scale(sound->offset, GST_SECOND, sound_rate);
+  sound->duration = gst_util_uint64_scale(sound->offset_end, GST_SECOND, sound_rate) - sound->pts;
   // Clipping must leave a sample.
   if (sound->pts + sound->duration <= origin_ + GST_SECOND / sound_rate) return GST_PAD_PROBE_DROP;
   GstSegment wanted;
