@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import warnings
 from urllib.parse import unquote
 
 try:
@@ -17,6 +18,9 @@ try:
     from gi.repository import GLib, GObject, Gst, GstController
 except (ImportError, ValueError):
     sys.exit("This needs PyGObject and GStreamer's bindings: python3-gi and gir1.2-gstreamer-1.0")
+
+# GLib deprecates this type, but GStreamer's bindings take and give arrays in no other.
+warnings.filterwarnings("ignore", "GObject.ValueArray", DeprecationWarning)
 
 BAD_DESTINATION = "Error: The destination must be like srt://HOST:PORT or rtmp://HOST/APP/KEY"
 

@@ -164,7 +164,7 @@ class Show {
   int finish() {
     wait_for("end", [&] { return process.status().has_value(); });
     const std::string output = process.output();
-    for (const char* word : {"secret", "CRITICAL", "-WARNING **", ": Warning: ", "Traceback"}) {
+    for (const char* word : {"secret", "CRITICAL", "-WARNING **", "live.py:", "Traceback"}) {
       fail_if(output.find(word) != std::string::npos, "%.3000s", output.c_str());
     }
     return process.status().value_or(-1);
