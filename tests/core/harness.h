@@ -26,7 +26,7 @@ namespace seamline::test {
 class BackendTest : public testing::TestWithParam<Backend> {
  protected:
   void SetUp() override {
-    REQUIRE(why_unavailable(backend()).value_or(""));
+    REQUIRE(why_unavailable(backend()) ? no_gpu : "");
     stream_ = std::make_unique<OwnedStream>(backend());
   }
 

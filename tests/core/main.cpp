@@ -4,12 +4,19 @@
 #include <iostream>
 #include <string>
 
+#include "tests/support/surroundings.h"
+
 namespace {
 
-class SkipReporter : public testing::EmptyTestEventListener {
+struct SkipReporter : testing::EmptyTestEventListener {
   void OnTestPartResult(const testing::TestPartResult& result) override {
-    if (result.skipped()) std::cout << "SKIP " << result.message() << '\n';
+    if (!result.skipped()) return;
+    const bool allowed = seamline::test::may_skip(result.message());
+    std::cout << (allowed ? "SKIP " : "This test must run in CI, but ") << result.message() << '\n';
+    wrongly_skipped += allowed ? 0 : 1;
   }
+
+  int wrongly_skipped = 0;
 };
 
 }  // namespace
@@ -25,10 +32,11 @@ int main(int argc, char** argv) {
     return 0;
   }
   if (option == "--suite" && argc > 2) GTEST_FLAG_SET(filter, std::string(argv[2]) + ".*");
-  tests.listeners().Append(new SkipReporter);
+  auto* skips = new SkipReporter;  // GoogleTest owns it.
+  tests.listeners().Append(skips);
   const int status = RUN_ALL_TESTS();
   std::cout << "result: " << tests.successful_test_count() << " passed, "
-            << tests.failed_test_count() << " failed, " << tests.skipped_test_count()
-            << " skipped\n";
-  return status;
+            << tests.failed_test_count() + skips->wrongly_skipped << " failed, "
+            << tests.skipped_test_count() - skips->wrongly_skipped << " skipped\n";
+  return skips->wrongly_skipped > 0 ? 1 : status;
 }

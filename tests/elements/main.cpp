@@ -43,7 +43,7 @@ Obstacle needs_gpu() {
     waitpid(child, &status, 0);
     return status == 0;
   }();
-  return usable ? "" : "CUDA cannot run here";
+  return usable ? "" : no_gpu;
 }
 
 void run_test(int index) {
@@ -61,14 +61,16 @@ void run_test(int index) {
 int run_suite(const std::string& name) {
   Suite* suite = suite_create(name.c_str());
   int skipped = 0;
+  int wrongly_skipped = 0;
   for (int i = 0; i < static_cast<int>(all_tests().size()); ++i) {
     const Test& test = all_tests()[i];
     if (!name.empty() && test.suite != name) continue;
     if (!_gst_check_run_test_func(test.name.c_str())) continue;  // $GST_CHECKS picks tests.
     const Obstacle obstacle = needs({test.backend == "cuda" ? needs_gpu() : "", test.obstacle()});
     if (!obstacle.empty()) {
-      std::cout << "SKIP " << obstacle << '\n';
-      ++skipped;
+      std::cout << (may_skip(obstacle) ? "SKIP " : test.name + " must run in CI, but ") << obstacle
+                << '\n';
+      ++(may_skip(obstacle) ? skipped : wrongly_skipped);
       continue;
     }
     TCase* test_case = tcase_create(test.name.c_str());
@@ -80,10 +82,10 @@ int run_suite(const std::string& name) {
   SRunner* runner = srunner_create(suite);
   srunner_run_all(runner, CK_NORMAL);
   const int failed = srunner_ntests_failed(runner);
-  std::cout << "result: " << srunner_ntests_run(runner) - failed << " passed, " << failed
-            << " failed, " << skipped << " skipped\n";
+  std::cout << "result: " << srunner_ntests_run(runner) - failed << " passed, "
+            << failed + wrongly_skipped << " failed, " << skipped << " skipped\n";
   srunner_free(runner);
-  return failed == 0 ? 0 : 1;
+  return failed + wrongly_skipped == 0 ? 0 : 1;
 }
 
 }  // namespace

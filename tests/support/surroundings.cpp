@@ -28,6 +28,12 @@ Obstacle needs_data() {
   return fs::is_directory(data_path("rigs")) ? "" : "the test data is not at $SEAMLINE_DATA";
 }
 
+bool may_skip(const Obstacle& obstacle) {
+  const char* ci = std::getenv("CI");
+  return ci == nullptr || std::string(ci) != "true" || obstacle == no_gpu ||
+         obstacle == needs_data();
+}
+
 fs::path source_path(const fs::path& relative) {
   return fs::absolute(variable("SEAMLINE_SOURCE", ".")) / relative;
 }

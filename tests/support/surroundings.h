@@ -25,6 +25,12 @@ fs::path build_path(const fs::path& relative);
 
 Obstacle needs_program(const std::string& name);
 
+/// The obstacle of a test that needs a GPU.
+inline constexpr const char* no_gpu = "CUDA cannot run here";
+
+/// With CI=true, a test may lack only a GPU or the test data. Any other obstacle is a failure.
+bool may_skip(const Obstacle& obstacle);
+
 /// The first obstacle, if there is any.
 Obstacle needs(const std::vector<Obstacle>& obstacles);
 
