@@ -52,6 +52,9 @@ std::optional<FrameChoice::Timed> FrameChoice::peek(const Demand& demand) {
     frame.period = std::max(capped(std::max<double>(nominal, duration) / speed),
                             std::ranges::min(past_.intervals));
     if (frame.period == 0) frame.period = demand.output_period;
+    // In a recording, a long frame is one before a hole, and is no more due early than another.
+    const std::int64_t usual = nominal > 0 ? capped(nominal / speed) : demand.output_period;
+    frame.earliest = reach(demand.live ? frame.period : std::min(frame.period, usual));
     if (stamped) {
       frame.time = running_time_in(segment, segment.rate > 0 ? pts : pts + duration);
     } else {
@@ -96,9 +99,9 @@ bool FrameChoice::is_better(const Timed& next, const Demand& demand) const {
   const std::int64_t ahead = next.time - demand.time;
   if (!past_.held) {
     // A recording that starts a little after the others would open with a black flash.
-    return ahead < std::max(reach(next.period), demand.live ? 0 : demand.timeout);
+    return ahead < std::max(next.earliest, demand.live ? 0 : demand.timeout);
   }
-  if (ahead >= reach(next.period)) return false;
+  if (ahead >= next.earliest) return false;
   if (next.time <= past_.held->time) return true;  // Its clock was set back.
   // A tie goes to whatever keeps one frame of the camera to one of the output.
   const bool step = past_.shown && next.period < demand.output_period * 3 / 2;
@@ -128,7 +131,9 @@ Pick FrameChoice::pick(const Demand& demand) {
                (past_.shown || !on_time);
   const bool still = at_end && past_.taken == 1 && frame.info.fps_n == 0;
   if (still) pick.skew = 0;
-  pick.state = on_time || still                             ? CameraState::live
+  // A recording's frame stands until its next, however far off that is.
+  const bool stands = !demand.live && (next ? !next->gap : demand.time < frame.end);
+  pick.state = on_time || still || stands                   ? CameraState::live
                : demand.time - past_.heard < demand.timeout ? CameraState::late
                                                             : CameraState::lost;
   if (pick.state == CameraState::lost) return pick;

@@ -63,7 +63,8 @@ class FrameChoice {
     GstVideoInfo info{};
     std::int64_t time = 0;
     std::int64_t end = 0;
-    std::int64_t period = 0;  ///< When the frame after it is due.
+    std::int64_t period = 0;    ///< When the frame after it is due.
+    std::int64_t earliest = 0;  ///< How long before its time it may be shown.
     bool gap = false;
   };
 

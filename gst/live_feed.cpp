@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "gst/errors.h"
-#include "gst/uris.h"
 
 namespace seamline::gst {
 namespace {
@@ -46,9 +45,9 @@ void raise_latency(GstAppSrc* source, GstClockTime latency) {
 
 LiveFeed::LiveFeed(GstBin* parent, Options options)
     : parent_(GST_ELEMENT(parent)), options_(std::move(options)) {
-  options_.decoder.sound = options_.audio != nullptr;
-  options_.decoder.independent = true;
-  options_.decoder.failed = [this](const Decoder::Failure& failure) {
+  options_.input.sound = options_.audio != nullptr;
+  options_.input.camera = options_.input.independent = true;
+  options_.input.failed = [this](const MediaInput::Failure& failure) {
     const std::scoped_lock lock(mutex_);
     connection_.failure = failure;
     changed_.notify_all();
@@ -68,7 +67,7 @@ void LiveFeed::hang_up() {
 }
 
 void LiveFeed::keep_connected() {
-  const bool is_file = scheme_of(options_.decoder.uri) == "file";
+  const bool is_file = options_.input.location.scheme() == "file";
   Clock::duration retry = first_retry;
   std::string reported;
   while (true) {
@@ -79,17 +78,18 @@ void LiveFeed::keep_connected() {
     const Connection ended = std::exchange(connection_, {});
     lock.unlock();
 
-    const Decoder::Failure failure = ended.failure.value_or(Decoder::Failure{});
+    const MediaInput::Failure failure = ended.failure.value_or(MediaInput::Failure{});
     if (ended.has_frames) {
       retry = first_retry;
       reported.clear();
-    } else if (failure.in_hardware) {
-      options_.decoder.prefer_hardware = false;
     }
     // A file that has played simply starts again.
-    if (std::exchange(reported, failure.text) != failure.text && !(is_file && ended.has_frames)) {
-      post_warning(parent_, failure.text + ". Connecting again", failure.details);
-      post_state("disconnected", failure.text.c_str());
+    if (std::exchange(reported, failure.reason) != failure.reason &&
+        !(is_file && ended.has_frames)) {
+      const std::string text =
+          options_.input.location.camera_name(options_.camera) + ": " + failure.reason;
+      post_warning(parent_, text + ". Connecting again", failure.details);
+      post_state("disconnected", text.c_str());
     }
     const bool refused =
         failure.domain == GST_RESOURCE_ERROR && failure.code == GST_RESOURCE_ERROR_NOT_AUTHORIZED;
@@ -105,18 +105,25 @@ void LiveFeed::keep_connected() {
 void LiveFeed::connect_until_failure() {
   Tap video{this, options_.video};
   Tap audio{this, options_.audio};
-  Decoder decoder(GST_BIN(parent_), options_.decoder);
-  attach(video, decoder.video());
-  if (options_.audio != nullptr) attach(audio, decoder.audio());
+  std::optional<MediaInput> opened;
+  try {
+    opened.emplace(GST_BIN(parent_), options_.input);
+  } catch (const std::runtime_error& error) {
+    options_.input.failed({GST_RESOURCE_ERROR, GST_RESOURCE_ERROR_OPEN_READ, error.what()});
+    return;
+  }
+  MediaInput& input = *opened;
+  attach(video, input.video());
+  if (options_.audio != nullptr) attach(audio, input.audio());
 
   std::unique_lock lock(mutex_);
-  connection_ = {&decoder};
+  connection_ = {&input};
   connection_.deadline =
       Clock::now() +
       std::max<Clock::duration>(first_frame_patience, std::chrono::nanoseconds(options_.timeout));
   lock.unlock();
-  if (gst_element_set_state(decoder.element(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
-    decoder.give_up("It cannot be opened");
+  if (gst_element_set_state(input.element(), GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+    input.give_up("It cannot be opened");
   }
 
   lock.lock();
@@ -127,7 +134,7 @@ void LiveFeed::connect_until_failure() {
                        : connection_.has_frames ? "Its frames have stopped"
                                                 : "It sends no frames";
   lock.unlock();
-  decoder.give_up(reason);
+  input.give_up(reason);
 }
 
 void LiveFeed::attach(Tap& tap, GstPad* stream) {
@@ -143,7 +150,7 @@ void LiveFeed::attach(Tap& tap, GstPad* stream) {
   const GstPadEventFunction on_event = [](GstPad* self, GstObject*, GstEvent* event) -> gboolean {
     LiveFeed& feed = *tap_of(self).feed;
     if (adopt(event)->type == GST_EVENT_EOS && tap_of(self).appsrc == feed.options_.video) {
-      feed.connection_.decoder->give_up("Its stream has ended");
+      feed.connection_.input->give_up("Its stream has ended");
     }
     return TRUE;
   };
@@ -243,9 +250,8 @@ void LiveFeed::note_frame(std::int64_t time, GstClockTime duration) {
 }
 
 void LiveFeed::post_state(const char* state, const char* reason) const {
-  GstStructure* change =
-      gst_structure_new("stitchsrc", "camera", G_TYPE_INT, options_.decoder.camera, "state",
-                        G_TYPE_STRING, state, nullptr);
+  GstStructure* change = gst_structure_new("stitchsrc", "camera", G_TYPE_INT, options_.camera,
+                                           "state", G_TYPE_STRING, state, nullptr);
   if (reason != nullptr) gst_structure_set(change, "reason", G_TYPE_STRING, reason, nullptr);
   gst_element_post_message(parent_, gst_message_new_element(GST_OBJECT(parent_), change));
 }

@@ -7,7 +7,7 @@
 #include <optional>
 #include <thread>
 
-#include "gst/decoder.h"
+#include "gst/input/media_input.h"
 
 namespace seamline::gst {
 
@@ -16,10 +16,11 @@ namespace seamline::gst {
 class LiveFeed {
  public:
   struct Options {
-    Decoder::Options decoder;  ///< All but `sound`, `independent` and `failed`.
-    GstElement* video;         ///< An appsrc.
-    GstElement* audio;         ///< Another, or null.
-    GstClockTime timeout;      ///< Of silence, before it connects again.
+    int camera;
+    MediaInput::Options input;  ///< All but `sound`, `camera`, `independent` and `failed`.
+    GstElement* video;          ///< An appsrc.
+    GstElement* audio;          ///< Another, or null.
+    GstClockTime timeout;       ///< Of silence, before it connects again.
     std::function<std::int64_t()> time_offset;
   };
 
@@ -35,8 +36,8 @@ class LiveFeed {
   using Clock = std::chrono::steady_clock;
 
   struct Connection {
-    Decoder* decoder = nullptr;
-    std::optional<Decoder::Failure> failure;
+    MediaInput* input = nullptr;
+    std::optional<MediaInput::Failure> failure;
     Clock::time_point deadline;
     bool has_frames = false;
     bool behind = false;

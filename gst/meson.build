@@ -4,7 +4,6 @@ plugin_sources = files(
   'aggregator.cpp',
   'camera_pad.cpp',
   'caps.cpp',
-  'decoder.cpp',
   'errors.cpp',
   'frame_access.cpp',
   'frame_choice.cpp',
@@ -17,7 +16,6 @@ plugin_sources = files(
   'input_pair.cpp',
   'live_feed.cpp',
   'mouse_steering.cpp',
-  'orientation_tags.cpp',
   'output_caps.cpp',
   'output_timeline.cpp',
   'paired_output.cpp',
@@ -30,7 +28,6 @@ plugin_sources = files(
   'relays.cpp',
   'rig_loading.cpp',
   'rig_test_src.cpp',
-  'rtsp_streams.cpp',
   'stereo_caps.cpp',
   'stereo_settings.cpp',
   'stereo_ssd.cpp',
@@ -42,7 +39,6 @@ plugin_sources = files(
   'stitch_stats.cpp',
   'transform.cpp',
   'video_formats.cpp',
-  'video_range.cpp',
 )
 plugin_dependencies = [seamline_internal, gst_video, gst_app]
 
@@ -63,9 +59,11 @@ if get_option('sanitize_elements') != ''
                                  compile_args: [sanitize, '-fno-sanitize-recover=all', '-g1'])
 endif
 
+subdir('input')
+
 plugin = shared_module('gstseamline', plugin_sources,
   cpp_args: '-DGST_USE_UNSTABLE_API',
-  dependencies: [plugin_dependencies, sanitizer],
+  dependencies: [plugin_dependencies, media_input],
   override_options: product_options + sanitizer_options,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--no-undefined',

@@ -5,7 +5,7 @@
 
 #include <utility>
 
-#include "gst/decoder.h"
+#include "gst/input/wiring.h"
 
 namespace seamline::gst {
 namespace {

@@ -8,6 +8,7 @@
 #include "gst/caps.h"
 #include "gst/element_type.h"
 #include "gst/errors.h"
+#include "gst/input/wiring.h"
 #include "gst/live_feed.h"
 #include "gst/output_caps.h"
 #include "gst/plugin.h"
@@ -15,18 +16,11 @@
 #include "gst/stitch_mask.h"
 #include "gst/uris.h"
 #include "seamline/rig.h"
-#include "seamline_config.h"
 
 namespace seamline::gst {
 namespace {
 
 guint source_setup_signal = 0;
-
-void set_if_present(GstElement* element, const char* property, const std::string& value) {
-  const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), property);
-  if (spec == nullptr || (spec->flags & G_PARAM_WRITABLE) == 0) return;
-  gst_util_set_object_arg(G_OBJECT(element), property, value.c_str());
-}
 
 class StitchSrc {
  public:
@@ -108,12 +102,9 @@ class StitchSrc {
              ", and the last camera is " + std::to_string(count - 1));
     }
     for (int camera = 0; camera < count; ++camera) {
-      std::string name = "Camera " + std::to_string(camera);
+      const std::string name = "Camera " + std::to_string(camera);
       if (settings.uris[camera].empty()) refuse(name + " has an empty URI");
-      const std::string scheme = scheme_of(as_uri(settings.uris[camera]));
-      if (gst_uri_protocol_is_supported(GST_URI_SRC, scheme.c_str())) continue;
-      throw std::runtime_error(
-          name.append(": GStreamer has no plugin that opens " + scheme + "://"));
+      Location(settings.uris[camera]).check_scheme(name);
     }
   }
 
@@ -123,8 +114,8 @@ class StitchSrc {
     Settings settings = settings_.get();
     const bool sound = gst_pad_is_linked(audio_);
     check(settings, sound);
-    for (std::string& uri : settings.uris) uri = as_uri(uri);
-    settings.is_live = settings.is_live || !std::ranges::all_of(settings.uris, is_recording);
+    const auto is_camera = [](const std::string& uri) { return !Location(uri).is_recording(); };
+    settings.is_live = settings.is_live || std::ranges::any_of(settings.uris, is_camera);
     running_ = std::move(settings);
     match_pads(running_.uris.size());
     if (gst_element_set_state(stitch_, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) return false;
@@ -151,11 +142,6 @@ class StitchSrc {
   }
 
   void set_up(GstElement* source) const {
-    set_if_present(source, "latency", std::to_string(running_.latency_ms));
-    // By default, an attempt on a camera that is switched off takes 20 s.
-    set_if_present(source, "tcp-timeout", std::to_string(5 * G_USEC_PER_SEC));
-    // MediaMTX waits a second for each stream when the name starts with "GStreamer".
-    set_if_present(source, "user-agent", "Seamline/" SEAMLINE_VERSION " (GStreamer)");
     if (running_.ntp_sync) {
       set_if_present(source, "ntp-sync", "true");
       set_if_present(source, "buffer-mode", "synced");
@@ -163,10 +149,16 @@ class StitchSrc {
     g_signal_emit(bin_, source_setup_signal, 0, source);
   }
 
-  [[nodiscard]] Decoder::Options decoder_options(int camera) const {
-    return {.camera = camera,
-            .uri = running_.uris[camera],
-            .set_up_source = [this](GstElement* source) { set_up(source); }};
+  [[nodiscard]] MediaInput::Options input_options(int camera) const {
+    const Location location(running_.uris[camera]);
+    return {.name = "camera" + std::to_string(camera),
+            .location = location,
+            .latency_ms = running_.latency_ms,
+            .set_up_source = [this](GstElement* source) { set_up(source); },
+            .warn =
+                [this, name = location.camera_name(camera)](const std::string& predicate) {
+                  post_warning(element(), name + " " + predicate);
+                }};
   }
 
   [[nodiscard]] std::int64_t time_offset(int camera) const {
@@ -174,23 +166,29 @@ class StitchSrc {
   }
 
   void add_recording(int camera, bool heard) {
-    Decoder::Options options = decoder_options(camera);
+    MediaInput::Options options = input_options(camera);
+    const std::string name = options.location.camera_name(camera);
     options.sound = heard;
-    options.found_rate = [=, this](int frames, int seconds) {
-      CameraPad::Type::of(inputs_[camera].get()).expect_rate(frames, seconds);
+    options.found_rate = [=, this](FrameRate rate) {
+      CameraPad::Type::of(inputs_[camera].get()).expect_rate(rate.frames, rate.seconds);
       if (heard) gst_pad_set_offset(audio_, time_offset(camera));
     };
-    options.failed = [this](const Decoder::Failure& failure) {
+    options.failed = [=, this](const MediaInput::Failure& failure) {
       // The bin is about to stop its other children, and a paused sink may be holding up the sound.
       if (starting_) gst_pad_push_event(audio_, gst_event_new_flush_start());
       gst_element_message_full(element(), GST_MESSAGE_ERROR, failure.domain, failure.code,
-                               g_strdup(failure.text.c_str()), g_strdup(failure.details.c_str()),
-                               __FILE__, GST_FUNCTION, __LINE__);
+                               g_utf8_make_valid((name + ": " + failure.reason).c_str(), -1),
+                               g_strdup(failure.details.c_str()), __FILE__, GST_FUNCTION, __LINE__);
     };
-    const Decoder& decoder = recordings_.emplace_back(bin_, std::move(options));
-    gst_pad_link_full(decoder.video(), inputs_[camera].get(), GST_PAD_LINK_CHECK_NOTHING);
+    try {
+      recordings_.emplace_back(bin_, std::move(options));
+    } catch (const std::runtime_error& error) {
+      throw Error(Error::Kind::file, name + ": " + error.what());
+    }
+    const MediaInput& input = recordings_.back();
+    gst_pad_link_full(input.video(), inputs_[camera].get(), GST_PAD_LINK_CHECK_NOTHING);
     if (!heard) return;
-    gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), decoder.audio());
+    gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), input.audio());
     gst_pad_set_offset(audio_, time_offset(camera));
   }
 
@@ -212,7 +210,7 @@ class StitchSrc {
     GstElement* video = relays_.add_source(running_.latency_ms * GST_MSECOND);
     gst_pad_link_full(adopt(gst_element_get_static_pad(video, "src")).get(), inputs_[camera].get(),
                       GST_PAD_LINK_CHECK_NOTHING);
-    cameras_.push_back({decoder_options(camera), video, heard ? add_live_sound() : nullptr,
+    cameras_.push_back({camera, input_options(camera), video, heard ? add_live_sound() : nullptr,
                         running_.reconnect_timeout, [=, this] { return time_offset(camera); }});
   }
 
@@ -229,6 +227,11 @@ class StitchSrc {
   /// GstBin starts again whenever a connection comes or goes, so a source could get the event
   /// twice.
   bool send_event(Owned<GstEvent> event) {
+    if (event->type == GST_EVENT_EOS) {
+      GST_STATE_LOCK(bin_);
+      for (MediaInput& recording : recordings_) recording.expect_early_end();
+      GST_STATE_UNLOCK(bin_);
+    }
     if (!running_.is_live || !GST_EVENT_IS_DOWNSTREAM(event.get())) {
       return Type::parent<GstElementClass>()->send_event(element(), event.release());
     }
@@ -262,7 +265,7 @@ class StitchSrc {
   /// The state lock guards the rest, which stays as it is while streams run.
   std::vector<Owned<GstPad>> inputs_;
   Settings running_;  ///< No URIs while stopped.
-  std::list<Decoder> recordings_;
+  std::list<MediaInput> recordings_;
   Relays relays_;
   std::vector<LiveFeed::Options> cameras_;
   std::list<LiveFeed> feeds_;

@@ -44,7 +44,9 @@ core_tests = executable('core-tests', core_test_sources,
 )
 
 element_test_sources = files(
+  'elements/cameras_test.cpp',
   'elements/components.cpp',
+  'elements/decoders_test.cpp',
   'elements/demo_test.cpp',
   'elements/encoders_test.cpp',
   'elements/examples_test.cpp',
@@ -56,7 +58,10 @@ element_test_sources = files(
   'elements/live_recording_test.cpp',
   'elements/live_test.cpp',
   'elements/main.cpp',
+  'elements/media_combinations_test.cpp',
   'elements/media_server.cpp',
+  'elements/media_test.cpp',
+  'elements/numbered_clip.cpp',
   'elements/operation_recipes_test.cpp',
   'elements/output_colours_test.cpp',
   'elements/overload_test.cpp',
@@ -79,7 +84,7 @@ element_test_sources = files(
   'elements/interface_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,
-  dependencies: [seamline_internal, gst_check, gst_video, gst_app,
+  dependencies: [media_input, gst_check, dependency('gio-2.0', include_type: 'system'),
                  dependency('gstreamer-controller-1.0', include_type: 'system')],
   link_with: [support, stitch_command],
   override_options: test_options,

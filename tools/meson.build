@@ -29,7 +29,7 @@ stitch_command = static_library('stitch-command',
   'stitch/inputs.cpp',
   'stitch/signals.cpp',
   'stitch/stitch.cpp',
-  dependencies: [seamline_internal, gst_audio, gst_video, gst_codecparsers, dependency('dl')],
+  dependencies: [media_input, gst_codecparsers, dependency('dl')],
   override_options: product_options + ['optimization=1'],
 )
 
@@ -93,7 +93,6 @@ endif
 calibrator = []
 if have_calibration
   calibrator += executable('seamline-calibrate',
-    '../gst/rtsp_streams.cpp',
     'calibrate/adjustment.cpp',
     'calibrate/calibration.cpp',
     'calibrate/circles.cpp',
@@ -108,7 +107,7 @@ if have_calibration
     'calibrate/tracking.cpp',
     'calibrate/vanishing_points.cpp',
     'rig/png_file.cpp',
-    dependencies: [seamline_internal, gst_app, gst_video, png, opencv, ceres],
+    dependencies: [media_input, png, opencv, ceres],
     override_options: product_options + ['optimization=2'],
     install: true,
     install_rpath: command_rpath,

@@ -44,12 +44,15 @@ double tiled_floor(const Double3& ray) {
 /// Waves that cross in all directions: much detail, and no straight edge.
 double mottled(const Double3& ray) {
   double sum = 0;
-  for (std::uint32_t wave = 1; wave <= 40; ++wave) {
+  for (std::uint32_t wave = 1; wave <= 40; wave += 2) {
     const auto random = [&](std::uint32_t n) { return (mix(4 * wave + n) >> 24) - 127.5; };
     sum += std::sin(0.015 * wave * dot(ray, {random(0), random(1), random(2)}) + random(3));
   }
-  return 128 + 100 * std::tanh(sum / 6);
+  return 128 + 100 * std::tanh(sum / 4);
 }
+
+/// The same with a dark sky and a bright ground, as in a stadium at night.
+double floodlit(const Double3& ray) { return mottled(ray) * (0.7 + 0.3 * ray.y); }
 
 using Scene = double (*)(const Double3&);
 
@@ -324,6 +327,76 @@ TEST(CalibrateHorizon, SaysSoWhenThePicturesShowNone) {
   EXPECT_SAYS(run.err, "no clear horizon");
   EXPECT_EQ(run.err.find("Levelled"), std::string::npos);
   EXPECT_LT(worst_tilt(read_rig(scratch / "rig.json").cameras, pair_of("equidistant", 130, 35)), 1);
+}
+
+/// The picture as a JPEG or an MP4, with a tag that tells a player to turn it clockwise.
+std::string tagged(Scratch& scratch, const std::string& picture, const char* extension,
+                   int quarter_turns) {
+  using namespace std::string_literals;
+  const fs::path file = fs::path(picture).replace_extension(extension);
+  run_program({"ffmpeg", "-y", "-loop", "1", "-i", picture, "-frames:v",
+               extension == "jpg"s ? "1" : "5", "-pix_fmt", "yuvj420p", "-q:v", "2", file});
+  std::string bytes = read_file(file);
+  if (extension == "jpg"s) {
+    bytes.insert(2,
+                 "\xFF\xE1\0\x22"
+                 "Exif\0\0MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s +
+                     "\1\6\3\10"[quarter_turns] + std::string(6, 0));
+  } else {
+    // The track header's matrix starts cos, sin, 0, -sin, cos, each as 16.16 bits.
+    const std::array cosines{"\0\1"s, "\0\0"s, "\xFF\xFF"s, "\0\0"s};
+    const std::size_t matrix = bytes.rfind("tkhd") + 44;
+    for (const auto& [index, phase] : {std::pair{0, 0}, {1, 3}, {3, 1}, {4, 0}}) {
+      bytes.replace(matrix + 4 * index, 2, cosines[(quarter_turns + phase) % 4]);
+    }
+  }
+  return scratch.write(file.filename(), bytes);
+}
+
+/// Films a scene that does not show which way is up, with each input's frames stored so many
+/// quarter turns short of upright and tagged so. Returns the degrees by which the rig is tilted.
+double tilt_with_tags(std::vector<Camera> cameras, const std::vector<int>& turns,
+                      const char* extension, const Words& options = {}) {
+  Scratch scratch;
+  for (Camera& camera : cameras) camera.rotation.roll += 90 * turns[camera.input];
+  Words files = film(scratch, cameras, floodlit);
+  for (std::size_t i = 0; i < files.size(); ++i)
+    files[i] = tagged(scratch, files[i], extension, turns[i]);
+  const Finished run = calibrate(files, scratch / "rig.json", options);
+  EXPECT_EQ(run.status, 0) << run.err;
+  const Rig rig = read_rig(scratch / "rig.json");
+  EXPECT_EQ(rig.cameras[0].width, cameras[0].width);
+  return worst_tilt(rig.cameras, cameras);
+}
+
+TEST(CalibrateTags, ARotationTagBecomesTheCamerasRoll) {
+  REQUIRE(needs_calibrator(), needs_program("ffmpeg"));
+  const std::vector pair = pair_of("equidistant", 130, 25);
+  EXPECT_LT(tilt_with_tags(pair, {2, 2}, "mp4"), 1);
+  EXPECT_LT(tilt_with_tags(pair, {1, 1}, "mp4"), 1);
+  EXPECT_LT(tilt_with_tags(pair, {3, 3}, "jpg"), 1);
+}
+
+TEST(CalibrateTags, EachCameraHasItsOwn) {
+  REQUIRE(needs_calibrator(), needs_program("ffmpeg"));
+  const std::vector pair = pair_of("equidistant", 130, 25);
+  EXPECT_LT(tilt_with_tags(pair, {2, 0}, "jpg"), 1);
+  EXPECT_LT(tilt_with_tags(pair, {3, 2}, "mp4"), 1);
+  EXPECT_LT(tilt_with_tags(pair, {1, 0}, "jpg", {"--no-level"}), 1);
+}
+
+TEST(CalibrateTags, TheyOutweighTheLightInARing) {
+  REQUIRE(needs_calibrator(), needs_program("ffmpeg"));
+  std::vector<Camera> ring;
+  for (const int i : {0, 1, 2, 3}) ring.push_back(camera("equidistant", 140, {90.0 * i}, i));
+  EXPECT_LT(tilt_with_tags(ring, {2, 2, 2, 2}, "jpg"), 1);
+}
+
+TEST(CalibrateTags, OneTagTurnsBothLensesOfAPackedFrame) {
+  REQUIRE(needs_calibrator(), needs_program("ffmpeg"));
+  std::vector<Camera> lenses = packed_fisheyes();
+  for (Camera& lens : lenses) lens.rotation.roll = lens.rotation.pitch = 0;
+  EXPECT_LT(tilt_with_tags(lenses, {2}, "jpg"), 1);
 }
 
 TEST(Calibrate, RefusesWhatItCannotUse) {

@@ -10,7 +10,7 @@
 #include <map>
 #include <numeric>
 
-#include "gst/uris.h"
+#include "gst/input/location.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/playback.h"
@@ -263,7 +263,7 @@ PLAIN_TEST(stitch_command, a_failure_names_its_cause_and_changes_no_file,
   for (const char* name : {"./back.mkv", "soft.mkv", "hard.mkv", "rig.mp4"}) {
     shoot.refuses(shoot.command(name), "is also the output");
   }
-  shoot.cameras[1] = gst::as_uri(shoot.cameras[1]);
+  shoot.cameras[1] = gst::Location(shoot.cameras[1]).uri();
   shoot.refuses(shoot.command("back.mkv"), "is also the output");
 
   shoot.cameras[1] = shoot.folder / "bad";

@@ -7,7 +7,7 @@
 #include "core/atomic_file.h"
 #include "core/formats/hugin_export.h"
 #include "core/rig_rules.h"
-#include "gst/uris.h"
+#include "gst/input/location.h"
 #include "seamline/stitcher.h"
 #include "tools/calibrate/recordings.h"
 #include "tools/calibrate/source.h"
@@ -74,11 +74,6 @@ Options parse_options(int argc, char** argv) {
   return options;
 }
 
-/// Empty for a URI that is not a file's.
-fs::path local_path_of(const std::string& location) {
-  return gst::take_string(g_filename_from_uri(gst::as_uri(location).c_str(), nullptr, nullptr));
-}
-
 /// Before the work, so that none is lost.
 void check(const Options& options) {
   if (options.inputs.empty() || options.output.empty()) {
@@ -90,7 +85,9 @@ void check(const Options& options) {
     const AtomicFile trial(file);
   }
   std::vector<fs::path> cameras(options.inputs.size());
-  std::ranges::transform(options.inputs, cameras.begin(), local_path_of);
+  std::ranges::transform(options.inputs, cameras.begin(), [](const std::string& input) {
+    return gst::Location(input).local_path();
+  });
   check_outputs({options.output, options.preview}, cameras);
   // The new rig may replace the old one.
   check_outputs({options.preview}, {options.old_rig});
@@ -120,7 +117,7 @@ Rig read_old_rig(const Options& options) {
 /// A file's is its path from the rig's folder, which is where Hugin looks for it.
 std::string name_of(int input, const Options& options) {
   const std::string& location = options.inputs[input];
-  if (gst::as_uri(location) == location) return shown_name(location, input);
+  if (gst::Location(location).local_path() != location) return shown_name(location, input);
   return fs::proximate(location, fs::absolute(options.output).parent_path());
 }
 
@@ -182,7 +179,7 @@ void run(const Options& options) {
     offsets = offsets_by_sound(options.inputs);
   }
   settings.tell("Reading the cameras");
-  const auto [inputs, colour] = capture(options.inputs, offsets, options.frames);
+  const auto [inputs, colour] = capture(options.inputs, offsets, options.frames, settings.old);
   for (int i = 0; settings.old && i < std::ssize(inputs); ++i) {
     check_input(*settings.old, i, inputs[i].size.width, inputs[i].size.height);
   }

@@ -84,17 +84,22 @@ std::vector<TimeOffset> offsets_by_sound(const std::vector<std::string>& locatio
 }
 
 Capture capture(const std::vector<std::string>& locations, const std::vector<TimeOffset>& offsets,
-                int frames) {
+                int frames, const std::optional<Rig>& old) {
   const int count = static_cast<int>(locations.size());
   std::deque<Source> sources;
   for (int i = 0; i < count; ++i) sources.emplace_back(locations[i], i, Source::Kind::pictures);
+  for (const Camera& camera : old ? old->cameras : std::vector<Camera>()) {
+    sources[camera.input].prefer_aspect_ratio(1.0 * camera.width / camera.height);
+  }
 
+  Capture capture{std::vector<Footage>(count), std::vector<cv::Mat>(count)};
   // The part of the rig's time that all the recordings hold.
   double start = -INFINITY;
   double end = INFINITY;
   std::vector<std::optional<double>> starts(count);
   for (int i = 0; i < count; ++i) {
     const double length = sources[i].open();
+    capture.inputs[i].quarter_turns = sources[i].quarter_turns();
     if (length == 0) continue;
     const double rate = sources[i].frame_rate();
     const double own = offsets[i].seconds + (rate > 0 ? offsets[i].frames / rate : 0);
@@ -105,7 +110,6 @@ Capture capture(const std::vector<std::string>& locations, const std::vector<Tim
   if (start >= end) refuse("With their time offsets, the recordings have no moment in common.");
   const bool all_recorded = std::ranges::count(starts, std::optional<double>()) == 0;
 
-  Capture capture{std::vector<Footage>(count), std::vector<cv::Mat>(count)};
   const double share = (end - start) / frames;
   double time = start;
   for (int n = 0; n < frames; ++n) {

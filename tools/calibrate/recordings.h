@@ -19,7 +19,8 @@ struct Capture {
 };
 
 /// Up to `frames` moments: spread over the time that recordings share, or as live streams come.
+/// They have the shape that the old rig gives them, if there is one.
 Capture capture(const std::vector<std::string>& locations, const std::vector<TimeOffset>& offsets,
-                int frames);
+                int frames, const std::optional<Rig>& old);
 
 }  // namespace seamline::calibration

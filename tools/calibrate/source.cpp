@@ -1,18 +1,12 @@
 #include "tools/calibrate/source.h"
 
-#include <gst/app/gstappsink.h>
+#include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
+#include <opencv2/imgproc.hpp>
 #include <optional>
 
-#include "gst/rtsp_streams.h"
-#include "gst/uris.h"
-#include "seamline/error.h"
-
 namespace seamline::calibration {
-
-using gst::adopt;
-
 namespace {
 
 /// In seconds from the start of the recording.
@@ -23,104 +17,53 @@ std::optional<double> time_of(GstSample* sample) {
   return static_cast<double>(time) / GST_SECOND;
 }
 
+GstClockTime clock_time(double seconds) {
+  return static_cast<GstClockTime>(std::max(seconds, 0.0) * GST_SECOND);
+}
+
+gst::Owned<GstCaps> caps_for(Source::Kind kind) {
+  return gst::adopt(
+      kind == Source::Kind::pictures
+          ? gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGBA", nullptr)
+          : gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING, GST_AUDIO_NE(F32),
+                                "channels", G_TYPE_INT, 1, "rate", G_TYPE_INT, Source::sample_rate,
+                                nullptr));
+}
+
 }  // namespace
 
 std::string shown_name(const std::string& location, int input) {
-  const bool is_uri = gst::as_uri(location) == location;
-  return is_uri ? gst::label_of(location) + " (input " + std::to_string(input) + ")" : location;
+  const gst::Location place(location);
+  return place.label() == location ? location
+                                   : place.label() + " (input " + std::to_string(input) + ")";
 }
 
 Source::Source(const std::string& location, int input, Kind kind)
-    : name_(shown_name(location, input)), kind_(kind) {
-  const std::string uri = gst::as_uri(location);
-  if (gst::scheme_of(uri) == "file" && !g_file_test(gst::label_of(uri).c_str(), G_FILE_TEST_EXISTS))
-    fail("there is no such file");
-  const std::string conversion =
-      kind == Kind::pictures
-          ? "videoconvert name=in ! video/x-raw,format=RGBA ! appsink name=out max-buffers=1 "
-            "drop=true"
-          : "audioconvert name=in ! audioresample ! audio/x-raw,format=F32LE,channels=1,rate=" +
-                std::to_string(sample_rate) + " ! appsink name=out max-buffers=64 sync=false";
-  GstElement* parsed = gst_parse_launch_full(("uridecodebin name=decoder " + conversion).c_str(),
-                                             nullptr, GST_PARSE_FLAG_FATAL_ERRORS, nullptr);
-  if (parsed == nullptr) fail("GStreamer's base plugins are missing");
-  pipeline_ = adopt(GST_ELEMENT(gst_object_ref_sink(parsed)));
-  const auto element = [&](const char* name) {
-    return adopt(gst_bin_get_by_name(GST_BIN(parsed), name));
-  };
-  sink_ = element("out");
-  entrance_ = adopt(gst_element_get_static_pad(element("in").get(), "sink"));
-
-  const auto decoder = element("decoder");
-  g_object_set(decoder.get(), "uri", uri.c_str(), "force-sw-decoders", TRUE, nullptr);
-  const auto set_up = +[](GstElement*, GstElement* source) { gst::keep_every_stream(source); };
-  g_signal_connect(decoder.get(), "source-setup", G_CALLBACK(set_up), nullptr);
-  g_signal_connect(decoder.get(), "pad-added", G_CALLBACK(link), this);
-  // Without this, a file that lacks our kind of stream would never be ready.
-  const auto finished = +[](GstElement* bin, gpointer entrance) {
-    if (gst_pad_is_linked(GST_PAD(entrance))) return;
-    gst_element_post_message(
-        bin, gst_message_new_application(GST_OBJECT(bin), gst_structure_new_empty("unlinked")));
-  };
-  g_signal_connect(decoder.get(), "no-more-pads", G_CALLBACK(finished), entrance_.get());
-  live_ = gst_element_set_state(parsed, GST_STATE_PAUSED) == GST_STATE_CHANGE_NO_PREROLL;
-  if (live_) gst_element_set_state(parsed, GST_STATE_PLAYING);
-}
-
-Source::~Source() { gst_element_set_state(pipeline_.get(), GST_STATE_NULL); }
-
-void Source::link(GstElement* /*decoder*/, GstPad* pad, gpointer source) {
-  // Only the first stream of our kind fits.
-  gst_pad_link(pad, static_cast<Source*>(source)->entrance_.get());
-}
-
-void Source::fail(const std::string& reason) const {
-  throw Error(Error::Kind::file, name_ + " cannot be read: " + gst::without_secrets(reason));
-}
-
-gst::Owned<GstSample> Source::pull(bool paused) {
-  constexpr int patience = 30;
-  constexpr int polls_a_second = 20;
-  GstAppSink* sink = GST_APP_SINK(sink_.get());
-  const auto bus = adopt(gst_element_get_bus(pipeline_.get()));
-  const auto pull_one = paused ? gst_app_sink_try_pull_preroll : gst_app_sink_try_pull_sample;
-  for (int poll = 0; poll < patience * polls_a_second; ++poll) {
-    if (auto sample = adopt(pull_one(sink, GST_SECOND / polls_a_second))) return sample;
-    const auto message = adopt(gst_bus_pop_filtered(
-        bus.get(), GstMessageType(GST_MESSAGE_ERROR | GST_MESSAGE_APPLICATION)));
-    if (message && GST_MESSAGE_TYPE(message.get()) == GST_MESSAGE_ERROR) {
-      GError* error = nullptr;
-      gst_message_parse_error(message.get(), &error, nullptr);
-      fail(adopt(error)->message);
-    }
-    if (message)
-      fail(kind_ == Kind::sound ? "it has no sound"
-                                : "it has no pictures that GStreamer can decode");
-    if (gst_app_sink_is_eos(sink)) return nullptr;
-  }
-  fail("nothing came for " + std::to_string(patience) + " seconds");
-}
+    : name_(shown_name(location, input)),
+      reader_(gst::Location(location), name_, caps_for(kind).get()) {}
 
 double Source::open() {
-  const auto first = pull(/*paused=*/true);
-  if (!first) fail("it is empty");
+  const auto first = reader_.peek();
   int frames = 0;
   int seconds = 1;
   gst_structure_get_fraction(gst_caps_get_structure(gst_sample_get_caps(first.get()), 0),
                              "framerate", &frames, &seconds);
   frame_rate_ = 1.0 * frames / seconds;
-  if (live_) return 0;
+  const double length = static_cast<double>(reader_.duration()) / GST_SECOND;
+  return length > 0.25 ? length : 0;
+}
 
-  gst_element_get_state(pipeline_.get(), nullptr, nullptr, GST_SECOND);
-  gint64 duration = 0;
-  gboolean seekable = FALSE;
-  const auto query = adopt(gst_query_new_seeking(GST_FORMAT_TIME));
-  if (gst_element_query(pipeline_.get(), query.get())) {
-    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
+int Source::quarter_turns() const {
+  switch (reader_.orientation()) {
+    case Flip::none: return 0;
+    case Flip::clockwise: return 1;
+    case Flip::both: return 2;
+    case Flip::anticlockwise: return 3;
+    default:
+      reader_.fail(
+          "Its orientation tag says that it is stored as a mirror image, which no camera of a rig "
+          "sees. Flip it first");
   }
-  gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration);
-  const double length = static_cast<double>(duration) / GST_SECOND;
-  return seekable && length > 0.25 ? length : 0;
 }
 
 cv::Mat Source::picture_of(GstSample* sample) const {
@@ -129,39 +72,38 @@ cv::Mat Source::picture_of(GstSample* sample) const {
   GstVideoFrame frame;
   if (!gst_video_info_from_caps(&info, gst_sample_get_caps(sample)) ||
       !gst_video_frame_map(&frame, &info, gst_sample_get_buffer(sample), GST_MAP_READ)) {
-    fail("its frame cannot be mapped");
+    reader_.fail("Its frame cannot be mapped");
   }
   cv::Mat picture = cv::Mat(info.height, info.width, CV_8UC4, frame.data[0],
                             GST_VIDEO_FRAME_PLANE_STRIDE(&frame, 0))
                         .clone();
   gst_video_frame_unmap(&frame);
+
+  const int shown_width = cvRound(1.0 * info.width * info.par_n / info.par_d);
+  const double wanted_width = wanted_aspect_ratio_ * info.height;
+  const bool as_stored = wanted_width > 0 &&
+                         std::abs(info.width - wanted_width) < std::abs(shown_width - wanted_width);
+  if (shown_width != info.width && shown_width > 0 && !as_stored) {
+    cv::resize(picture, picture, {shown_width, info.height}, 0, 0, cv::INTER_CUBIC);
+  }
   return picture;
 }
 
-gst::Owned<GstSample> Source::seek(double seconds, int flags) {
-  if (!gst_element_seek_simple(pipeline_.get(), GST_FORMAT_TIME,
-                               GstSeekFlags(GST_SEEK_FLAG_FLUSH | flags),
-                               static_cast<gint64>(seconds * GST_SECOND))) {
-    fail("seeking in it failed");
-  }
-  return pull(/*paused=*/true);
-}
-
 double Source::key_frame_before(double seconds) {
-  const auto sample = seek(seconds, GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE);
+  const auto sample = reader_.seek(
+      clock_time(seconds), GstSeekFlags(GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE));
   return std::min(seconds, sample ? time_of(sample.get()).value_or(seconds) : seconds);
 }
 
 cv::Mat Source::frame_at(double seconds) {
-  return picture_of(seek(seconds, GST_SEEK_FLAG_ACCURATE).get());
+  return picture_of(reader_.seek(clock_time(seconds), GST_SEEK_FLAG_ACCURATE).get());
 }
 
 cv::Mat Source::next_frame() {
-  gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
-  // A stream that is joined between key frames decodes to rubbish until the next.
+  // A camera that refreshes its picture bit by bit starts with rubbish.
   constexpr int longest_gap = 600;
   for (int skipped = 0;; ++skipped) {
-    const auto sample = pull(/*paused=*/false);
+    const auto sample = reader_.next();
     if (!sample || skipped == longest_gap ||
         !GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(sample.get()), GST_BUFFER_FLAG_CORRUPTED))
       return picture_of(sample.get());
@@ -169,18 +111,17 @@ cv::Mat Source::next_frame() {
 }
 
 std::vector<float> Source::sound(double most_seconds) {
-  gst_element_set_state(pipeline_.get(), GST_STATE_PLAYING);
   const auto most = static_cast<std::size_t>(most_seconds * sample_rate);
   std::vector<float> samples;
   while (samples.size() < most) {
-    const auto sample = pull(/*paused=*/false);
+    const auto sample = reader_.next();
     if (!sample) break;
+    // The sound may start later than the pictures, and may have holes.
+    constexpr std::size_t jitter = sample_rate / 25;
+    const auto place = static_cast<std::size_t>(
+        std::lround(std::min(time_of(sample.get()).value_or(0), most_seconds) * sample_rate));
+    if (samples.empty() || place > samples.size() + jitter) samples.resize(place);
     GstBuffer* buffer = gst_sample_get_buffer(sample.get());
-    if (samples.empty()) {
-      // The sound may start later than the pictures.
-      samples.resize(
-          std::lround(std::min(time_of(sample.get()).value_or(0), most_seconds) * sample_rate));
-    }
     const std::size_t held = samples.size();
     const std::size_t count = gst_buffer_get_size(buffer) / sizeof(float);
     samples.resize(held + count);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/input/reader.h"
 
 namespace seamline::calibration {
 
@@ -19,16 +19,18 @@ class Source {
 
   /// Starts to open it, and returns at once.
   Source(const std::string& location, int input, Kind kind);
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
-  ~Source();
 
   /// Waits until it is open. Returns the seconds of a recording, in which frame_at() can seek, and
   /// 0 for a still picture or a live stream.
   double open();
   [[nodiscard]] const std::string& name() const { return name_; }
-  [[nodiscard]] bool is_live() const { return live_; }
+  [[nodiscard]] bool is_live() const { return reader_.is_live(); }
   [[nodiscard]] double frame_rate() const { return frame_rate_; }
+  /// The clockwise quarter turns that its rotation tag asks for. Frames come as they are stored.
+  [[nodiscard]] int quarter_turns() const;
+  /// Frames are stretched to square pixels, unless as they are stored they are nearer to this
+  /// shape.
+  void prefer_aspect_ratio(double aspect_ratio) { wanted_aspect_ratio_ = aspect_ratio; }
 
   /// The nearest time up to `seconds` that frame_at() reaches quickly.
   double key_frame_before(double seconds);
@@ -41,20 +43,12 @@ class Source {
   std::vector<float> sound(double most_seconds);
 
  private:
-  static void link(GstElement* decoder, GstPad* pad, gpointer source);
-  [[noreturn]] void fail(const std::string& reason) const;
-  /// None at the end.
-  gst::Owned<GstSample> pull(bool paused);
-  gst::Owned<GstSample> seek(double seconds, int flags);
   cv::Mat picture_of(GstSample* sample) const;
 
   std::string name_;
-  Kind kind_;
-  gst::Owned<GstElement> pipeline_;
-  gst::Owned<GstElement> sink_;
-  gst::Owned<GstPad> entrance_;
-  bool live_ = false;
+  gst::Reader reader_;
   double frame_rate_ = 0;
+  double wanted_aspect_ratio_ = 0;
 };
 
 }  // namespace seamline::calibration

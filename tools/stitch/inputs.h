@@ -1,8 +1,9 @@
-// What can be wrong with the cameras' files, before and while they are read.
+// What the command knows of its cameras.
 #pragma once
 
 #include <atomic>
 #include <deque>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,8 @@
 
 namespace seamline::stitch {
 
-/// Throws if a camera's file is the output, cannot be read, or is shorter than it says.
-void check_recordings(const std::vector<std::string>& cameras, const std::string& output);
+/// Each camera's file, which is empty for a camera that has none.
+std::vector<std::filesystem::path> local_files(const std::vector<std::string>& cameras);
 
 /// Follows the frames that reach a stitchmask, since decoders pass over damage without a word.
 class CameraWatch {
@@ -22,8 +23,8 @@ class CameraWatch {
 
   /// Warns of a camera that the message says is lost.
   void see(GstMessage* message, Console& console) const;
-  /// Names a recording whose pictures have ended long before it said they would, if there is one.
-  [[nodiscard]] std::string early_end() const;
+  /// The names of those that have given no frame.
+  [[nodiscard]] std::vector<std::string> silent_cameras() const;
   void warn_of_damage(Console& console) const;
 
  private:
@@ -31,11 +32,6 @@ class CameraWatch {
     std::string name;
     std::atomic<std::uint64_t> frames = 0;
     std::atomic<std::uint64_t> damaged = 0;
-    std::atomic<GstClockTime> span = 0;     ///< From the first frame's start to the last one's end.
-    std::atomic<gint64> stated_length = 0;  ///< 0 until it has ended.
-    GstClockTime first = GST_CLOCK_TIME_NONE;
-
-    void see(GstPad* pad, GstPadProbeInfo* info);
   };
 
   std::deque<Stream> streams_;

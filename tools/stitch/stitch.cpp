@@ -10,6 +10,7 @@
 #include "core/arguments.h"
 #include "core/atomic_file.h"
 #include "core/panorama_model.h"
+#include "gst/input/location.h"
 #include "gst/uris.h"
 #include "seamline/stitcher.h"
 #include "tools/output/recorder.h"
@@ -50,12 +51,12 @@ void check_cameras(const Options& options, const Rig& rig) {
     refuse("--audio-camera is " + std::to_string(options.audio_camera) +
            ", and the last camera is " + std::to_string(inputs - 1));
   }
-  check_recordings(options.cameras, options.output);
+  check_outputs({options.output}, local_files(options.cameras));
 }
 
 bool is_live(const Options& options) {
   return options.add_cameras || !std::ranges::all_of(options.cameras, [](const std::string& name) {
-           return gst::is_recording(gst::as_uri(name));
+           return gst::Location(name).is_recording();
          });
 }
 
@@ -240,6 +241,8 @@ int run(const Options& options) {
   const FinishOnSignal signals(*recorder);
   const int signal = follow(pipeline.get(), stitch, *recorder, options, cameras, console);
   cameras.warn_of_damage(console);
+  const std::vector<std::string> silent = cameras.silent_cameras();
+  for (const std::string& name : silent) console.warn(name + " gave no pictures at all");
   if (const std::uint64_t dropped = recorder->dropped_frames(); live && dropped > 0) {
     console.warn(std::to_string(dropped) + " of " + std::to_string(dropped + recorder->frames()) +
                  " frames were dropped, because the machine did not keep up with the cameras");
@@ -253,7 +256,10 @@ int run(const Options& options) {
   }
   if (!options.quiet) {
     std::cout << "Wrote " << file << " (" << summary_of(*recorder, recipe.destination, size)
-              << ") with the " << property_text(stitch, "active-backend") << " back end.\n"
+              << ") with the " << property_text(stitch, "active-backend") << " back end"
+              << (silent.empty() ? ""
+                                 : ", but without " + std::to_string(silent.size()) + " camera(s)")
+              << ".\n"
               << std::flush;
   }
   // A signal is the usual end of a live stream.

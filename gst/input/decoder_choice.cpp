@@ -1,0 +1,78 @@
+#include "gst/input/decoder_choice.h"
+
+#include <algorithm>
+
+#include "gst/input/look_ahead.h"
+#include "gst/input/wiring.h"
+
+namespace seamline::gst {
+namespace {
+
+/// Those that take the caps, by rank.
+std::vector<Owned<GstElementFactory>> factories_for(GstElementFactoryListType type,
+                                                    const GstCaps* caps) {
+  GList* all = g_list_sort(gst_element_factory_list_get_elements(type, GST_RANK_MARGINAL),
+                           gst_plugin_feature_rank_compare_func);
+  std::vector<Owned<GstElementFactory>> fitting;
+  for (const GList* item = all; item != nullptr; item = item->next) {
+    auto* factory = GST_ELEMENT_FACTORY(item->data);
+    if (gst_element_factory_can_sink_any_caps(factory, caps)) {
+      fitting.emplace_back(GST_ELEMENT_FACTORY(gst_object_ref(factory)));
+    }
+  }
+  gst_plugin_feature_list_free(all);
+  return fitting;
+}
+
+bool is_16_bit_png(const GstCaps* caps, GstBuffer* packet) {
+  constexpr gsize depth_offset = 24;
+  guint8 depth = 0;
+  if (packet != nullptr) gst_buffer_extract(packet, depth_offset, &depth, 1);
+  return media_type(caps) == "image/png" && depth == 16;
+}
+
+/// Lower is better. Ranks alone would not do: before 1.24, NVIDIA's decoders tie with FFmpeg's, and
+/// lose by name.
+int decoder_order(const DecoderChoice& choice) {
+  GstElementFactory* factory = choice.decoder.get();
+  if (is_of_class(factory, "Hardware")) {
+    const char* plugin = gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory));
+    return g_strcmp0(plugin, "nvcodec") == 0 ? 0 : 1;
+  }
+  // jpegdec displaces the colours of 4:4:4 as FFmpeg writes it, and vp9dec does not tell the range.
+  const std::string_view name = GST_OBJECT_NAME(factory);
+  return name == "jpegdec" || name == "vp9dec" ? 3 : 2;
+}
+
+}  // namespace
+
+std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, bool hardware) {
+  // Hardware refuses many JPEG files, and the deinterlacer works in host memory.
+  hardware = hardware && !media_type(caps).starts_with("image/") && !is_interlaced(caps);
+  const auto in_any_form = adopt(gst_caps_copy(caps));
+  gst_structure_remove_fields(gst_caps_get_structure(in_any_form.get(), 0), "stream-format",
+                              "alignment", nullptr);
+  std::vector<DecoderChoice> choices;
+  for (auto& decoder : factories_for(GST_ELEMENT_FACTORY_TYPE_DECODER, in_any_form.get())) {
+    if (!hardware && is_of_class(decoder.get(), "Hardware")) continue;
+    DecoderChoice choice{std::move(decoder)};
+    if (!gst_element_factory_can_sink_any_caps(choice.decoder.get(), caps)) {
+      auto parsers = factories_for(GST_ELEMENT_FACTORY_TYPE_PARSER, caps);
+      if (parsers.empty()) continue;
+      choice.parser = std::move(parsers.front());
+    }
+    choices.push_back(std::move(choice));
+  }
+  std::ranges::stable_sort(choices, {}, decoder_order);
+
+  // It has no rank, but reads what the others get wrong: pngdec 1.22 swaps the channels of 16-bit
+  // RGB, and FFmpeg's TIFF decoder has formats that its plugin lacks.
+  auto pixbuf = adopt(gst_element_factory_find("gdkpixbufdec"));
+  if (pixbuf && gst_element_factory_can_sink_any_caps(pixbuf.get(), caps)) {
+    const bool first = media_type(caps) == "image/tiff" || is_16_bit_png(caps, packet);
+    choices.insert(first ? choices.begin() : choices.end(), {std::move(pixbuf)});
+  }
+  return choices;
+}
+
+}  // namespace seamline::gst

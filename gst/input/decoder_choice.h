@@ -1,0 +1,20 @@
+// Which decoders may take a stream, and in what order they are tried.
+#pragma once
+
+#include <gst/gst.h>
+
+#include <vector>
+
+#include "gst/owned.h"
+
+namespace seamline::gst {
+
+struct DecoderChoice {
+  Owned<GstElementFactory> decoder;
+  Owned<GstElementFactory> parser;  ///< Null unless the decoder wants its packets in another form.
+};
+
+/// The best first. `packet` is the stream's first, or null.
+std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, bool hardware);
+
+}  // namespace seamline::gst

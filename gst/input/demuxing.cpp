@@ -1,0 +1,109 @@
+#include "gst/input/demuxing.h"
+
+#include <algorithm>
+#include <atomic>
+#include <memory>
+
+#include "gst/input/colour_labels.h"
+#include "gst/input/quicktime.h"
+#include "gst/input/transport_stream.h"
+#include "gst/input/wiring.h"
+
+namespace seamline::gst {
+namespace {
+
+/// A parser gives the form that the next element asks for, and the decoder is not chosen yet.
+void ask_for_whole_frames(GstElement* parser, const char* wanted) {
+  add_probe(static_pad(parser, "src"),
+            GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+            [wanted](GstPad*, GstPadProbeInfo* info) {
+              GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+              if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return GST_PAD_PROBE_OK;
+              GstCaps* filter = nullptr;
+              gst_query_parse_caps(query, &filter);
+              auto caps = adopt(gst_caps_from_string(wanted));
+              if (filter != nullptr) {
+                caps = adopt(gst_caps_intersect_full(caps.get(), filter, GST_CAPS_INTERSECT_FIRST));
+              }
+              gst_query_set_caps_result(query, caps.get());
+              return GST_PAD_PROBE_HANDLED;
+            });
+}
+
+/// The later parts of a recording state where they end, not how long they are.
+void count_duration_from_start(GstPad* stream) {
+  const auto start = std::make_shared<std::atomic<gint64>>(0);
+  add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER, [start](GstPad* pad, GstPadProbeInfo*) {
+    const GstSegment segment = time_segment_at(pad);
+    *start = static_cast<gint64>(segment.start - segment.time);
+    return GST_PAD_PROBE_REMOVE;
+  });
+  add_probe(stream, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PULL,
+            [start](GstPad*, GstPadProbeInfo* info) {
+              GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+              if (GST_QUERY_TYPE(query) != GST_QUERY_DURATION) return GST_PAD_PROBE_OK;
+              GstFormat format = GST_FORMAT_UNDEFINED;
+              gint64 end = 0;
+              gst_query_parse_duration(query, &format, &end);
+              if (format == GST_FORMAT_TIME && end > *start) {
+                gst_query_set_duration(query, format, end - *start);
+              }
+              return GST_PAD_PROBE_OK;
+            });
+}
+
+/// MPEG's demuxers start with the stream that comes first in the file, and parsers then drop the
+/// sound from before it.
+void start_at_the_beginning(GstPad* stream) {
+  add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+            [](GstPad*, GstPadProbeInfo* info) {
+              if (GST_IS_BUFFER(info->data)) return GST_PAD_PROBE_REMOVE;
+              if (const GstSegment* given = time_segment_in(GST_PAD_PROBE_INFO_EVENT(info))) {
+                GstSegment segment = *given;
+                const guint64 hidden = std::min(segment.start, segment.time);
+                segment.start -= hidden;
+                segment.time -= hidden;
+                replace_event(info, gst_event_new_segment(&segment));
+              }
+              return GST_PAD_PROBE_OK;
+            });
+}
+
+}  // namespace
+
+GstElement* make_parsebin() {
+  GstElement* parsebin = gst_element_factory_make("parsebin", nullptr);
+  if (parsebin == nullptr) return nullptr;
+  // hlsdemux2 and its kin need the buffering and the choice of streams of playbin3 around them.
+  const auto select = +[](GstElement*, GstPad*, GstCaps*, GstElementFactory* factory) {
+    constexpr int try_it = 0;
+    constexpr int skip_it = 2;
+    const char* plugin = gst_plugin_feature_get_plugin_name(GST_PLUGIN_FEATURE(factory));
+    return g_strcmp0(plugin, "adaptivedemux2") == 0 ? skip_it : try_it;
+  };
+  g_signal_connect(parsebin, "autoplug-select", G_CALLBACK(select), nullptr);
+  return parsebin;
+}
+
+void prepare_for_parsing(GstElement* element, bool is_recording, unsigned latency_ms) {
+  const std::string_view name = factory_name(element);
+  if (is_of_class(gst_element_get_factory(element), "Demux")) {
+    for_source_pads(element, [](GstPad* pad) { edit_caps(pad, set_container_colorimetry_aside); });
+  }
+  if (name == "qtdemux") correct_quicktime(element);
+  if (name == "tsdemux") set_if_present(element, "latency", std::to_string(latency_ms));
+  if (name == "tsdemux" && is_recording) keep_transport_stream_times(element);
+  if ((name == "tsdemux" || name == "mpegpsdemux") && is_recording) {
+    for_source_pads(element, start_at_the_beginning);
+  }
+  if (name == "matroskademux") {
+    set_if_present(element, "max-gap-time", "0");  // Or it closes pauses of over 2 s.
+    for_source_pads(element, count_duration_from_start);
+  }
+  if (name == "h264parse") ask_for_whole_frames(element, "video/x-h264, alignment=au");
+  if (name == "h265parse") ask_for_whole_frames(element, "video/x-h265, alignment=au");
+  if (name == "av1parse") ask_for_whole_frames(element, "video/x-av1, alignment=tu");
+  if (name == "vp9parse") ask_for_whole_frames(element, "video/x-vp9, alignment=super-frame");
+}
+
+}  // namespace seamline::gst

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <gst/gst.h>
+
+namespace seamline::gst {
+
+/// Null if GStreamer has no parsebin.
+GstElement* make_parsebin();
+
+/// Sets up a demuxer or parser that parsebin has just added, so that it gives each frame as one
+/// packet, at its own time and with its own colours.
+void prepare_for_parsing(GstElement* element, bool is_recording, unsigned latency_ms);
+
+}  // namespace seamline::gst

@@ -1,0 +1,328 @@
+// Files as cameras and editors write them. Each is read as a player reads it.
+#include <gst/app/gstappsink.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "gst/input/frame_rate.h"
+#include "gst/uris.h"
+#include "tests/elements/harness.h"
+#include "tests/elements/media_server.h"
+#include "tests/elements/numbered_clip.h"
+
+namespace seamline::test {
+namespace {
+
+const std::string quick_h264 = "-c:v libx264 -preset ultrafast -crf 8 -bf 2 ";
+const std::string h264_420 = quick_h264 + "-pix_fmt yuv420p ";
+const std::string quick_h265 =
+    "-c:v libx265 -preset ultrafast -crf 8 -x265-params log-level=none:vui-timing-info=0 ";
+
+/// 8 s with sound, and a key frame after 128 frames.
+fs::path write_long_clip(const Scratch& scratch) {
+  return write_clip(
+      scratch / "long.mp4",
+      {.options = h264_420 + "-g 128 -sc_threshold 0", .frames = 240, .sound_seconds = 8});
+}
+
+std::vector<int> counted(int first, int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+/// Opens a file with stitchsrc, for RGBA frames from the appsink `out`.
+struct ClipPipeline : Pipeline {
+  explicit ClipPipeline(const std::string& location, const std::string& more = "")
+      : Pipeline("stitchsrc name=s ! video/x-raw,format=RGBA ! appsink name=out sync=false " +
+                 more) {
+    set("s", "rig-data", clip_rig);
+    gst::set_uris(element("s"), {location});
+  }
+};
+
+PLAIN_TEST(media_time, a_rate_is_the_usual_step_however_it_was_rounded) {
+  const std::vector<gst::FrameRate> rates{{24000, 1001}, {24, 1}, {25, 2},       {30000, 1001},
+                                          {30, 1},       {1, 30}, {60000, 1001}, {240, 1}};
+  for (const gst::FrameRate rate : rates) {
+    for (const std::int64_t tick : {1, 11111, 1000000}) {
+      std::vector<std::int64_t> times;
+      for (int n = 600; n > 0; --n) {
+        const double time = 1e9 * n / rate.per_second();
+        if (n % 250 > 9) times.push_back(std::llround(time / tick) * tick);
+      }
+      const gst::FrameRate found = gst::usual_rate(times, {50, 1});
+      fail_unless(found.frames == rate.frames && found.seconds == rate.seconds, "%d/%d gave %d/%d",
+                  rate.frames, rate.seconds, found.frames, found.seconds);
+    }
+  }
+}
+
+BACKEND_TEST(media_time, headers_with_no_rate_or_a_wrong_one_do_not_count, needs_clips()) {
+  const Scratch scratch;
+  const fs::path bare =
+      write_clip(scratch / "bare.ts", {quick_h265 + "-pix_fmt yuv420p", "60", 60});
+  fail_unless(expect_read_as_by_ffmpeg(bare).numbers() == counted(0, 60));
+  const fs::path wrong =
+      write_clip(scratch / "wrong.ts", {h264_420 + "-bsf:v h264_metadata=tick_rate=20", "50", 50});
+  fail_unless(expect_read_as_by_ffmpeg(wrong).rate == 50);
+}
+
+BACKEND_TEST(media_time, a_frame_is_held_until_the_next, needs_clips()) {
+  const Scratch scratch;
+  for (const char* container : {"mp4", "mkv", "ts", "flv"}) {
+    for (const char* kept :
+         {"not(between(n,100,109))", "lt(t,2)+gte(t,4)+not(mod(n,30))", "not(between(t,2,4.5))"}) {
+      const Reading read = expect_read_as_by_ffmpeg(
+          write_clip(scratch / (std::string("holes.") + container),
+                     {h264_420 + "-c:a aac -vf select='" + kept + "'", "30", 180, 6}));
+      fail_unless(read.rate == 30 && read.frames.size() == 180, "%s %s", container, kept);
+    }
+  }
+}
+
+BACKEND_TEST(media_time, a_cut_with_an_edit_list_has_all_its_frames_and_sound, needs_clips()) {
+  const Scratch scratch;
+  const fs::path whole = write_long_clip(scratch);
+  const fs::path cut = run_ffmpeg("-ss 3 -i INPUT -c copy", scratch / "cut.mp4", whole);
+  const Reading read = expect_read_as_by_ffmpeg(cut);
+  fail_unless(read.numbers() == counted(90, 150));
+  fail_unless(std::abs(read.sound_seconds - 5) < 0.01);
+  expect_read_as_by_ffmpeg(run_ffmpeg("-ss 0.21 -i INPUT -c copy", scratch / "cut.mov", whole));
+
+  // Through a pipe, the header comes in pieces.
+  const fs::path pipe = scratch / "pipe";
+  fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
+  const Process writer(
+      {"cp", run_ffmpeg("-ss 3 -i INPUT -c copy -movflags faststart", cut, whole), pipe},
+      scratch / "log");
+  assert_text(difference(read_with_stitchsrc(pipe), read_with_ffmpeg(cut)), "");
+}
+
+BACKEND_TEST(media_time, later_parts_of_a_recording_start_at_their_first_frame, needs_clips()) {
+  const Scratch scratch;
+  const fs::path whole = write_long_clip(scratch);
+  for (const std::string container : {"mkv", "mp4", "ts"}) {
+    run_ffmpeg("-i INPUT -c copy -f segment -segment_time 4", scratch / ("part%d." + container),
+               whole);
+    fail_unless(expect_read_as_by_ffmpeg(scratch / ("part1." + container)).numbers() ==
+                counted(128, 112));
+  }
+}
+
+BACKEND_TEST(media_time, a_seek_counts_from_the_first_frame, needs_clips()) {
+  const Scratch scratch;
+  for (const std::string container : {"mkv", "mp4"}) {
+    ClipPipeline pipeline(write_clip(scratch / ("late." + container),
+                                     {h264_420 + "-g 15 -output_ts_offset 10", "30", 90, 3}));
+    fail_unless_equals_int(frame_in(pipeline.pull()).number, 0);
+    gint64 duration = 0;
+    fail_unless(gst_element_query_duration(pipeline.get(), GST_FORMAT_TIME, &duration));
+    fail_unless(std::abs(1e-9 * duration - 3) < 0.1, "%s lasts %f s", container.c_str(),
+                1e-9 * duration);
+    fail_unless(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME,
+                                        GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
+                                        1700 * GST_MSECOND));
+    const std::vector<Sample> rest = pipeline.pull_all();
+    fail_unless_equals_int(frame_in(rest.at(0)).number, 51);
+    fail_unless_equals_int(rest.size(), 39);
+  }
+}
+
+BACKEND_TEST(media_time, sound_may_start_and_end_long_before_or_after_the_picture, needs_clips()) {
+  const Scratch scratch;
+  for (const std::string container : {"mp4", "mkv", "ts"}) {
+    const fs::path file = scratch / ("clip." + container);
+    const std::string options = h264_420 + "-c:a aac";
+    expect_read_as_by_ffmpeg(write_clip(file, {.options = options, .sound_seconds = 8}));
+    expect_read_as_by_ffmpeg(
+        write_clip(file, {.options = options, .sound_seconds = 3, .picture_delay = 2}));
+    expect_read_as_by_ffmpeg(write_clip(
+        file, {.options = options, .frames = 120, .sound_seconds = 1, .sound_delay = 2}));
+  }
+}
+
+BACKEND_TEST(media_time, containers_with_few_timestamps_or_none_keep_every_frame, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [name, options] : {std::pair<std::string, std::string>("h264.avi", h264_420),
+                                      {"mpeg4.avi", "-c:v mpeg4 -q:v 1 -bf 2"},
+                                      {"program.mpg", "-c:v mpeg2video -q:v 1 -bf 2"},
+                                      {"bare.h264", h264_420},
+                                      {"bare.mjpeg", "-q:v 1"},
+                                      {"fragments.mp4", h264_420 + "-g 8 -movflags frag_keyframe"},
+                                      {"unedited.mp4", h264_420 + "-use_editlist 0"},
+                                      {"prores.mkv", "-c:v prores_ks"},
+                                      {"list.m3u8", h264_420 + "-g 8 -hls_time 0.2"}}) {
+    const Reading read = read_with_stitchsrc(write_clip(scratch / name, {options}));
+    fail_unless(read.numbers() == counted(0, 30), "%s has %zu", name.c_str(), read.frames.size());
+  }
+}
+
+BACKEND_TEST(media_colour, range_and_labels_are_the_files_own, needs_clips()) {
+  const Scratch scratch;
+  for (const std::string container : {"mp4", "mov", "mkv", "ts"}) {
+    const auto labels_of = [&](const std::string& options) {
+      return expect_read_as_by_ffmpeg(
+                 write_clip(scratch / ("clip." + container), {options, "30", 3}))
+          .decoded.colorimetry;
+    };
+    fail_unless_equals_int(labels_of(quick_h264 + "-pix_fmt yuvj420p").range,
+                           GST_VIDEO_COLOR_RANGE_0_255);
+    for (const auto& [name, transfer] : {std::pair("arib-std-b67", GST_VIDEO_TRANSFER_ARIB_STD_B67),
+                                         {"smpte2084", GST_VIDEO_TRANSFER_SMPTE2084},
+                                         {"bt709", GST_VIDEO_TRANSFER_BT709}}) {
+      const GstVideoColorimetry found = labels_of(
+          quick_h265 +
+          "-vf scale=out_range=pc:out_color_matrix=bt2020 -pix_fmt yuv420p10le -color_range pc "
+          "-colorspace bt2020nc -color_primaries bt2020 -color_trc " +
+          name);
+      fail_unless_equals_int(found.range, GST_VIDEO_COLOR_RANGE_0_255);
+      fail_unless_equals_int(found.primaries, GST_VIDEO_COLOR_PRIMARIES_BT2020);
+      fail_unless_equals_int(found.transfer, transfer);
+    }
+  }
+}
+
+BACKEND_TEST(media_colour, deep_video_stays_deep, needs_clips()) {
+  const Scratch scratch;
+  for (const char* format : {"yuv422p10le", "yuv444p10le", "yuv420p12le"}) {
+    const Reading read = expect_read_as_by_ffmpeg(
+        write_clip(scratch / "deep.mp4", {quick_h265 + "-pix_fmt " + format, "30", 3}));
+    fail_unless(GST_VIDEO_INFO_COMP_DEPTH(&read.decoded, 0) >= 10, "%s", format);
+  }
+}
+
+BACKEND_TEST(media_colour, pictures_have_their_colours, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [name, format] : {std::pair<std::string, std::string>("a.png", "rgb48be"),
+                                     {"b.png", "rgba64be"},
+                                     {"c.png", "gray16be"},
+                                     {"d.png", "pal8"},
+                                     {"e.jpg", "yuvj444p"},
+                                     {"f.jpg", "yuvj422p"},
+                                     {"g.tif", "rgb24"},
+                                     {"h.tif", "rgb48le"},
+                                     {"i.TIFF", "rgba"},
+                                     {"j.bmp", "bgr24"}}) {
+    const fs::path file = write_clip(scratch / name, {"-q:v 1 -pix_fmt " + format, "30", 1});
+    fail_unless_equals_int(expect_read_as_by_ffmpeg(file).frames.size(), 1);
+  }
+}
+
+PLAIN_TEST(media_colour, jpeg_444_has_its_colours_in_every_row, needs_clips()) {
+  const Scratch scratch;
+  for (const char* name : {"card.jpg", "card.avi"}) {
+    const fs::path file =
+        run_ffmpeg("-f lavfi -i testsrc=s=160x96 -frames:v 1 -c:v mjpeg -q:v 1 -pix_fmt yuvj444p",
+                   scratch / name);
+    const std::string right = read_file(run_ffmpeg(
+        "-i INPUT -sws_flags accurate_rnd -pix_fmt rgba -f rawvideo", scratch / "card.rgba", file));
+    const std::vector<std::uint8_t> read = ClipPipeline(file).pull().plane();
+    fail_unless(std::ranges::equal(read, right, [](int a, char b) {
+      return std::abs(a - static_cast<std::uint8_t>(b)) <= 3;
+    }));
+  }
+}
+
+PLAIN_TEST(media_colour, what_follows_a_photograph_in_its_file_is_left_out, needs_clips()) {
+  Scratch scratch;
+  const std::string photograph = read_file(write_clip(scratch / "a.jpg", {"-q:v 1", "30", 1}));
+  const std::string preview = read_file(write_clip(scratch / "b.jpg", {"-s 80x48", "30", 1}));
+  const std::string video = read_file(write_clip(scratch / "c.mp4", {h264_420}));
+  const Reading read = read_with_stitchsrc(scratch.write("all.jpg", photograph + preview + video));
+  assert_text(difference(read, read_with_ffmpeg(scratch / "a.jpg")), "");
+}
+
+BACKEND_TEST(media_shape, interlaced_video_gives_its_first_fields, needs_clips()) {
+  const Scratch scratch;
+  // Each field has a number of its own, so a combed frame has two.
+  for (const auto& [name, options] :
+       {std::pair<std::string, std::string>("top.mp4", "tff -top 1 " + h264_420),
+        {"bottom.ts", "bff -top 0 -c:v mpeg2video -q:v 1"},
+        {"deep.mov", "tff -c:v prores_ks"}}) {
+    ClipPipeline pipeline(write_clip(
+        scratch / name,
+        {"-flags +ildct+ilme -vf framestep=3,interlace=lowpass=0:scan=" + options, "150", 60}));
+    const std::vector<Sample> frames = pipeline.pull_all();
+    fail_unless_equals_int(frames.size(), 10);
+    for (int i = 0; i < 10; ++i) {
+      // The lowest bit tells the fields apart, so it stands still, as fine stripes would.
+      fail_unless_equals_int(frame_in(frames[i]).number / 2, 3 * i);
+      const std::vector<std::uint8_t> pixels = frames[i].plane();
+      const auto green = [&](int row) { return pixels[4 * (row * 160 + 24) + 1]; };
+      fail_unless(std::abs(green(24) - green(25)) < 40, "%s is combed at %d", name.c_str(), i);
+    }
+  }
+}
+
+BACKEND_TEST(media_shape, pixels_that_are_not_square_are_read_at_their_shape, needs_clips()) {
+  const Scratch scratch;
+  expect_read_as_by_ffmpeg(
+      write_clip(scratch / "narrow.mp4", {h264_420 + "-vf scale=120:96,setsar=4/3"}));
+}
+
+PLAIN_TEST(media_shape, a_second_video_track_is_not_dropped_in_silence, needs_clips()) {
+  const Scratch scratch;
+  const Reading read =
+      expect_read_as_by_ffmpeg(write_clip(scratch / "two.mp4", {h264_420 + "-map 0 -map 0"}));
+  assert_contains(read.warnings, "two.mp4) has more than one video track");
+}
+
+PLAIN_TEST(media_sound, raw_sound_of_any_layout_and_byte_order_is_heard, needs_clips()) {
+  const Scratch scratch;
+  for (const char* coding :
+       {"pcm_s16le -ac 4", "pcm_f32le", "pcm_f32be", "pcm_s32le", "pcm_f64le", "pcm_s24le -ac 2"}) {
+    const Reading read = expect_read_as_by_ffmpeg(write_clip(
+        scratch / "clip.mov", {.options = h264_420 + "-c:a " + coding, .sound_seconds = 1}));
+    fail_unless(std::abs(read.beep.value_or(0) - 0.4) < 0.01, "%s", coding);
+  }
+}
+
+PLAIN_TEST(media_damage, a_file_that_was_cut_off_gives_its_frames_and_then_an_error,
+           needs_clips()) {
+  Scratch scratch;
+  for (const auto& [name, options] :
+       {std::pair<std::string, std::string>("a.mp4", "-movflags faststart"),
+        {"b.mkv", ""},
+        {"c.avi", ""},
+        {"d.flv", "-ar 44100"}}) {
+    const std::string whole = read_file(
+        write_clip(scratch / name, {h264_420 + "-g 1 -c:a aac " + options, "30", 120, 4}));
+    ClipPipeline pipeline(scratch.write(name, whole.substr(0, whole.size() * 2 / 3)));
+    assert_contains(pipeline.only_error(), name + "): It is truncated");
+    int frames = 0;
+    GstAppSink* sink = GST_APP_SINK(pipeline.element("out"));
+    while (adopt(gst_app_sink_pull_sample(sink))) ++frames;
+    fail_unless(frames > 60 && frames < 90, "%s gave %d frames", name.c_str(), frames);
+  }
+}
+
+PLAIN_TEST(media_damage, what_holds_no_whole_picture_is_an_error_that_says_so, needs_clips()) {
+  Scratch scratch;
+  const auto half_of = [&](const std::string& name) {
+    const std::string whole = read_file(write_clip(scratch / name, {"", "30", 1}));
+    return scratch.write(name, whole.substr(0, whole.size() * 3 / 4));
+  };
+  for (const auto& [file, words] :
+       {std::pair<fs::path, std::string>(half_of("a.jpg"), "truncated"),
+        {half_of("b.png"), "truncated"},
+        {half_of("c.tif"), "damaged"},
+        {scratch.write("d.mp4", ""), "It is empty"},
+        {scratch / "", "It is a folder"},
+        {run_ffmpeg("-f lavfi -i sine=d=1", scratch / "e.m4a"), "It has no video"}}) {
+    assert_contains(ClipPipeline(file).only_error(), words);
+  }
+}
+
+BACKEND_TEST(media_damage, a_recording_that_starts_between_key_frames_starts_with_the_next,
+             needs_clips()) {
+  const Scratch scratch;
+  const fs::path whole = write_clip(scratch / "whole.mkv", {h264_420 + "-bf 0 -g 10"});
+  const fs::path cut = run_ffmpeg("-i INPUT -ss 0.1 -c copy -copyinkf", scratch / "cut.mkv", whole);
+  fail_unless(read_with_stitchsrc(cut).numbers() == counted(10, 20));
+}
+
+}  // namespace
+}  // namespace seamline::test
