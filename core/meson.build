@@ -12,6 +12,7 @@ core_sources = files(
   'auto_crop.cpp',
   'camera_model.cpp',
   'canvas.cpp',
+  'colour_converter.cpp',
   'colour_space.cpp',
   'fitting_output.cpp',
   'flip.cpp',

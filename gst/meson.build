@@ -4,6 +4,7 @@ plugin_sources = files(
   'aggregator.cpp',
   'camera_pad.cpp',
   'caps.cpp',
+  'colour_matching.cpp',
   'errors.cpp',
   'frame_access.cpp',
   'frame_choice.cpp',

@@ -10,6 +10,7 @@
 #include <thread>
 #include <vector>
 
+#include "core/colour_converter.h"
 #include "gst/accelerator.h"
 #include "seamline/stitcher.h"
 
@@ -32,6 +33,8 @@ class Planner {
   struct Plan {
     Recipe recipe;
     Stitcher stitcher;
+    std::array<ColourConverter, max_cameras> input_colours;
+    ColourConverter output_colours;
   };
 
   struct NewRig {

@@ -8,7 +8,6 @@
 #include "gst/camera_pad.h"
 #include "gst/caps.h"
 #include "gst/colorimetry.h"
-#include "gst/errors.h"
 #include "gst/output_caps.h"
 
 namespace seamline::gst {
@@ -35,6 +34,13 @@ std::vector<InputFormat> input_formats(GstElement* element) {
   return inputs;
 }
 
+/// The first of the deepest, with HDR before any other.
+auto lead_of(const std::vector<InputFormat>& inputs) {
+  return std::ranges::max_element(inputs, {}, [](const InputFormat& input) {
+    return std::pair(is_hdr(input.info.colorimetry), GST_VIDEO_INFO_COMP_DEPTH(&input.info, 0));
+  });
+}
+
 GstVideoInfo at_fastest_rate(GstVideoInfo wanted, const std::vector<InputFormat>& inputs) {
   for (const InputFormat& input : inputs) {
     const GstVideoInfo& info = input.info;
@@ -52,23 +58,6 @@ void tell_camera_format(GstPad* source, const GstVideoInfo& format) {
   GstStructure* fields =
       gst_structure_new(camera_format_query, "caps", GST_TYPE_CAPS, caps.get(), nullptr);
   gst_pad_peer_query(source, adopt(gst_query_new_custom(GST_QUERY_CUSTOM, fields)).get());
-}
-
-void warn_if_mislabelled(GstElement* element, const InputFormat& input,
-                         const GstVideoInfo& output) {
-  const GstVideoColorimetry& from = input.info.colorimetry;
-  const GstVideoColorimetry& to = output.colorimetry;
-  const bool same_curve = from.transfer == to.transfer || (!is_hdr(from) && !is_hdr(to));
-  const bool same_gamut =
-      from.primaries == to.primaries || from.primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN;
-  if ((same_curve && same_gamut) || (!is_hdr_or_wide_gamut(from) && !is_hdr_or_wide_gamut(to))) {
-    return;
-  }
-  post_warning(element,
-               "Input " + std::to_string(input.number) + " is " +
-                   take_string(gst_video_colorimetry_to_string(&from)) + " and the panorama " +
-                   take_string(gst_video_colorimetry_to_string(&to)) +
-                   ": primaries and transfer are not converted, so its colours will be off");
 }
 
 void copy_hdr_metadata(const GstCaps* from, Owned<GstCaps>& to) {
@@ -96,6 +85,11 @@ void prefer_rig_size(GstQuery* query, const Rig& rig, int input) {
   gst_query_set_caps_result(query, ordered.get());
 }
 
+GstVideoColorimetry lead_colorimetry(GstElement* element) {
+  const std::vector<InputFormat> inputs = input_formats(element);
+  return inputs.empty() ? GstVideoColorimetry{} : lead_of(inputs)->info.colorimetry;
+}
+
 Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba) {
   GstPad* source = source_of(accelerator);
   const auto ours = adopt(gst_pad_get_pad_template_caps(source));
@@ -114,10 +108,7 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
   GstPad* source = source_of(accelerator);
   auto current = adopt(gst_pad_get_current_caps(source));
   const std::vector<InputFormat> inputs = input_formats(accelerator.element());
-  // The first of the deepest.
-  const auto lead = std::ranges::max_element(inputs, {}, [](const InputFormat& input) {
-    return GST_VIDEO_INFO_COMP_DEPTH(&input.info, 0);
-  });
+  const auto lead = lead_of(inputs);
   GstVideoInfo wanted{};
   if (!inputs.empty()) {
     wanted = at_fastest_rate(lead->info, inputs);
@@ -148,11 +139,9 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
                         ? Size{now.width, now.height}
                         : framed_size(rig, framing);
   auto chosen = choose_output(allowed.get(), wanted, prefer_cuda, size.width, size.height);
-  if (!rgba && gst_video_info_from_caps(&now, chosen.get())) {
-    for (const InputFormat& input : inputs) warn_if_mislabelled(accelerator.element(), input, now);
-    if (lead->caps && now.colorimetry.transfer == wanted.colorimetry.transfer) {
-      copy_hdr_metadata(lead->caps.get(), chosen);
-    }
+  if (!rgba && lead->caps && gst_video_info_from_caps(&now, chosen.get()) &&
+      now.colorimetry.transfer == wanted.colorimetry.transfer) {
+    copy_hdr_metadata(lead->caps.get(), chosen);
   }
   return chosen;
 }

@@ -27,4 +27,7 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
 std::optional<GstVideoInfo> expected_panorama(const Accelerator& accelerator, const Rig& rig,
                                               const Framing& framing);
 
+/// That of the input which the output takes after.
+GstVideoColorimetry lead_colorimetry(GstElement* element);
+
 }  // namespace seamline::gst

@@ -7,6 +7,7 @@
 #include "core/arguments.h"
 #include "gst/aggregator.h"
 #include "gst/caps.h"
+#include "gst/colour_matching.h"
 #include "gst/errors.h"
 #include "gst/frame_access.h"
 #include "gst/pools.h"
@@ -84,6 +85,7 @@ void StitchSession::set_output(const GstCaps* caps) {
   const bool first = !negotiated();
   const bool resized = first || output_.width != info.width || output_.height != info.height;
   output_ = info;
+  if (first) stitched_colours_ = lead_colorimetry(element_);
   controls_.timeline.set_rate(info.fps_n, info.fps_d);
   if (resized) {
     order_plan(info.width, info.height);
@@ -345,20 +347,47 @@ GstFlowReturn StitchSession::render(const std::vector<Pick>& picks, const Slot& 
   {
     FrameAccess access(accelerator_, output.get());
     std::array<std::optional<ConstFrame>, max_cameras> inputs;
-    for (std::size_t i = 0; i < picks.size(); ++i) {
-      if (picks[i].buffer) inputs[i] = access.read_frame(picks[i].buffer.get(), picks[i].info);
+    for (int i = 0; i < std::ssize(picks); ++i) {
+      if (picks[i].buffer) inputs[i] = read_input(i, picks[i], access);
     }
     if (controls_.flushed.exchange(false) && !live_) plan_->stitcher.restart();
     plan_->stitcher.set_live(live_);
     steer();
-    plan_->stitcher.render(std::span(inputs).first(picks.size()),
-                           access.write_frame(output.get(), output_), access.stream());
+    draw(std::span(inputs).first(picks.size()), access.write_frame(output.get(), output_),
+         access.stream());
     access.finish();
     if (access.copied()) controls_.stats.count_copy();
   }
   controls_.stats.count_render(gst_util_get_timestamp() - start, gains());
   frame = std::move(output);
   return GST_FLOW_OK;
+}
+
+ConstFrame StitchSession::read_input(int input, const Pick& pick, FrameAccess& access) {
+  const ConstFrame frame = access.read_frame(pick.buffer.get(), pick.info);
+  if (!needs_conversion(pick.info.colorimetry, stitched_colours_)) return frame;
+  ColourConverter& converter = plan_->input_colours[input];
+  FrameFormat deep = frame_format(PixelFormat::p010, frame.format.width, frame.format.height);
+  deep.pixel_aspect = frame.format.pixel_aspect;
+  const Frame& converted = converter.spare_frame(deep, access.stream().backend());
+  converter.convert(frame, encoding_of(pick.info.colorimetry), converted,
+                    encoding_of(stitched_colours_), access.stream());
+  return converted;
+}
+
+void StitchSession::draw(std::span<const std::optional<ConstFrame>> inputs, const Frame& output,
+                         Stream stream) {
+  // A mask holds bits, not colours.
+  if (plan_->recipe.settings.view == View::mask ||
+      !needs_conversion(stitched_colours_, output_.colorimetry)) {
+    plan_->stitcher.render(inputs, output, stream);
+    return;
+  }
+  ColourConverter& converter = plan_->output_colours;
+  const Frame& stitched = converter.spare_frame(output.format, stream.backend());
+  plan_->stitcher.render(inputs, stitched, stream);
+  converter.convert(stitched, encoding_of(stitched_colours_), output,
+                    encoding_of(output_.colorimetry), stream);
 }
 
 /// For each input, the green one of its first camera.

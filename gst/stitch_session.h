@@ -5,6 +5,7 @@
 #include <map>
 
 #include "gst/camera_pad.h"
+#include "gst/frame_access.h"
 #include "gst/mouse_steering.h"
 #include "gst/output_timeline.h"
 #include "gst/planner.h"
@@ -72,6 +73,8 @@ class StitchSession {
   std::vector<Pick> pick_frames(const Cameras& cameras, const Slot& slot);
   bool fits(CameraPad& camera, const GstVideoInfo& frames);
   GstFlowReturn render(const std::vector<Pick>& picks, const Slot& slot, Owned<GstBuffer>& frame);
+  ConstFrame read_input(int input, const Pick& pick, FrameAccess& access);
+  void draw(std::span<const std::optional<ConstFrame>> inputs, const Frame& output, Stream stream);
   [[nodiscard]] std::vector<double> gains() const;
   void update_latency(const Cameras& cameras);
 
@@ -85,6 +88,7 @@ class StitchSession {
   double fov_ = 0;  ///< The last one that the plan took.
   bool fov_refused_ = false;
   GstVideoInfo output_{};
+  GstVideoColorimetry stitched_colours_{};  ///< What the cameras are blended in.
   bool live_ = false;
   GstClockTime latency_ = GST_CLOCK_TIME_NONE;
   std::string refusal_;                    ///< The standing warning about the settings.

@@ -4,6 +4,7 @@ tbb = dependency('tbb', include_type: 'system')
 kernel_sources = files(
   'cpu/mask.cpp',
   'cpu/memory.cpp',
+  'cpu/recolour.cpp',
   'cpu/seam_steps.cpp',
   'cpu/shoot.cpp',
   'cpu/shrink.cpp',

@@ -74,18 +74,6 @@ struct ShootJob {
     return eyes[best];
   }
 
-  SEAMLINE_HOST_DEVICE void store(int plane, int x, int y, float value) const {
-    const View& to = destination.planes[plane];
-    const bool deep = destination.layout == Layout::semi_planar16;
-    const auto code = static_cast<int>(std::rint(clamped(value, 0.0F, 1.0F) * (deep ? 1023 : 255)));
-    if (deep) {
-      to.row(y)[2 * x] = static_cast<std::uint8_t>(code << 6);
-      to.row(y)[2 * x + 1] = static_cast<std::uint8_t>(code >> 2);
-    } else {
-      to.row(y)[x] = static_cast<std::uint8_t>(code);
-    }
-  }
-
   /// Draws the 2x2 block from (x, y), with four rays for each pixel and for its chroma.
   SEAMLINE_HOST_DEVICE void draw_block(int x, int y, std::uint32_t candidates) const {
     const View& frame = destination.planes[0];
@@ -122,15 +110,10 @@ struct ShootJob {
                                            : trace(eye.origin, sample, spheres, candidates).colour);
       }
       const Float3 value = from_rgb(expose(sum * 0.25F, {1 / dim.x, 1 / dim.y, 1 / dim.z}));
-      if (rgb) {
-        const std::array channels{value.x, value.y, value.z, 1.0F};
-        for (int c = 0; c < 4; ++c) store(0, 4 * (x + column) + c, y + row, channels[c]);
-      } else if (!site) {
-        store(0, x + column, y + row, value.x);
+      if (site) {
+        destination.store_chroma(x / 2, y / 2, value);
       } else {
-        const bool planar = destination.layout == Layout::planar;
-        store(1, planar ? x / 2 : x, y / 2, value.y);
-        store(planar ? 2 : 1, planar ? x / 2 : x + 1, y / 2, value.z);
+        destination.store_pixel(x + column, y + row, value);
       }
     }
   }

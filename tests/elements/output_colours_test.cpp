@@ -1,6 +1,7 @@
 // Colours, depth and their labels, from the cameras to the file. FFmpeg's zscale judges.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "tests/elements/mock_hardware.h"
 #include "tests/elements/one_camera.h"
@@ -211,25 +212,81 @@ std::string stitching_two(const std::string& first, const std::string& second,
 }
 
 PLAIN_TEST(output_colours, stitchmask_keeps_the_deeper_camera_and_true_labels) {
-  const auto negotiate = [](const std::string& description, const std::string& caps,
-                            const std::string& warning) {
+  const auto negotiate = [](const std::string& description, const std::string& caps) {
     Pipeline pipeline(description);
     set_rig_everywhere(pipeline, two_camera_rig);
-    const std::string chosen = pipeline.pull().caps();
-    assert_contains(chosen, caps);
-    assert_contains(pipeline.warnings(), warning);
-    fail_unless(pipeline.warnings().empty() == warning.empty());
+    assert_contains(pipeline.pull().caps(), caps);
+    assert_text(pipeline.warnings(), "");
   };
   const std::string full_hlg = "format=P010_10LE,colorimetry=1:6:15:7";
   negotiate(
       stitching_two("format=NV12,colorimetry=bt709", "format=P010_10LE,colorimetry=bt709", ""),
-      "P010_10LE", "");
+      "P010_10LE");
   negotiate(stitching_two(full_hlg, full_hlg, ",colorimetry={bt709,bt2020,bt2100-hlg}"),
-            "bt2100-hlg", "");
+            "bt2100-hlg");
   const std::string wide = "format=NV12,colorimetry=2:6:5:7";
-  negotiate(stitching_two(wide, wide, ",colorimetry={bt709,bt2020}"), "bt2020", "");
-  negotiate(stitching_two("format=NV12,colorimetry=bt709", full_hlg, ""), "1:6:15:7",
-            "Input 0 is bt709 and the panorama 1:6:15:7");
+  negotiate(stitching_two(wide, wide, ",colorimetry={bt709,bt2020}"), "bt2020");
+  negotiate(stitching_two("format=NV12,colorimetry=bt709", full_hlg, ""), "1:6:15:7");
+}
+
+BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does, OneCamera::obstacle()) {
+  const OneCamera camera;
+  // Dark enough that nothing is rolled off.
+  const auto bars = [&](const std::string& name, const std::string& filters) {
+    const fs::path file = camera.folder / name;
+    OneCamera::output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi", "-i",
+                          "smptehdbars=s=320x180", "-frames", "1", "-vf",
+                          "zscale=min=709:tin=709:pin=709:npl=203:agamma=0:" + filters, "-f",
+                          "rawvideo", file});
+    return file;
+  };
+  struct Encoded {
+    fs::path file;
+    std::string caps;
+  };
+  const auto encoded = [&](const std::string& transfer, const std::string& colorimetry) {
+    return Encoded{bars(transfer, "m=2020_ncl:p=2020:t=" + transfer + ",format=p010le"),
+                   "format=P010_10LE,colorimetry=" + colorimetry};
+  };
+  const Encoded in_hlg = encoded("arib-std-b67", "bt2100-hlg");
+  const Encoded in_pq = encoded("smpte2084", "bt2100-pq");
+  const Encoded in_wide = encoded("709", "bt2020");
+  const Encoded in_sdr{bars("sdr", "m=709,format=p010le"), "format=P010_10LE,colorimetry=bt709"};
+  const auto source = [](const std::string& name, const std::string& caps) {
+    return " filesrc blocksize=1000000 name=" + name +
+           " ! video/x-raw,width=320,height=180,framerate=1/1," + caps;
+  };
+
+  // The second camera is the only one that shows, and the first may decide the encoding.
+  const auto check = [&](const Encoded& first, const Encoded& second, const Encoded& wanted) {
+    Pipeline pipeline("stitchmask name=s exposure=off sink_0::enabled=false ! video/x-raw," + wanted.caps + " ! appsink name=out" +
+                      source("first", first.caps) + " ! s.sink_0" + source("second", second.caps) +
+                      " ! s.sink_1");
+    set_rig_everywhere(pipeline, "p f0 w320 h180 v90\ni w320 h180 f0 v90 y0 p0 r0 n\"a\"\n"
+                                 "i w320 h180 f0 v90 y0 p0 r0 n\"b\"\n");
+    pipeline.set("first", "location", first.file);
+    pipeline.set("second", "location", second.file);
+    const auto made = pipeline.pull();
+    const std::string right = read_file(wanted.file);
+    for (const std::size_t plane : {0, 1}) {
+      for (std::size_t x = 60; x < 270; x += 34) {
+        for (const std::size_t at : {x, x + 1}) {
+          const std::size_t offset = 2 * (320 * (plane == 0 ? 40 : 200) + at);
+          std::array<guint16, 2> codes{};
+          gst_buffer_extract(made.buffer(), offset, codes.data(), 2);
+          std::memcpy(&codes[1], &right.at(offset), 2);
+          fail_unless(std::abs(codes[0] - codes[1]) <= 6 * 64, "%s to %s has %d for %d",
+                      second.caps.c_str(), wanted.caps.c_str(), codes[0] / 64, codes[1] / 64);
+        }
+      }
+    }
+  };
+  check(in_pq, in_sdr, in_pq);
+  check(in_pq, in_hlg, in_pq);
+  check(in_hlg, in_sdr, in_hlg);
+  check(in_hlg, in_wide, in_pq);
+  check(in_pq, in_pq, in_sdr);
+  check(in_sdr, in_wide, in_sdr);
 }
 
 }  // namespace

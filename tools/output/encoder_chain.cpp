@@ -2,21 +2,12 @@
 
 #include "core/arguments.h"
 #include "tools/output/mastering_metadata.h"
-#include "tools/output/srgb_conversion.h"
 #include "tools/properties.h"
 
 namespace seamline::output {
 namespace {
 
 using gst::adopt;
-
-/// Adds a probe for the buffers that enter an element, with its own copy of `state`.
-template <class State>
-void probe_input(GstElement* element, GstPadProbeCallback see, const State& state) {
-  gst_pad_add_probe(adopt(gst_element_get_static_pad(element, "sink")).get(),
-                    GST_PAD_PROBE_TYPE_BUFFER, see, new State(state),
-                    [](gpointer data) { delete static_cast<State*>(data); });
-}
 
 /// An encoder counts frames, so its key frames would drift apart when frames are dropped.
 GstPadProbeReturn ask_for_key_frames(GstPad* pad, GstPadProbeInfo* info, gpointer data) {
@@ -34,21 +25,6 @@ GstPadProbeReturn ask_for_key_frames(GstPad* pad, GstPadProbeInfo* info, gpointe
         pad, gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
                                                            GST_CLOCK_TIME_NONE, FALSE, 0));
   }
-  return GST_PAD_PROBE_OK;
-}
-
-GstPadProbeReturn convert_picture(GstPad* pad, GstPadProbeInfo* info, gpointer colorimetry) {
-  GstVideoInfo format;
-  GstVideoFrame frame;
-  info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
-  if (!gst_video_info_from_caps(&format, adopt(gst_pad_get_current_caps(pad)).get()) ||
-      !gst_video_frame_map(&frame, &format, GST_BUFFER(info->data), GST_MAP_READWRITE)) {
-    GST_ELEMENT_ERROR(GST_PAD_PARENT(pad), STREAM, FAILED, ("The picture cannot be read"),
-                      (nullptr));
-    return GST_PAD_PROBE_DROP;
-  }
-  convert_to_srgb(frame, *static_cast<GstVideoColorimetry*>(colorimetry));
-  gst_video_frame_unmap(&frame);
   return GST_PAD_PROBE_OK;
 }
 
@@ -98,13 +74,12 @@ gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSetting
     commands::assign_property(encoder.get(), assignment);
   }
   if (settings.live && !encoding.is_picture()) {
-    probe_input(encoder.get(), ask_for_key_frames, GST_CLOCK_TIME_NONE);
+    gst_pad_add_probe(adopt(gst_element_get_static_pad(encoder.get(), "sink")).get(),
+                      GST_PAD_PROBE_TYPE_BUFFER, ask_for_key_frames,
+                      new GstClockTime(GST_CLOCK_TIME_NONE),
+                      [](gpointer last_key) { delete static_cast<GstClockTime*>(last_key); });
   }
   if (encoding.encoder->needs_mastering_sei()) add_mastering_sei(encoder.get());
-  if (encoding.colorimetry && encoding.needs_srgb()) {
-    probe_input(adopt(gst_bin_get_by_name(bin, "srgb")).get(), convert_picture,
-                *encoding.colorimetry);
-  }
   return chain;
 }
 

@@ -95,12 +95,7 @@ bool Encoding::needs_srgb() const {
 
 std::string raw_caps(const Encoding& encoding) {
   const Encoder& encoder = *encoding.encoder;
-  if (encoding.colorimetry && encoding.needs_srgb()) {
-    GstVideoColorimetry rgb = *encoding.colorimetry;
-    rgb.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
-    rgb.range = GST_VIDEO_COLOR_RANGE_0_255;
-    return "video/x-raw,format=RGBA," + colorimetry_field(rgb);
-  }
+  if (encoding.needs_srgb()) return "video/x-raw,format=RGBA,colorimetry=sRGB";
   // Only NVENC takes CUDA memory. An element before any other might hide that it does not.
   const bool is_nvenc = g_str_has_prefix(encoder.element, "nv") && encoder.uploader == nullptr;
   std::string text = is_nvenc ? "video/x-raw(ANY),format=" : "video/x-raw,format=";
@@ -116,11 +111,8 @@ std::string encoder_description(const Encoding& encoding, const EncoderSettings&
   const Encoder& encoder = *encoding.encoder;
   const auto& colorimetry = encoding.colorimetry;
   std::string text;
-  if (encoding.needs_srgb()) {
-    text += "capssetter name=srgb caps=video/x-raw,colorimetry=sRGB ! ";
-    if (encoder.codec == "jpeg") {
-      text += std::string("videoconvert ! video/x-raw,format=I420,") + jpeg_colours + " ! ";
-    }
+  if (encoding.needs_srgb() && encoder.codec == "jpeg") {
+    text += std::string("videoconvert ! video/x-raw,format=I420,") + jpeg_colours + " ! ";
   }
   if (needs_repacking(encoding)) {
     text += std::string("videoconvert n-threads=0 dither=none ! video/x-raw,format=") +
