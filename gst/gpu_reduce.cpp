@@ -3,9 +3,11 @@
 #include <optional>
 
 #include "core/arguments.h"
+#include "gst/caps.h"
 #include "gst/element_type.h"
 #include "gst/errors.h"
 #include "gst/frame_reducer.h"
+#include "gst/output_caps.h"
 #include "gst/plugin.h"
 #include "gst/transform.h"
 #include "gst/video_formats.h"
@@ -53,6 +55,16 @@ Region region_in(const GstVideoInfo& info, const std::vector<int>& numbers) {
   }
   return {asked.x, asked.y, std::min(asked.width, info.width - asked.x),
           std::min(asked.height, info.height - asked.y)};
+}
+
+/// A decoder would choose CUDA memory, whose padded rows would go into a file of raw frames.
+bool must_ask_for_host_memory(GstBaseTransform* element) {
+  if (!gst_caps_is_any(adopt(gst_pad_peer_query_caps(element->srcpad, nullptr)).get()) ||
+      !feeds_byte_writer(element->srcpad)) {
+    return false;
+  }
+  const auto offered = adopt(gst_pad_peer_query_caps(element->sinkpad, nullptr));
+  return !gst_caps_is_empty(in_memory(offered.get(), false).get());
 }
 
 class GpuReduce {
@@ -201,6 +213,12 @@ void GpuReduce::class_init(Class* klass) {
       self.reducer_.reset();
     }
     return parent()->stop(element);
+  };
+  transform.transform_caps = [](GstBaseTransform* element, GstPadDirection direction, GstCaps* caps,
+                                GstCaps* filter) {
+    auto same = adopt(parent()->transform_caps(element, direction, caps, filter));
+    const bool is_choice = direction == GST_PAD_SRC && must_ask_for_host_memory(element);
+    return (is_choice ? in_memory(same.get(), false) : std::move(same)).release();
   };
   transform.transform_ip = [](GstBaseTransform* element, GstBuffer* buffer) {
     return attempt(element, [&] { Type::of(element).measure(buffer); }) ? GST_FLOW_OK

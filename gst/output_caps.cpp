@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 #include <vector>
 
 #include "core/arguments.h"
@@ -99,6 +100,16 @@ void choose_size(GstStructure* structure, int width, int height) {
 bool peer_wants_cuda(GstPad* pad) {
   const auto caps = adopt(gst_pad_peer_query_caps(pad, nullptr));
   return !gst_caps_is_empty(in_memory(caps.get(), true).get());
+}
+
+bool feeds_byte_writer(GstPad* pad) {
+  const auto peer = adopt(gst_pad_get_peer(pad));
+  const auto element = peer ? adopt(gst_pad_get_parent_element(peer.get())) : nullptr;
+  if (!element) return false;
+  const std::string_view kind = gst_element_get_metadata(element.get(), "klass");
+  if (kind == "Sink/File" || kind == "Sink/Network") return true;
+  const auto follow = [](GstPad* next, gpointer) -> gboolean { return feeds_byte_writer(next); };
+  return gst_pad_forward(peer.get(), follow, nullptr);
 }
 
 Owned<GstCaps> choose_output(const GstCaps* allowed, const GstVideoInfo& wanted, bool prefer_cuda,

@@ -14,6 +14,9 @@ inline constexpr const char* written_formats = "{ NV12, I420, P010_10LE, RGBA, B
 /// anything, such as filesink, would write out the padding of its rows.
 bool peer_wants_cuda(GstPad* pad);
 
+/// True if a source pad leads to a sink that writes buffers out as they are, such as filesink.
+bool feeds_byte_writer(GstPad* pad);
+
 /// Fixed caps from `allowed`, as near to `wanted` at this size as it lets them be: first in memory,
 /// then in format. Where it sets one side of the size only, the other keeps the shape. Throws if it
 /// is empty.

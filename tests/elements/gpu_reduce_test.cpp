@@ -180,5 +180,16 @@ BACKEND_TEST(gpureduce, names_a_bad_region_or_layout) {
   assert_contains(error_with("layout=rgba210"), "32-bit RGB, such as RGBA, not NV12");
 }
 
+PLAIN_TEST(gpureduce, asks_for_unpadded_frames_before_a_file) {
+  const auto offered = [](const std::string& sink) {
+    const Pipeline pipeline("videotestsrc ! gpureduce name=r ! queue ! " + sink);
+    const auto input = adopt(gst_element_get_static_pad(pipeline.element("r"), "sink"));
+    return gst::take_string(
+        gst_caps_to_string(adopt(gst_pad_query_caps(input.get(), nullptr)).get()));
+  };
+  assert_contains(offered("fakesink"), "CUDAMemory");
+  fail_unless(offered("filesink").find("CUDAMemory") == std::string::npos);
+}
+
 }  // namespace
 }  // namespace seamline::test
