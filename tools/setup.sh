@@ -73,12 +73,24 @@ use_conda_gstreamer() {
     micromamba create -q -y -p "$conda_prefix" -f "$source_dir/environment.yml" >&2 </dev/null
     cp "$source_dir/environment.yml" "$conda_prefix/"
   fi
+  lend_plugins_to_conda
   export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig:$conda_prefix/share/pkgconfig
   export LDFLAGS="-Wl,-rpath,$conda_prefix/lib ${LDFLAGS:-}"
   # Only GStreamer's programs: the folder also holds a Python and other tools.
   mkdir -p "$conda_prefix/gst-bin"
   ln -sf "$conda_prefix"/bin/gst-*-1.0 "$conda_prefix/gst-bin/"
   export PATH=$conda_prefix/gst-bin:$PATH
+}
+
+# conda-forge's GStreamer lacks these plugins, and the distribution's work with it.
+lend_plugins_to_conda() {
+  local name folder
+  folder=$(PKG_CONFIG_PATH='' pkg-config --variable=pluginsdir gstreamer-1.0)
+  for name in aom gdkpixbuf srt webp x265; do
+    if [[ -e $folder/libgst$name.so && ! -e $conda_prefix/lib/gstreamer-1.0/libgst$name.so ]]; then
+      ln -sf "$folder/libgst$name.so" "$conda_prefix/lib/gstreamer-1.0/"
+    fi
+  done
 }
 
 # usage: use_conda_program NAME VERSION CONSEQUENCE
