@@ -229,13 +229,14 @@ PLAIN_TEST(output_colours, stitchmask_keeps_the_deeper_camera_and_true_labels) {
   negotiate(stitching_two("format=NV12,colorimetry=bt709", full_hlg, ""), "1:6:15:7");
 }
 
-BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does, OneCamera::obstacle()) {
+BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does,
+             OneCamera::obstacle()) {
   const OneCamera camera;
   // Dark enough that nothing is rolled off.
   const auto bars = [&](const std::string& name, const std::string& filters) {
     const fs::path file = camera.folder / name;
-    OneCamera::output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi", "-i",
-                          "smptehdbars=s=320x180", "-frames", "1", "-vf",
+    OneCamera::output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi",
+                          "-i", "smptehdbars=s=320x180", "-frames", "1", "-vf",
                           "zscale=min=709:tin=709:pin=709:npl=203:agamma=0:" + filters, "-f",
                           "rawvideo", file});
     return file;
@@ -259,11 +260,12 @@ BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does, O
 
   // The second camera is the only one that shows, and the first may decide the encoding.
   const auto check = [&](const Encoded& first, const Encoded& second, const Encoded& wanted) {
-    Pipeline pipeline("stitchmask name=s exposure=off sink_0::enabled=false ! video/x-raw," + wanted.caps + " ! appsink name=out" +
-                      source("first", first.caps) + " ! s.sink_0" + source("second", second.caps) +
-                      " ! s.sink_1");
-    set_rig_everywhere(pipeline, "p f0 w320 h180 v90\ni w320 h180 f0 v90 y0 p0 r0 n\"a\"\n"
-                                 "i w320 h180 f0 v90 y0 p0 r0 n\"b\"\n");
+    Pipeline pipeline("stitchmask name=s exposure=off sink_0::enabled=false ! video/x-raw," +
+                      wanted.caps + " ! appsink name=out" + source("first", first.caps) +
+                      " ! s.sink_0" + source("second", second.caps) + " ! s.sink_1");
+    set_rig_everywhere(pipeline,
+                       "p f0 w320 h180 v90\ni w320 h180 f0 v90 y0 p0 r0 n\"a\"\n"
+                       "i w320 h180 f0 v90 y0 p0 r0 n\"b\"\n");
     pipeline.set("first", "location", first.file);
     pipeline.set("second", "location", second.file);
     const auto made = pipeline.pull();
