@@ -31,6 +31,13 @@ bool is_16_bit_png(const GstCaps* caps, GstBuffer* packet) {
   return media_type(caps) == "image/png" && depth == 16;
 }
 
+/// libde265dec offers to take any HEVC, and reads it all as 8-bit 4:2:0, or hangs.
+bool overstates_itself(GstElementFactory* decoder, const GstCaps* caps) {
+  const char* profile = gst_structure_get_string(gst_caps_get_structure(caps, 0), "profile");
+  return std::string_view(GST_OBJECT_NAME(decoder)) == "libde265dec" &&
+         g_strcmp0(profile, "main") != 0;
+}
+
 /// Lower is better. Ranks alone would not do: before 1.24, NVIDIA's decoders tie with FFmpeg's, and
 /// lose by name.
 int decoder_order(const DecoderChoice& choice) {
@@ -55,6 +62,7 @@ std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, 
   std::vector<DecoderChoice> choices;
   for (auto& decoder : factories_for(GST_ELEMENT_FACTORY_TYPE_DECODER, in_any_form.get())) {
     if (!hardware && is_of_class(decoder.get(), "Hardware")) continue;
+    if (overstates_itself(decoder.get(), caps)) continue;
     DecoderChoice choice{std::move(decoder)};
     if (!gst_element_factory_can_sink_any_caps(choice.decoder.get(), caps)) {
       auto parsers = factories_for(GST_ELEMENT_FACTORY_TYPE_PARSER, caps);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <utility>
 
 #include "gst/input/colour_labels.h"
 #include "gst/input/quicktime.h"
@@ -69,6 +70,33 @@ void start_at_the_beginning(GstPad* stream) {
             });
 }
 
+/// Motion JPEG over HTTP holds no times, and a camera sends each picture as it takes it.
+void stamp_with_arrival(GstPad* stream) {
+  add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER,
+            [first = std::make_shared<gint64>(0)](GstPad*, GstPadProbeInfo* info) {
+              const gint64 now = g_get_monotonic_time();
+              if (*first == 0) *first = now;
+              GstBuffer* picture = writable_buffer(info);
+              picture->pts = picture->dts = (now - *first) * GST_USECOND;
+              return GST_PAD_PROBE_OK;
+            });
+}
+
+/// Before 1.24, FFmpeg's demuxers are given no bytes at the end of a file, and some ask for ever.
+void refuse_reads_past_the_end(GstElement* demuxer) {
+  add_probe(static_pad(demuxer, "sink"), GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BLOCK,
+            [](GstPad* pad, GstPadProbeInfo* info) {
+              gint64 size = 0;
+              if (info->data != nullptr ||
+                  !gst_pad_peer_query_duration(pad, GST_FORMAT_BYTES, &size) ||
+                  std::cmp_less(info->offset, size)) {
+                return GST_PAD_PROBE_PASS;
+              }
+              GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_ERROR;
+              return GST_PAD_PROBE_HANDLED;
+            });
+}
+
 }  // namespace
 
 GstElement* make_parsebin() {
@@ -85,11 +113,13 @@ GstElement* make_parsebin() {
   return parsebin;
 }
 
-void prepare_for_parsing(GstElement* element, bool is_recording, unsigned latency_ms) {
+void prepare_for_parsing(GstElement* element, const Location& location, unsigned latency_ms) {
+  const bool is_recording = location.is_recording();
   const std::string_view name = factory_name(element);
   if (is_of_class(gst_element_get_factory(element), "Demux")) {
     for_source_pads(element, [](GstPad* pad) { edit_caps(pad, set_container_colorimetry_aside); });
   }
+  if (name.starts_with("avdemux_")) refuse_reads_past_the_end(element);
   if (name == "qtdemux") correct_quicktime(element);
   if (name == "tsdemux") set_if_present(element, "latency", std::to_string(latency_ms));
   if (name == "tsdemux" && is_recording) keep_transport_stream_times(element);
@@ -99,6 +129,9 @@ void prepare_for_parsing(GstElement* element, bool is_recording, unsigned latenc
   if (name == "matroskademux") {
     set_if_present(element, "max-gap-time", "0");  // Or it closes pauses of over 2 s.
     for_source_pads(element, count_duration_from_start);
+  }
+  if (name == "multipartdemux" && location.scheme() != "file") {
+    for_source_pads(element, stamp_with_arrival);
   }
   if (name == "h264parse") ask_for_whole_frames(element, "video/x-h264, alignment=au");
   if (name == "h265parse") ask_for_whole_frames(element, "video/x-h265, alignment=au");

@@ -2,6 +2,8 @@
 
 #include <gst/gst.h>
 
+#include "gst/input/location.h"
+
 namespace seamline::gst {
 
 /// Null if GStreamer has no parsebin.
@@ -9,6 +11,6 @@ GstElement* make_parsebin();
 
 /// Sets up a demuxer or parser that parsebin has just added, so that it gives each frame as one
 /// packet, at its own time and with its own colours.
-void prepare_for_parsing(GstElement* element, bool is_recording, unsigned latency_ms);
+void prepare_for_parsing(GstElement* element, const Location& location, unsigned latency_ms);
 
 }  // namespace seamline::gst

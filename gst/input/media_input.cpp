@@ -54,6 +54,7 @@ MediaInput::MediaInput(GstBin* parent, Options options)
       timeline_(bin(), {.video = options_.video,
                         .audio = options_.sound,
                         .camera = options_.camera && options_.location.scheme() != "file",
+                        .source = source_.get(),
                         .decided = [this](FrameRate rate) { begin(rate); }}) {
   if (options_.independent) {
     gst_element_set_locked_state(element(), TRUE);
@@ -135,7 +136,7 @@ void MediaInput::parse(GstPad* source) {
   for_new_children(parser, [=, this](GstElement* child) {
     GstElementFactory* factory = gst_element_get_factory(child);
     if (is_of_class(factory, "Demux") || is_of_class(factory, "Depayloader")) *in_container = true;
-    prepare_for_parsing(child, options_.location.is_recording(), options_.latency_ms);
+    prepare_for_parsing(child, options_.location, options_.latency_ms);
     if (!options_.camera) length_.watch(child);
   });
   for_source_pads(parser, [=, this](GstPad* stream) {

@@ -13,11 +13,15 @@
 namespace seamline::gst {
 namespace {
 
+[[noreturn]] void throw_errno() {
+  throw Error(Error::Kind::file, std::generic_category().message(errno));
+}
+
 /// filesrc cannot be stopped while it waits for a pipe's writer, or for its data.
 Owned<GstElement> make_pipe_source(const std::filesystem::path& path) {
   auto source = make_element("fdsrc", "source");
   const int descriptor = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) throw Error(Error::Kind::file, std::generic_category().message(errno));
+  if (descriptor < 0) throw_errno();
   g_object_set(source.get(), "fd", descriptor, nullptr);
   g_object_set_data_full(G_OBJECT(source.get()), "seamline-descriptor", GINT_TO_POINTER(descriptor),
                          [](gpointer held) { close(GPOINTER_TO_INT(held)); });
@@ -29,6 +33,7 @@ Owned<GstElement> make_file_source(const std::filesystem::path& path) {
   if (is_directory(path, unknown)) throw Error(Error::Kind::file, "It is a folder");
   if (is_other(path, unknown)) return make_pipe_source(path);
   if (file_size(path, unknown) == 0) throw Error(Error::Kind::file, "It is empty");
+  if (access(path.c_str(), R_OK) != 0) throw_errno();
   auto source = make_element("filesrc", "source");
   g_object_set(source.get(), "location", path.c_str(), nullptr);
   return source;

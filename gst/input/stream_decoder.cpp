@@ -30,6 +30,16 @@ bool is_another_coding(const GstCaps* old, const GstCaps* caps) {
          std::ranges::any_of(std::array{"width", "height", "profile", "mpegversion"}, differs);
 }
 
+/// FFmpeg's plugin crashes if it lends its buffers for a pixel format that GStreamer lacks.
+bool has_ordinary_pixels(const GstCaps* caps) {
+  const GstStructure* format = gst_caps_get_structure(caps, 0);
+  const char* chroma = gst_structure_get_string(format, "chroma-format");
+  guint bits = 0;
+  gst_structure_get_uint(format, "bit-depth-luma", &bits);
+  return (g_strcmp0(chroma, "4:2:0") == 0 || g_strcmp0(chroma, "4:2:2") == 0) &&
+         (bits == 8 || bits == 10);
+}
+
 bool is_flow_failure(GstFlowReturn flow) { return flow < GST_FLOW_EOS; }
 
 }  // namespace
@@ -87,10 +97,14 @@ bool StreamDecoder::start_next() {
     GST_CAT_INFO_OBJECT(input_log(), element(), "decoding with %s", std::string(name).c_str());
     in_hardware_ = is_of_class(choice.decoder.get(), "Hardware");
     can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
+    const auto caps = adopt(gst_pad_get_current_caps(input()));
+    if (!has_ordinary_pixels(caps.get())) {
+      set_if_present(chain.back().get(), "direct-rendering", "false");
+    }
     if (!fill(std::move(chain))) continue;
     has_error_ = has_frames_ = false;
     unanswered_ = 0;
-    begin(adopt(gst_pad_get_current_caps(input())).get());
+    begin(caps.get());
     return true;
   }
   return false;

@@ -21,13 +21,17 @@ constexpr std::int64_t slightest_lead = GST_SECOND / 10;
 /// Some cameras refresh their picture bit by bit, and never send a key frame.
 constexpr std::int64_t key_frame_patience = 10 * GST_SECOND;
 
-bool can_seek(GstPad* pad) {
-  const auto query = adopt(gst_query_new_seeking(GST_FORMAT_TIME));
-  gboolean seekable = FALSE;
-  if (gst_pad_query(pad, query.get())) {
-    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
-  }
-  return seekable != FALSE;
+/// tsdemux offers to seek even in a pipe, and the source of a live playlist offers it too.
+bool can_seek(GstElement* source, GstPad* packets) {
+  const auto is_seekable = [](GstFormat format, const auto& ask) {
+    const auto query = adopt(gst_query_new_seeking(format));
+    gboolean seekable = FALSE;
+    if (ask(query.get()))
+      gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
+    return seekable != FALSE;
+  };
+  return is_seekable(GST_FORMAT_BYTES, std::bind_front(gst_element_query, source)) &&
+         is_seekable(GST_FORMAT_TIME, std::bind_front(gst_pad_query, packets));
 }
 
 std::optional<std::int64_t> packet_time(GstPad* pad, const GstBuffer* packet) {
@@ -134,7 +138,7 @@ GstPadProbeReturn Timeline::watch(Track track, GstPad* pad, GstPadProbeInfo* inf
   Stream& seen = stream(track);
   const bool is_packet = GST_IS_BUFFER(info->data);
   const bool opens_video = is_packet && track == Track::video && packets_seen(track) == 0;
-  const bool seekable = opens_video && !options_.camera && can_seek(pad);
+  const bool seekable = opens_video && !options_.camera && can_seek(options_.source, pad);
 
   std::unique_lock lock(mutex_);
   bool enough = false;

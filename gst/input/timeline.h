@@ -22,6 +22,7 @@ class Timeline {
     bool video = true;  ///< Which of the tracks have an output. Both are watched.
     bool audio = false;
     bool camera = false;  ///< It is on air: nothing waits longer than it must, and times are kept.
+    GstElement* source = nullptr;
     /// Called once, before any packet comes out. The rate is unknown for a still picture.
     std::function<void(FrameRate)> decided;
   };

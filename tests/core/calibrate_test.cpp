@@ -421,9 +421,9 @@ TEST(Calibrate, RefusesWhatItCannotUse) {
   const fs::path old = scratch.write("old.json", "old");
   EXPECT_SAYS(calibrate({picture}, rig, {"--rig", old, "--preview", old}).err,
               "is also the output");
-  EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "it has no sound");
+  EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "It has no sound");
   const std::string secret = calibrate({"nosuch://me:hunter2@camera/live?key=hunter2"}, rig).err;
-  EXPECT_SAYS(secret, "nosuch://camera (input 0) cannot be read");
+  EXPECT_SAYS(secret, "nosuch://camera (input 0): GStreamer has no plugin");
   EXPECT_EQ(secret.find("hunter2"), std::string::npos);
   EXPECT_FALSE(fs::exists(rig));
 }

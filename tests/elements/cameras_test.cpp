@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <atomic>
+#include <csignal>
 #include <random>
 
 #include "gst/input/location.h"
@@ -94,6 +95,48 @@ PLAIN_TEST(cameras, a_pipe_is_read_and_can_be_left_while_nobody_writes_to_it, ne
       write_clip(scratch / "clip.ts", {"-c:v libx264 -pix_fmt yuv420p", "30", 90, 3});
   const Process writer({"cp", file, pipe}, scratch / "log");
   assert_text(difference(read_with_stitchsrc(pipe), read_with_ffmpeg(file)), "");
+}
+
+/// Has FFmpeg send 10 frames a second to the command, which is killed after 6 seconds of them.
+void expect_stream_to_survive_sigkill(const std::string& format, const std::string& uri,
+                                      const std::vector<std::string>& options) {
+  Scratch scratch;
+  const fs::path earlier = scratch.write("take.mp4", "an earlier recording");
+  std::vector<std::string> send{
+      "ffmpeg",        "-y",  "-re", "-f",  "lavfi", "-i", "testsrc2=s=128x64:r=10",
+      "-stats_period", "0.1", "-f",  format};
+  send.insert(send.end(), options.begin(), options.end());
+  send.push_back(uri);
+  const Process camera(send, scratch / "camera.log");
+  while (camera.output().find("Input #0") == std::string::npos) g_usleep(10000);
+  g_usleep(G_USEC_PER_SEC / 2);
+  Process command(
+      {"seamline", "stitch", "--backend", backend(), "--rig",
+       scratch.write("rig.pto", "p f2 w128 h64 v360\ni w128 h64 f4 v360\n"), uri, "-o", earlier},
+      scratch / "log");
+  while (camera.output().find("time=00:00:06") == std::string::npos) {
+    fail_if(command.status().has_value(), "%s", command.output().c_str());
+    g_usleep(10000);
+  }
+  command.send(SIGKILL);
+  assert_text(read_file(earlier), "an earlier recording");
+  const Finished probe = run_program({"ffprobe", "-v", "error", "-show_entries", "format=duration",
+                                      "-of", "csv=p=0", scratch / "take-2.mp4"});
+  fail_unless(g_ascii_strtod(probe.out.c_str(), nullptr) >= 4, "%s%s%s", probe.out.c_str(),
+              probe.err.c_str(), command.output().c_str());
+}
+
+PLAIN_TEST(cameras, a_pipe_or_an_endless_http_stream_is_recorded_as_safely_as_a_camera,
+           needs_clips(), needs_element("x264enc"), needs_element("souphttpsrc")) {
+  const Scratch scratch;
+  const fs::path pipe = scratch / "pipe";
+  fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
+  expect_stream_to_survive_sigkill(
+      "mpegts", pipe, {"-c:v", "libx264", "-tune", "zerolatency", "-flush_packets", "1"});
+  const std::string address = SilentPort(G_SOCKET_TYPE_STREAM).address();
+  expect_stream_to_survive_sigkill(
+      "mpjpeg", "http://" + address,
+      {"-listen", "1", "-content_type", "multipart/x-mixed-replace;boundary=ffmpeg"});
 }
 
 PLAIN_TEST(cameras, latency_governs_the_demuxer_and_a_uri_keeps_its_own, needs_clips(),

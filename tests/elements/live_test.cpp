@@ -265,6 +265,9 @@ BACKEND_TEST(live, a_camera_rejoins_at_another_size_with_no_jump_in_exposure) {
   for (int number = 0; number < 36; ++number) {
     push("c0", left, number);
     if (number < 10 || number >= 30) push("c1", number < 10 ? dark : dark_and_small, number);
+    if (number != 10) continue;
+    // Without a gap, a recording's frame would be held until its next.
+    gst_element_send_event(pipeline.element("c1"), gst_event_new_gap(second / 3, 2 * second / 3));
   }
   for (const char* camera : {"c0", "c1"})
     gst_app_src_end_of_stream(GST_APP_SRC(pipeline.element(camera)));

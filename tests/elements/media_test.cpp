@@ -205,7 +205,8 @@ BACKEND_TEST(media_colour, pictures_have_their_colours, needs_clips()) {
                                      {"g.tif", "rgb24"},
                                      {"h.tif", "rgb48le"},
                                      {"i.TIFF", "rgba"},
-                                     {"j.bmp", "bgr24"}}) {
+                                     {"j.bmp", "bgr24"},
+                                     {"k.gif", "rgb8"}}) {
     const fs::path file = write_clip(scratch / name, {"-q:v 1 -pix_fmt " + format, "30", 1});
     fail_unless_equals_int(expect_read_as_by_ffmpeg(file).frames.size(), 1);
   }
@@ -309,6 +310,8 @@ PLAIN_TEST(media_damage, what_holds_no_whole_picture_is_an_error_that_says_so, n
        {std::pair<fs::path, std::string>(half_of("a.jpg"), "truncated"),
         {half_of("b.png"), "truncated"},
         {half_of("c.tif"), "damaged"},
+        {write_clip(scratch / "f.mkv", {"-c:v ffv1 -pix_fmt yuv444p14le", "30", 3}), "no decoder"},
+        {write_clip(scratch / "g.mkv", {"-c:v libx265 -pix_fmt gray12le", "30", 3}), "no decoder"},
         {scratch.write("d.mp4", ""), "It is empty"},
         {scratch / "", "It is a folder"},
         {run_ffmpeg("-f lavfi -i sine=d=1", scratch / "e.m4a"), "It has no video"}}) {

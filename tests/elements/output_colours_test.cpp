@@ -1,4 +1,6 @@
 // Colours, depth and their labels, from the cameras to the file. FFmpeg's zscale judges.
+#include <gst/app/app.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -252,10 +254,11 @@ BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does,
   const Encoded in_hlg = encoded("arib-std-b67", "bt2100-hlg");
   const Encoded in_pq = encoded("smpte2084", "bt2100-pq");
   const Encoded in_wide = encoded("709", "bt2020");
-  const Encoded in_sdr{bars("sdr", "m=709,format=p010le"), "format=P010_10LE,colorimetry=bt709"};
+  const Encoded in_sdr{bars("sdr", "m=709:p=709:t=709,format=p010le"),
+                       "format=P010_10LE,colorimetry=bt709"};
   const auto source = [](const std::string& name, const std::string& caps) {
-    return " filesrc blocksize=1000000 name=" + name +
-           " ! video/x-raw,width=320,height=180,framerate=1/1," + caps;
+    return " appsrc format=time name=" + name +
+           " caps=video/x-raw,width=320,height=180,framerate=1/1," + caps;
   };
 
   // The second camera is the only one that shows, and the first may decide the encoding.
@@ -266,8 +269,13 @@ BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does,
     set_rig_everywhere(pipeline,
                        "p f0 w320 h180 v90\ni w320 h180 f0 v90 y0 p0 r0 n\"a\"\n"
                        "i w320 h180 f0 v90 y0 p0 r0 n\"b\"\n");
-    pipeline.set("first", "location", first.file);
-    pipeline.set("second", "location", second.file);
+    pipeline.play();
+    for (const auto& [name, file] : {std::pair("first", first.file), {"second", second.file}}) {
+      const std::string bytes = read_file(file);
+      GstBuffer* frame = gst_buffer_new_memdup(bytes.data(), bytes.size());
+      frame->pts = 0;
+      gst_app_src_push_buffer(GST_APP_SRC(pipeline.element(name)), frame);
+    }
     const auto made = pipeline.pull();
     const std::string right = read_file(wanted.file);
     for (const std::size_t plane : {0, 1}) {

@@ -267,8 +267,8 @@ PLAIN_TEST(stitch_command, a_failure_names_its_cause_and_changes_no_file,
   shoot.refuses(shoot.command("back.mkv"), "is also the output");
 
   shoot.cameras[1] = shoot.folder / "bad";
-  shoot.refuses(shoot.command("old.mp4"), "bad) cannot be read: No such file");
-  for (const auto& [bytes, reason] : {std::pair(std::string(), "bad) is empty"),
+  shoot.refuses(shoot.command("old.mp4"), "bad): No such file");
+  for (const auto& [bytes, reason] : {std::pair(std::string(), "bad): It is empty"),
                                       std::pair(std::string(5000, '\x93'), "bad): ")}) {
     shoot.folder.write("bad", bytes);
     shoot.refuses(shoot.command("old.mp4"), reason);

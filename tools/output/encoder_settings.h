@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -21,6 +22,8 @@ struct EncoderSettings {
   std::vector<std::string> properties;  ///< The user's, for the encoder, as "name=value".
   /// Frames leave the encoder at once, and a key frame comes at least every second.
   bool live = false;
+  /// If set, it is asked once the video is known, and may say the same.
+  std::function<bool()> turns_out_live;
 };
 
 /// "40M" or "800k" in kilobits; 0 for no text. Throws if it is no bit rate.

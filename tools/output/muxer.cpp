@@ -55,11 +55,19 @@ Muxer::Muxer(GstBin* bin, Destination destination)
   if (!container.is_video()) return;
   muxer_ = add_described(bin, container.muxer);
   gst_element_link(muxer_, sink_);
-  if (container.layout != Layout::mp4) return;
-  if (destination_.live) g_object_set(muxer_, "fragment-duration", fragment_milliseconds, nullptr);
-  if (destination_.sphere) {
+  if (destination_.live) make_live();
+  if (container.layout == Layout::mp4 && destination_.sphere) {
     gst_tag_setter_add_tags(GST_TAG_SETTER(muxer_), GST_TAG_MERGE_REPLACE, GST_TAG_COMMENT,
                             std::string(mp4_sphere_room, ' ').c_str(), nullptr);
+  }
+}
+
+void Muxer::make_live() {
+  const std::scoped_lock lock(mutex_);
+  destination_.live = true;
+  file_.make_live();
+  if (destination_.container->layout == Layout::mp4) {
+    g_object_set(muxer_, "fragment-duration", fragment_milliseconds, nullptr);
   }
 }
 
@@ -104,6 +112,7 @@ void Muxer::link(GstPad* coded, const char* request) {
 /// Nothing plays without the index, so a frame gets in only if the disk has room for both.
 bool Muxer::admit(GstPad* input, GstBuffer* frame) {
   const std::scoped_lock lock(mutex_);
+  if (!has_index_at_end()) return true;
   if (full_ || done_) return false;
   promised_ += gst_buffer_get_size(frame) + index_entry;
   // Sound alone makes no file.

@@ -27,6 +27,9 @@ class Muxer {
   /// Throws if the file cannot be written.
   Muxer(GstBin* bin, Destination destination);
 
+  /// Writes the file as a live one. Only before the first buffer, and before link_sound().
+  void make_live();
+
   /// Both streams start at running time 0. Sound must be linked before the video's first buffer.
   void link_video(GstPad* coded);
   /// `priming` is in samples, and is 0 unless skips_priming().

@@ -45,6 +45,7 @@ GstClockTime running_time_of(GstPad* pad, GstBuffer* buffer) {
 Recorder::Recorder(const Recipe& recipe)
     : bin_(GST_BIN(gst_object_ref_sink(gst_bin_new(nullptr)))),
       destination_(recipe.destination),
+      is_unrepeatable_(recipe.is_unrepeatable),
       muxer_(bin_.get(), destination_),
       encoder_(recipe.encoder) {
   if (recipe.seconds > 0) limit_ = static_cast<GstClockTime>(recipe.seconds * GST_SECOND);
@@ -86,13 +87,14 @@ void Recorder::add_sound(const SoundEncoder& encoder) {
   // The mixer starts at time 0, whatever the camera's offset, and fills gaps with silence. Not all
   // players would follow a track that starts late or jumps.
   const std::string mixer = "audiomixer alignment-threshold=20000000 discont-wait=200000000";
-  GstElement* filter = add(caps + ",channels=[1,2]\"");
-  add_input("sound", filter);
+  sound_filter_ = add(caps + ",channels=[1,2]\"");
+  add_input("sound", sound_filter_);
+  encoder_delay_ = encoder.delay;
   sound_encoder_ = add(std::string("audioconvert ! ") + encoder.element + ' ' + encoder.properties);
   if (destination_.live) {
     // It goes on by the clock when the sound stalls or never starts, for the muxer waits for sound.
     GstElement* queue = add(leaky_sound_queue);
-    gst_element_link_many(filter, add(mixer + " force-live=true latency=500000000"),
+    gst_element_link_many(sound_filter_, add(mixer + " force-live=true latency=500000000"),
                           add(caps + ",channels=2,format=" GST_AUDIO_NE(F32) "\""), queue,
                           sound_encoder_, nullptr);
     // With a clock and no base time yet, it would run ahead, and then drop the sound as late.
@@ -100,19 +102,24 @@ void Recorder::add_sound(const SoundEncoder& encoder) {
     until_first_frame_.close(pad_of(queue, "src"));
     add_probe<&Recorder::clip_sound>(pad_of(sound_encoder_, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
                                      this);
+    hide_encoder_delay();
   } else {
-    gst_element_link_many(filter, add(mixer), sound_encoder_, nullptr);
-  }
-  if (muxer_.skips_priming()) {
-    priming_ = encoder.delay;
-  } else {
-    gst_pad_set_offset(pad_of(filter, "src"), -encoder.delay * GST_SECOND / sound_rate);
+    gst_element_link_many(sound_filter_, add(mixer), sound_encoder_, nullptr);
+    until_first_frame_.close(pad_of(sound_filter_, "sink"));
   }
   add_queue(sound_, sound_encoder_, 60 * GST_SECOND);
   add_probe<&Recorder::see_sound>(pad_of(sound_.queue, "src"), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
                                   this);
   // A muxer takes no new track once it has begun, and would write an empty one for a silent camera.
   until_sound_is_known_.close(pad_of(video_.queue, "src"));
+}
+
+void Recorder::hide_encoder_delay() {
+  if (muxer_.skips_priming()) {
+    priming_ = encoder_delay_;
+  } else {
+    gst_pad_set_offset(pad_of(sound_filter_, "src"), -encoder_delay_ * GST_SECOND / sound_rate);
+  }
 }
 
 /// A muxer waits for whichever stream is behind. One demuxer may be feeding both, so only a live
@@ -169,9 +176,16 @@ GstPadProbeReturn Recorder::see_video(GstPadProbeInfo* info) {
 /// The file starts with the first frame, however long the cameras took to connect.
 void Recorder::start_at(GstClockTime time) {
   origin_ = time;
-  if (!destination_.live) return;
-  for (GstElement* encoder : {encoder_, sound_encoder_}) {
-    if (encoder != nullptr) gst_pad_set_offset(pad_of(encoder, "src"), -static_cast<gint64>(time));
+  if (destination_.live) {
+    for (GstElement* encoder : {encoder_, sound_encoder_}) {
+      if (encoder == nullptr) continue;
+      gst_pad_set_offset(pad_of(encoder, "src"), -static_cast<gint64>(time));
+    }
+  } else {
+    if (destination_.container->is_video() && is_unrepeatable_ && is_unrepeatable_()) {
+      muxer_.make_live();
+    }
+    if (sound_filter_ != nullptr) hide_encoder_delay();
   }
   until_first_frame_.open();
 }

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
 #include <future>
 #include <string>
 #include <vector>
@@ -16,6 +17,9 @@ struct Recipe {
   GstElement* encoder = nullptr;        ///< From make_video_encoder().
   const SoundEncoder* sound = nullptr;  ///< Null for no sound.
   double seconds = 0;                   ///< To stop after; 0 is at the end.
+  /// If set, it is asked at the first frame of a video that is not live. True says that the frames
+  /// cannot be had again: none is dropped, and the file is written as a live one.
+  std::function<bool()> is_unrepeatable;
 };
 
 /// The back of a pipeline. Its owner passes on the bus's messages until it is over, and then closes
@@ -68,6 +72,7 @@ class Recorder {
 
   void add_video();
   void add_sound(const SoundEncoder& encoder);
+  void hide_encoder_delay();
   void add_queue(Track& track, GstElement* encoder, GstClockTime live_limit);
   void add_input(const char* name, GstElement* first);
   [[nodiscard]] bool has_limit() const { return GST_CLOCK_TIME_IS_VALID(limit_); }
@@ -83,9 +88,11 @@ class Recorder {
 
   gst::Owned<GstBin> bin_;
   Destination destination_;
+  std::function<bool()> is_unrepeatable_;
   Muxer muxer_;
   /// The bin owns these.
   GstElement* encoder_;
+  GstElement* sound_filter_ = nullptr;
   GstElement* sound_encoder_ = nullptr;
   GstPad* raw_video_ = nullptr;
   Track video_;
@@ -93,7 +100,8 @@ class Recorder {
   Gate until_playing_;
   Gate until_first_frame_;
   Gate until_sound_is_known_;
-  int priming_ = 0;
+  int encoder_delay_ = 0;  ///< In samples.
+  int priming_ = 0;        ///< The part of it that the file tells players to skip.
 
   gst::Owned<GstBuffer> only_frame_;
   bool splitting_ = false;

@@ -33,6 +33,8 @@ class RecordingFile {
   /// Up to the last byte that was written.
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
+  /// Only before the first byte.
+  void make_live() { live_ = true; }
   void write(std::uint64_t place, std::string_view bytes);
   /// Makes sure that the file can grow to this size.
   void reserve(std::uint64_t size);

@@ -151,7 +151,9 @@ class LateEncoder {
   }
 
   void insert(const Encoding& encoding) {
-    const auto chain = make_chain(encoding, chooser_.settings());
+    EncoderSettings settings = chooser_.settings();
+    settings.live = settings.live || (settings.turns_out_live && settings.turns_out_live());
+    const auto chain = make_chain(encoding, settings);
     gst_bin_add(GST_BIN(bin_), chain.get());
     gst_ghost_pad_set_target(GST_GHOST_PAD(sink_), pad_of(chain.get(), "sink").get());
     gst_element_link_pads_full(chain.get(), "src", tail_, "sink", GST_PAD_LINK_CHECK_NOTHING);

@@ -1,5 +1,7 @@
 #include "tools/stitch/inputs.h"
 
+#include <algorithm>
+
 #include "core/arguments.h"
 #include "gst/input/location.h"
 
@@ -16,11 +18,13 @@ std::vector<std::filesystem::path> local_files(const std::vector<std::string>& c
 
 void CameraWatch::watch(GstElement* stitch, const std::vector<std::string>& cameras) {
   for (std::size_t camera = 0; camera < cameras.size(); ++camera) {
-    Stream& stream = streams_.emplace_back(gst::Location(cameras[camera]).camera_name(camera));
+    const gst::Location location(cameras[camera]);
     const std::string name = "sink_" + std::to_string(camera);
+    Stream& stream =
+        streams_.emplace_back(location.camera_name(camera), location.local_path(),
+                              gst::adopt(gst_element_get_static_pad(stitch, name.c_str())));
     gst_pad_add_probe(
-        gst::adopt(gst_element_get_static_pad(stitch, name.c_str())).get(),
-        GST_PAD_PROBE_TYPE_BUFFER,
+        stream.pad.get(), GST_PAD_PROBE_TYPE_BUFFER,
         [](GstPad*, GstPadProbeInfo* info, gpointer data) {
           Stream& seen = *static_cast<Stream*>(data);
           ++seen.frames;
@@ -51,6 +55,15 @@ std::vector<std::string> CameraWatch::silent_cameras() const {
     if (stream.frames == 0) names.push_back(stream.name);
   }
   return names;
+}
+
+bool CameraWatch::has_unrepeatable_input() const {
+  return std::ranges::any_of(streams_, [](const Stream& stream) {
+    std::error_code unknown;
+    if (!stream.file.empty()) return !is_regular_file(stream.file, unknown);
+    gint64 length = 0;
+    return !gst_pad_peer_query_duration(stream.pad.get(), GST_FORMAT_TIME, &length) || length <= 0;
+  });
 }
 
 void CameraWatch::warn_of_damage(Console& console) const {

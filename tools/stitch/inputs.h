@@ -25,11 +25,15 @@ class CameraWatch {
   void see(GstMessage* message, Console& console) const;
   /// The names of those that have given no frame.
   [[nodiscard]] std::vector<std::string> silent_cameras() const;
+  /// Whether one is a pipe, or a stream of no stated length. Known from the first frame on.
+  [[nodiscard]] bool has_unrepeatable_input() const;
   void warn_of_damage(Console& console) const;
 
  private:
   struct Stream {
     std::string name;
+    std::filesystem::path file;  ///< Empty if it has none.
+    gst::Owned<GstPad> pad;
     std::atomic<std::uint64_t> frames = 0;
     std::atomic<std::uint64_t> damaged = 0;
   };

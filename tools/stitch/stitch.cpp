@@ -211,6 +211,7 @@ int run(const Options& options) {
       GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
   GstElement* stitch = add_source(GST_BIN(pipeline.get()), options);
   cameras.watch(stitch, options.cameras);
+  const auto is_unrepeatable = [&] { return cameras.has_unrepeatable_input(); };
   output::EncoderSettings encoding{.codecs = std::string(container.codecs),
                                    .container = std::string(container.extension),
                                    .wanted = options.encoder,
@@ -218,7 +219,8 @@ int run(const Options& options) {
                                    .quality = options.quality,
                                    .kilobits = output::parse_kilobits(options.bitrate),
                                    .properties = set_properties(stitch, options),
-                                   .live = live};
+                                   .live = live,
+                                   .turns_out_live = is_unrepeatable};
   const Framing framing = framing_of(stitch);
   const Size size = choose_size(options.size, framed_size(rig, framing), container.is_video());
   encoding.width = size.width;
@@ -227,7 +229,8 @@ int run(const Options& options) {
   const auto encoder = output::make_video_encoder(encoding);
   output::Recipe recipe{.destination = {&container, options.output, live},
                         .encoder = encoder.get(),
-                        .seconds = options.seconds};
+                        .seconds = options.seconds,
+                        .is_unrepeatable = is_unrepeatable};
   if (shows_whole_sphere(rig, framing, size.width, size.height)) recipe.destination.sphere = size;
   if (container.is_video() && !options.no_audio && !options.add_cameras) {
     recipe.sound = output::sound_encoder_for(container);
@@ -242,7 +245,10 @@ int run(const Options& options) {
   const int signal = follow(pipeline.get(), stitch, *recorder, options, cameras, console);
   cameras.warn_of_damage(console);
   const std::vector<std::string> silent = cameras.silent_cameras();
-  for (const std::string& name : silent) console.warn(name + " gave no pictures at all");
+  // With no frame at all, the error says why.
+  if (recorder->frames() > 0) {
+    for (const std::string& name : silent) console.warn(name + " gave no pictures at all");
+  }
   if (const std::uint64_t dropped = recorder->dropped_frames(); live && dropped > 0) {
     console.warn(std::to_string(dropped) + " of " + std::to_string(dropped + recorder->frames()) +
                  " frames were dropped, because the machine did not keep up with the cameras");
