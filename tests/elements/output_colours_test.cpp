@@ -234,13 +234,15 @@ PLAIN_TEST(output_colours, stitchmask_keeps_the_deeper_camera_and_true_labels) {
 BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does,
              OneCamera::obstacle()) {
   const OneCamera camera;
-  // Dark enough that nothing is rolled off.
+  // Dark enough that nothing is rolled off, and with no channel near 0, where rounding tells.
   const auto bars = [&](const std::string& name, const std::string& filters) {
     const fs::path file = camera.folder / name;
     OneCamera::output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi",
-                          "-i", "smptehdbars=s=320x180", "-frames", "1", "-vf",
-                          "zscale=min=709:tin=709:pin=709:npl=203:agamma=0:" + filters, "-f",
-                          "rawvideo", file});
+                          "-i", "smptehdbars=s=320x180,hue=s=0.5,lutyuv=y=val/2+70", "-frames", "1",
+                          "-vf",
+                          "zscale=min=709:tin=709:pin=709:npl=203:agamma=0:" + filters +
+                              ",format=yuv420p10le,format=p010le",
+                          "-f", "rawvideo", file});
     return file;
   };
   struct Encoded {
@@ -248,14 +250,13 @@ BACKEND_TEST(output_colours, cameras_and_outputs_are_converted_as_zscale_does,
     std::string caps;
   };
   const auto encoded = [&](const std::string& transfer, const std::string& colorimetry) {
-    return Encoded{bars(transfer, "m=2020_ncl:p=2020:t=" + transfer + ",format=p010le"),
+    return Encoded{bars(transfer, "m=2020_ncl:p=2020:t=" + transfer),
                    "format=P010_10LE,colorimetry=" + colorimetry};
   };
   const Encoded in_hlg = encoded("arib-std-b67", "bt2100-hlg");
   const Encoded in_pq = encoded("smpte2084", "bt2100-pq");
   const Encoded in_wide = encoded("709", "bt2020");
-  const Encoded in_sdr{bars("sdr", "m=709:p=709:t=709,format=p010le"),
-                       "format=P010_10LE,colorimetry=bt709"};
+  const Encoded in_sdr{bars("sdr", "m=709:p=709:t=709"), "format=P010_10LE,colorimetry=bt709"};
   const auto source = [](const std::string& name, const std::string& caps) {
     return " appsrc format=time name=" + name +
            " caps=video/x-raw,width=320,height=180,framerate=1/1," + caps;
