@@ -123,7 +123,7 @@ BACKEND_TEST(stitchsrc, a_live_camera_that_appears_later_joins_with_its_sound,
     fail_unless(
         gst_caps_is_equal(gst_sample_get_caps(before.get()), gst_sample_get_caps(sound.get())));
   }
-  assert_contains(pipeline.warnings(), "later.mkv): Resource not found. Connecting again");
+  assert_contains(pipeline.warnings(), "later.mkv): No such file or directory. Connecting again");
   fail_unless_equals_int(pipeline.messages(GST_MESSAGE_WARNING).size(), 1);
 }
 
@@ -190,7 +190,7 @@ PLAIN_TEST(stitchsrc, each_mistake_is_one_error_that_names_it) {
       {{}, "set the property 'uris'"},
       {{""}, "Camera 0 has an empty URI"},
       {{text, "nothing://admin:secret@127.0.0.1/"}, "no plugin that opens nothing://"},
-      {{scratch / "absent.mp4"}, "absent.mp4): Resource not found"},
+      {{scratch / "absent.mp4"}, "absent.mp4): No such file or directory"},
       {{text}, "Camera 0 (" + text + "): "},
       {{text, text, text}, "its inputs are sink_0 to sink_1"},
       {std::vector(32, text), "limit of 31 cameras"}};
