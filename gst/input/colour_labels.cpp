@@ -41,6 +41,10 @@ void set_parser_colorimetry_aside(GstStructure* format) {
   set_colorimetry_aside(format, parser_field);
 }
 
+bool has_parser_colorimetry(const GstCaps* packets) {
+  return gst_structure_has_field(gst_caps_get_structure(packets, 0), parser_field) != FALSE;
+}
+
 void remove_colorimetry_set_aside(GstStructure* format) {
   gst_structure_remove_fields(format, container_field, parser_field, nullptr);
 }

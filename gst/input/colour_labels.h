@@ -11,6 +11,7 @@ namespace seamline::gst {
 void set_container_colorimetry_aside(GstStructure* format);
 /// Moves what a parser found aside too, so that the decoder reports what it finds itself.
 void set_parser_colorimetry_aside(GstStructure* format);
+bool has_parser_colorimetry(const GstCaps* packets);
 void remove_colorimetry_set_aside(GstStructure* format);
 
 /// With no part unknown. `packets` are the caps that the decoder took.

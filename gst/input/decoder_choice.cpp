@@ -31,11 +31,16 @@ bool is_16_bit_png(const GstCaps* caps, GstBuffer* packet) {
   return media_type(caps) == "image/png" && depth == 16;
 }
 
-/// libde265dec offers to take any HEVC, and reads it all as 8-bit 4:2:0, or hangs.
-bool overstates_itself(GstElementFactory* decoder, const GstCaps* caps) {
+/// libde265dec offers to take any HEVC, and reads it all as 8-bit 4:2:0, or hangs. Older versions
+/// of pngdec swap the channels of 16-bit pictures.
+bool overstates_itself(GstElementFactory* decoder, const GstCaps* caps, GstBuffer* packet) {
+  const std::string_view name = GST_OBJECT_NAME(decoder);
+  if (name == "pngdec") {
+    return is_16_bit_png(caps, packet) &&
+           !gst_plugin_feature_check_version(GST_PLUGIN_FEATURE(decoder), 1, 28, 0);
+  }
   const char* profile = gst_structure_get_string(gst_caps_get_structure(caps, 0), "profile");
-  return std::string_view(GST_OBJECT_NAME(decoder)) == "libde265dec" &&
-         g_strcmp0(profile, "main") != 0;
+  return name == "libde265dec" && g_strcmp0(profile, "main") != 0;
 }
 
 /// Lower is better. Ranks alone would not do: before 1.24, NVIDIA's decoders tie with FFmpeg's, and
@@ -62,7 +67,7 @@ std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, 
   std::vector<DecoderChoice> choices;
   for (auto& decoder : factories_for(GST_ELEMENT_FACTORY_TYPE_DECODER, in_any_form.get())) {
     if (!hardware && is_of_class(decoder.get(), "Hardware")) continue;
-    if (overstates_itself(decoder.get(), caps)) continue;
+    if (overstates_itself(decoder.get(), caps, packet)) continue;
     DecoderChoice choice{std::move(decoder)};
     if (!gst_element_factory_can_sink_any_caps(choice.decoder.get(), caps)) {
       auto parsers = factories_for(GST_ELEMENT_FACTORY_TYPE_PARSER, caps);
@@ -73,14 +78,35 @@ std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, 
   }
   std::ranges::stable_sort(choices, {}, decoder_order);
 
-  // It has no rank, but reads what the others get wrong: pngdec 1.22 swaps the channels of 16-bit
-  // RGB, and FFmpeg's TIFF decoder has formats that its plugin lacks.
+  // It has no rank, but reads the pixel formats that FFmpeg's decoders have and their plugin lacks.
   auto pixbuf = adopt(gst_element_factory_find("gdkpixbufdec"));
   if (pixbuf && gst_element_factory_can_sink_any_caps(pixbuf.get(), caps)) {
     const bool first = media_type(caps) == "image/tiff" || is_16_bit_png(caps, packet);
     choices.insert(first ? choices.begin() : choices.end(), {std::move(pixbuf)});
   }
   return choices;
+}
+
+std::string colorimetry_by_software(GstCaps* caps, GstBuffer* key_frame) {
+  const std::vector<DecoderChoice> choices = decoders_for(caps, key_frame, false);
+  if (choices.empty() || choices.front().parser) return {};
+  const auto decoder = make_element(GST_OBJECT_NAME(choices.front().decoder.get()));
+  set_if_present(decoder.get(), "max-threads", "1");
+  set_if_present(decoder.get(), "direct-rendering", "false");
+  gst_element_set_state(decoder.get(), GST_STATE_PAUSED);
+  GstPad* input = static_pad(decoder.get(), "sink");
+  GstSegment everything;
+  gst_segment_init(&everything, GST_FORMAT_TIME);
+  gst_pad_send_event(input, gst_event_new_stream_start("colorimetry"));
+  gst_pad_send_event(input, gst_event_new_caps(caps));
+  gst_pad_send_event(input, gst_event_new_segment(&everything));
+  gst_pad_chain(input, gst_buffer_ref(key_frame));
+  gst_pad_send_event(input, gst_event_new_eos());
+  const auto frames = adopt(gst_pad_get_current_caps(static_pad(decoder.get(), "src")));
+  gst_element_set_state(decoder.get(), GST_STATE_NULL);
+  if (!frames) return {};
+  return take_string(
+      g_strdup(gst_structure_get_string(gst_caps_get_structure(frames.get(), 0), "colorimetry")));
 }
 
 }  // namespace seamline::gst

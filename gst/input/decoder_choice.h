@@ -3,6 +3,7 @@
 
 #include <gst/gst.h>
 
+#include <string>
 #include <vector>
 
 #include "gst/owned.h"
@@ -16,5 +17,8 @@ struct DecoderChoice {
 
 /// The best first. `packet` is the stream's first, or null.
 std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, bool hardware);
+
+/// What the best software decoder says of a key frame's colours; empty if it says nothing.
+std::string colorimetry_by_software(GstCaps* caps, GstBuffer* key_frame);
 
 }  // namespace seamline::gst

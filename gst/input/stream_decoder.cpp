@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "gst/input/colour_labels.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -48,8 +49,31 @@ StreamDecoder::StreamDecoder(GstBin* parent, const char* name, bool hardware,
                              std::function<void(const std::string&)> failed)
     : Stage(parent, name), hardware_(hardware), failed_(std::move(failed)) {
   add_probe(output(), GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad*, GstPadProbeInfo* info) {
+    if (in_hardware_) restore_duration(info);
     return note_frame(GST_PAD_PROBE_INFO_BUFFER(info));
   });
+  edit_caps(output(), [this](GstStructure* format) {
+    const std::scoped_lock lock(mutex_);
+    if (colorimetry_.empty()) return;
+    gst_structure_set(format, "colorimetry", G_TYPE_STRING, colorimetry_.c_str(), nullptr);
+  });
+}
+
+/// NVIDIA's decoders go by the rate in the bitstream's headers.
+void StreamDecoder::restore_duration(GstPadProbeInfo* frame) {
+  const std::scoped_lock lock(mutex_);
+  const auto packet = durations_.find(GST_BUFFER_PTS(frame->data));
+  if (packet != durations_.end() && GST_BUFFER_DURATION(frame->data) != packet->second) {
+    writable_buffer(frame)->duration = packet->second;
+  }
+}
+
+/// A parser does not tell a range that comes without a matrix, and nor does a hardware decoder.
+void StreamDecoder::find_colorimetry(GstCaps* caps, GstBuffer* packet) {
+  const bool untold = in_hardware_ && packet != nullptr && !has_parser_colorimetry(caps);
+  std::string found = untold ? colorimetry_by_software(caps, packet) : "";
+  const std::scoped_lock lock(mutex_);
+  colorimetry_ = std::move(found);
 }
 
 GstPadProbeReturn StreamDecoder::note_frame(const GstBuffer* frame) {
@@ -77,7 +101,10 @@ void StreamDecoder::choose(GstBuffer* packet) {
     return;
   }
   choices_ = decoders_for(caps.get(), packet, hardware_);
-  if (start_next()) return;
+  if (start_next()) {
+    find_colorimetry(caps.get(), packet);
+    return;
+  }
   given_up_ = true;
   failed_(choices_.empty() ? "GStreamer has no decoder for " + type
                            : "no decoder for " + type + " starts");
@@ -145,6 +172,11 @@ GstFlowReturn StreamDecoder::fall_back() {
 }
 
 void StreamDecoder::remember(GstBuffer* packet) {
+  if (in_hardware_ && GST_BUFFER_PTS_IS_VALID(packet) && GST_BUFFER_DURATION_IS_VALID(packet)) {
+    const std::scoped_lock lock(mutex_);
+    durations_[packet->pts] = packet->duration;
+    if (durations_.size() > most_unanswered) durations_.erase(durations_.begin());
+  }
   if (next_choice_ >= choices_.size()) return;
   history_.emplace_back(gst_buffer_ref(packet));
   history_bytes_ += gst_buffer_get_size(packet);
@@ -165,6 +197,8 @@ void StreamDecoder::forget() {
   history_.clear();
   history_bytes_ = 0;
   last_frame_ = doubled_until_ = GST_CLOCK_TIME_NONE;
+  const std::scoped_lock lock(mutex_);
+  durations_.clear();
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 
 #include "gst/input/decoder_choice.h"
@@ -34,6 +36,8 @@ class StreamDecoder : public Stage {
   void remember(GstBuffer* packet);
   void forget();
   GstPadProbeReturn note_frame(const GstBuffer* frame);
+  void restore_duration(GstPadProbeInfo* frame);
+  void find_colorimetry(GstCaps* caps, GstBuffer* packet);
 
   bool hardware_;
   std::function<void(const std::string&)> failed_;
@@ -42,7 +46,7 @@ class StreamDecoder : public Stage {
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
-  bool in_hardware_ = false;
+  std::atomic<bool> in_hardware_ = false;
   std::atomic<bool> can_flush_ = false;
   std::atomic<bool> refused_ = false;
 
@@ -54,6 +58,11 @@ class StreamDecoder : public Stage {
   std::atomic<GstClockTime> last_frame_ = GST_CLOCK_TIME_NONE;
   std::atomic<GstClockTime> doubled_until_ = GST_CLOCK_TIME_NONE;
   std::size_t unanswered_ = 0;  ///< Packets in the segment, before the decoder's first frame.
+
+  /// What a hardware decoder gets wrong. The mutex guards both.
+  std::mutex mutex_;
+  std::map<GstClockTime, GstClockTime> durations_;  ///< Of the latest packets, by timestamp.
+  std::string colorimetry_;                         ///< Empty to keep the decoder's.
 };
 
 }  // namespace seamline::gst

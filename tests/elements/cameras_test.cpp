@@ -12,6 +12,7 @@
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/numbered_clip.h"
+#include "tests/elements/playback.h"
 #include "tests/elements/stitching.h"
 
 namespace seamline::test {
@@ -101,6 +102,7 @@ PLAIN_TEST(cameras, a_pipe_is_read_and_can_be_left_while_nobody_writes_to_it, ne
 void expect_stream_to_survive_sigkill(const std::string& format, const std::string& uri,
                                       const std::vector<std::string>& options) {
   Scratch scratch;
+  use_software_decoders();
   const fs::path earlier = scratch.write("take.mp4", "an earlier recording");
   std::vector<std::string> send{
       "ffmpeg",        "-y",  "-re", "-f",  "lavfi", "-i", "testsrc2=s=128x64:r=10",

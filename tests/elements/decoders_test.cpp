@@ -22,8 +22,8 @@ enum class HardwareFault {
   gives_444,  ///< In CUDA memory, which no converter here reads.
 };
 
-/// Like nvh264dec of 1.22, it takes only byte streams, ties with FFmpeg's decoder in rank, and
-/// flags no damaged frames.
+/// Like nvh264dec of 1.22, it takes only byte streams, ties with FFmpeg's decoder in rank, flags
+/// no damaged frames, tells no range, and takes durations from the headers.
 class MockDecoder {
  public:
   using Instance = GstBin;
@@ -73,6 +73,8 @@ class MockDecoder {
     gst::add_probe(sink, GST_PAD_PROBE_TYPE_BUFFER,
                    [this](GstPad*, GstPadProbeInfo* info) { return take_packet(info); });
     gst::add_probe(source, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, give);
+    gst::edit_caps(source,
+                   [](GstStructure* format) { gst_structure_remove_field(format, "colorimetry"); });
   }
 
  private:
@@ -93,6 +95,7 @@ class MockDecoder {
   static GstPadProbeReturn give(GstPad* /*pad*/, GstPadProbeInfo* info) {
     if (GST_IS_BUFFER(info->data)) {
       GST_BUFFER_FLAG_UNSET(gst::writable_buffer(info), GST_BUFFER_FLAG_CORRUPTED);
+      GST_BUFFER_DURATION(info->data) = GST_SECOND / 10;
       ++frames;
     } else if (fault == HardwareFault::gives_444 && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
       const auto caps = adopt(gst_caps_from_string(
@@ -130,6 +133,15 @@ PLAIN_TEST(decoders, hardware_comes_first_and_gets_the_form_that_it_takes,
   MockDecoder::install(HardwareFault::none);
   expect_read_as_by_ffmpeg(write_clip(scratch / "clip.mp4", {open_groups}));
   fail_unless_equals_int(MockDecoder::frames, 30);
+}
+
+PLAIN_TEST(decoders, a_range_that_only_the_bitstream_states_is_kept, needs_mock_to_be_first()) {
+  const Scratch scratch;
+  for (const char* name : {"clip.mp4", "clip.ts"}) {
+    MockDecoder::install(HardwareFault::none);
+    expect_read_as_by_ffmpeg(write_clip(scratch / name, {open_groups + " -pix_fmt yuvj420p"}));
+    fail_unless_equals_int(MockDecoder::frames, 30);
+  }
 }
 
 PLAIN_TEST(decoders, software_takes_over_and_no_frame_is_lost, needs_mock_to_be_first()) {

@@ -44,6 +44,7 @@ class Broadcast {
 
   /// `kibibytes` is the size at which the disk is full.
   void start(const std::string& kibibytes = "unlimited", const std::string& seconds = "100") {
+    use_software_decoders();
     const fs::path rig = folder.write("rig.pto", "p f2 w128 h64 v360\ni w128 h64 f4 v360\n");
     for (const std::string name : {"take.mp4", "take.mov", "take.mkv", "take.webm"}) {
       const std::string port = free_port();

@@ -12,6 +12,10 @@ Obstacle needs_recording_tools() {
                 needs_element("vp9enc"), needs_element("opusenc"), needs_element("avenc_aac")});
 }
 
+void use_software_decoders() {
+  g_setenv("GST_PLUGIN_FEATURE_RANK", "nvh264dec:NONE,nvh264sldec:NONE,nvjpegdec:NONE", FALSE);
+}
+
 std::string judged(const std::vector<std::string>& command) {
   const Finished run = run_program(command);
   fail_unless(run.status == 0 && run.err.empty(), "%.2000s", run.err.c_str());

@@ -14,6 +14,10 @@ namespace seamline::test {
 /// FFmpeg, and the encoders for every container.
 Obstacle needs_recording_tools();
 
+/// For the commands that the test starts, if it counts their seconds: a GPU makes contexts one at a
+/// time, which takes long while other suites run.
+void use_software_decoders();
+
 /// What the program prints. It must succeed, and complain of nothing.
 std::string judged(const std::vector<std::string>& command);
 
