@@ -75,8 +75,9 @@ use_conda_gstreamer() {
   fi
   lend_plugins_to_conda
   export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig:$conda_prefix/share/pkgconfig
-  # Its libraries need its own C++ runtime, which is newer than the one that the linker sees.
-  export LDFLAGS="-Wl,-rpath,$conda_prefix/lib -Wl,--allow-shlib-undefined ${LDFLAGS:-}"
+  # Its libraries need its own C++ runtime, which is newer than the one that the linker sees. The
+  # older kind of rpath also holds for the libraries of the plugins that are lent to it.
+  export LDFLAGS="-Wl,-rpath,$conda_prefix/lib,--disable-new-dtags,--allow-shlib-undefined ${LDFLAGS:-}"
   # Only GStreamer's programs: the folder also holds a Python and other tools.
   mkdir -p "$conda_prefix/gst-bin"
   ln -sf "$conda_prefix"/bin/gst-*-1.0 "$conda_prefix/gst-bin/"

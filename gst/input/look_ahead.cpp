@@ -35,7 +35,8 @@ void LookAhead::note_event(GstEvent* event) {
 }
 
 void LookAhead::note_packet(const GstBuffer* packet) {
-  if (!in_later_segment_) packets_.push_back({packet->pts, packet->dts, can_start_at(packet)});
+  if (!in_later_segment_)
+    packets_.push_back({packet->pts, packet->dts, packet->duration, can_start_at(packet)});
 }
 
 bool LookAhead::can_start_at(const GstBuffer* packet) const {
@@ -65,6 +66,11 @@ std::vector<std::int64_t> LookAhead::times_of(GstClockTime Packet::* time,
 }
 
 FrameRate LookAhead::measured_rate() const {
+  // A lone frame may last for many of the stated rate's, as a GIF's does.
+  if (packets_.size() == 1 && stated_rate_.frames > 0) {
+    const auto duration = static_cast<std::int64_t>(packets_[0].duration);
+    if (duration > 2 * stated_rate_.step()) return usual_rate({0, duration}, stated_rate_);
+  }
   const std::vector<std::int64_t> shown = times_of(&Packet::pts, 0);
   const std::vector<std::int64_t> decoded = times_of(&Packet::dts, 0);
   const FrameRate measured =

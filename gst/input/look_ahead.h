@@ -33,6 +33,7 @@ class LookAhead {
   struct Packet {
     GstClockTime pts;
     GstClockTime dts;
+    GstClockTime duration;
     bool is_key;
   };
 
