@@ -78,6 +78,11 @@ use_conda_gstreamer() {
   # Its libraries need its own C++ runtime, which is newer than the one that the linker sees. The
   # older kind of rpath also holds for the libraries of the plugins that are lent to it.
   export LDFLAGS="-Wl,-rpath,$conda_prefix/lib,--disable-new-dtags,--allow-shlib-undefined ${LDFLAGS:-}"
+  # Its GdkPixbuf would look for its loaders beside the running program.
+  export GDK_PIXBUF_MODULE_FILE=$conda_prefix/pixbuf-loaders.cache
+  local loaders
+  loaders=$(<"$conda_prefix/lib/gdk-pixbuf-2.0/2.10.0/loaders.cache")
+  printf '%s\n\n' "${loaders//$'\n"lib/'/$'\n"'"$conda_prefix/lib/"}" >"$GDK_PIXBUF_MODULE_FILE"
   # Only GStreamer's programs: the folder also holds a Python and other tools.
   mkdir -p "$conda_prefix/gst-bin"
   ln -sf "$conda_prefix"/bin/gst-*-1.0 "$conda_prefix/gst-bin/"

@@ -154,7 +154,9 @@ bool StreamDecoder::has_failed(GstFlowReturn flow) const {
 GstFlowReturn StreamDecoder::fall_back() {
   // A decoder that still works may hold frames, but the next one makes those again.
   doubled_until_ = last_frame_.load();
+  const bool owes_a_frame = !has_frames_ && unanswered_ > 0;
   while (start_next()) {
+    unanswered_ = owes_a_frame ? 1 : 0;
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;
          ++packet) {

@@ -212,6 +212,14 @@ BACKEND_TEST(media_colour, pictures_have_their_colours, needs_clips()) {
   }
 }
 
+PLAIN_TEST(media_colour, a_picture_that_the_last_decoder_swallows_is_an_error, needs_clips()) {
+  Scratch scratch;
+  // GdkPixbuf then has no loader for TIFF, and FFmpeg's plugin has no format for this one.
+  g_setenv("GDK_PIXBUF_MODULE_FILE", scratch.write("loaders.cache", "").c_str(), TRUE);
+  ClipPipeline pipeline(write_clip(scratch / "deep.tif", {"-pix_fmt rgb48le", "30", 1}));
+  assert_contains(pipeline.only_error(), "image/tiff");
+}
+
 PLAIN_TEST(media_colour, jpeg_444_has_its_colours_in_every_row, needs_clips()) {
   const Scratch scratch;
   for (const char* name : {"card.jpg", "card.avi"}) {
