@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/unwinder.h"
+#include "core/runtime/unwinder.h"
 #include "seamline_config.h"
 
 #define PACKAGE "seamline"

@@ -92,14 +92,14 @@ endif
 calibrator = []
 if have_calibration
   calibrator += executable('seamline-calibrate',
-    'calibrate/adjustment.cpp',
+    'calibrate/bundle_adjustment.cpp',
     'calibrate/calibration.cpp',
     'calibrate/circles.cpp',
     'calibrate/duplicates.cpp',
     'calibrate/features.cpp',
     'calibrate/fit.cpp',
     'calibrate/horizon.cpp',
-    'calibrate/layout.cpp',
+    'calibrate/initial_guess.cpp',
     'calibrate/main.cpp',
     'calibrate/recordings.cpp',
     'calibrate/source.cpp',

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 
-#include "core/arguments.h"
-#include "gst/owned.h"
+#include "core/runtime/arguments.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::commands {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <span>
 
-#include "core/arguments.h"
-#include "gst/owned.h"
+#include "core/runtime/arguments.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::commands {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 

@@ -2,7 +2,7 @@
 
 #include <gst/gst.h>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 

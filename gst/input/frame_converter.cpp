@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "gst/colorimetry.h"
+#include "gst/caps/colorimetry.h"
 #include "gst/input/colour_labels.h"
 #include "gst/input/deinterlacer.h"
 #include "gst/input/wiring.h"

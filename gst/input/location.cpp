@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 namespace {

@@ -3,7 +3,6 @@ input_dependencies = [seamline_internal, gst_video, gst_app, gst_audio, sanitize
 media_input = declare_dependency(
   dependencies: input_dependencies,
   link_with: static_library('media-input',
-    '../orientation_tags.cpp',
     'colour_labels.cpp',
     'decoder_choice.cpp',
     'deinterlacer.cpp',
@@ -14,6 +13,7 @@ media_input = declare_dependency(
     'location.cpp',
     'look_ahead.cpp',
     'media_input.cpp',
+    'orientation_tags.cpp',
     'picture_stream.cpp',
     'quicktime.cpp',
     'reader.cpp',

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "gst/input/media_input.h"
-#include "gst/orientation_tags.h"
+#include "gst/input/orientation_tags.h"
 
 namespace seamline::gst {
 

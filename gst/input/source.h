@@ -2,8 +2,8 @@
 
 #include <gst/gst.h>
 
+#include "gst/gobject/owned.h"
 #include "gst/input/location.h"
-#include "gst/owned.h"
 
 namespace seamline::gst {
 

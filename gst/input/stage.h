@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 

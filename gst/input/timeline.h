@@ -7,8 +7,8 @@
 #include <functional>
 #include <mutex>
 
+#include "gst/gobject/owned.h"
 #include "gst/input/look_ahead.h"
-#include "gst/owned.h"
 
 namespace seamline::gst {
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 

@@ -1,4 +1,4 @@
-#include "kernels/add.h"
+#include "kernels/operations/add.h"
 
 #include <cstring>
 #include <vector>

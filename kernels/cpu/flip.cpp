@@ -1,4 +1,4 @@
-#include "kernels/flip.h"
+#include "kernels/operations/flip.h"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "kernels/mask.h"
+#include "kernels/operations/mask.h"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 #include <cstring>
 #include <new>

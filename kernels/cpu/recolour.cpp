@@ -1,4 +1,4 @@
-#include "kernels/recolour.h"
+#include "kernels/operations/recolour.h"
 
 #include "kernels/cpu/threads.h"
 

@@ -1,4 +1,4 @@
-#include "kernels/reduce.h"
+#include "kernels/operations/reduce.h"
 
 #include <cstring>
 #include <mutex>

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 namespace seamline::kernels {
 

@@ -1,5 +1,5 @@
 // Rows are added first, in a loop that is vectorised; that leaves a fraction of the work.
-#include "kernels/shrink.h"
+#include "kernels/warp/shrink.h"
 
 #include <algorithm>
 #include <cstring>

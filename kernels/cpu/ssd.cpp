@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "kernels/cpu/threads.h"
-#include "kernels/stereo.h"
+#include "kernels/stereo/stereo.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/cpu/ssd.cpp"

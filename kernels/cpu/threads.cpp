@@ -8,7 +8,7 @@
 
 #include <future>
 
-#include "kernels/sideline.h"
+#include "kernels/runtime/side_queue.h"
 
 namespace seamline::kernels {
 

@@ -1,7 +1,7 @@
 #include "kernels/cpu/team.h"
 #include "kernels/cpu/threads.h"
-#include "kernels/tile_survey.h"
-#include "kernels/tile_trace.h"
+#include "kernels/warp/tile_survey.h"
+#include "kernels/warp/tile_trace.h"
 
 namespace seamline::kernels {
 

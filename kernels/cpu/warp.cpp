@@ -1,7 +1,7 @@
 // A thread takes whole tiles, and passes each patch through short loops over arrays that stay in
 // the first-level cache. They are plain loops over the arithmetic that CUDA uses too, which the
 // compiler vectorises for each of Highway's targets.
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 // A thread makes 16 bytes of the destination, from one load of each source. Bound by memory.
 // Ragged row ends, and planes that are not aligned, go sample by sample.
-#include "kernels/add.h"
+#include "kernels/operations/add.h"
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/view.h"
+#include "kernels/runtime/plane_view.h"
 
 namespace seamline::kernels {
 

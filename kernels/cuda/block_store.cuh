@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/store.cuh"
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 namespace seamline::kernels {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "kernels/target.h"
+#include "kernels/runtime/target.h"
 
 namespace seamline::kernels {
 

@@ -1,6 +1,6 @@
 // Every kernel here is bound by memory. Aligned rows of the usual elements go to swap_chunks or
 // transpose_words, and whatever those cannot take goes to gather_bytes or turn_cycles.
-#include "kernels/flip.h"
+#include "kernels/operations/flip.h"
 
 #include "kernels/cuda/alignment.cuh"
 #include "kernels/cuda/check.cuh"

@@ -1,5 +1,5 @@
 // A thread for each pixel, and a warp for each row of a tile. Bound by writing the mask.
-#include "kernels/mask.h"
+#include "kernels/operations/mask.h"
 
 #include "kernels/cuda/check.cuh"
 #include "kernels/cuda/store.cuh"

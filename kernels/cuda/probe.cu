@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "kernels/cuda/check.cuh"
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 namespace seamline::kernels {
 namespace {

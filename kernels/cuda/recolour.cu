@@ -1,5 +1,5 @@
 // A thread for each 2x2 pixels. The curves' tables stay in L1.
-#include "kernels/recolour.h"
+#include "kernels/operations/recolour.h"
 
 #include "kernels/cuda/check.cuh"
 

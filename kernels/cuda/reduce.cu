@@ -1,7 +1,7 @@
 // A warp takes 2 KiB of a row at a time, with all its loads in flight at once, and each thread
 // keeps its own tally until the plane is done. Blocks leave their totals in the work memory, and
 // one more block adds those up. Bound by memory: a word costs about 14 instructions.
-#include "kernels/reduce.h"
+#include "kernels/operations/reduce.h"
 
 #include "kernels/cuda/alignment.cuh"
 #include "kernels/cuda/check.cuh"

@@ -6,8 +6,8 @@
 #include <bit>
 
 #include "kernels/cuda/check.cuh"
-#include "kernels/memory.h"
-#include "kernels/stereo.h"
+#include "kernels/runtime/memory.h"
+#include "kernels/stereo/stereo.h"
 
 namespace seamline::kernels {
 namespace {

@@ -1,9 +1,9 @@
 // A block adds up the rows of a run of boxes, a word for each thread, and then each thread adds
 // across one box. Bound by memory.
-#include "kernels/shrink.h"
+#include "kernels/warp/shrink.h"
 
 #include "kernels/cuda/check.cuh"
-#include "kernels/vector.h"
+#include "kernels/geometry/vector.h"
 
 namespace seamline::kernels {
 namespace {

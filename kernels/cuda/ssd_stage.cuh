@@ -1,7 +1,7 @@
 // The pictures' rows for one step of ssd.cu, brought into shared memory as its products need them.
 #pragma once
 
-#include "kernels/stereo.h"
+#include "kernels/stereo/stereo.h"
 
 namespace seamline::kernels {
 

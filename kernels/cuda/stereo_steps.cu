@@ -1,4 +1,4 @@
-#include "kernels/stereo_steps.h"
+#include "kernels/stereo/stereo_steps.h"
 
 #include "kernels/cuda/check.cuh"
 

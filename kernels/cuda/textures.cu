@@ -1,7 +1,7 @@
 #include "kernels/cuda/textures.cuh"
 
 #include "kernels/cuda/check.cuh"
-#include "kernels/memory.h"
+#include "kernels/runtime/memory.h"
 
 namespace seamline::kernels {
 

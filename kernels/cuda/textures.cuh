@@ -8,7 +8,7 @@
 #include <tuple>
 #include <vector>
 
-#include "kernels/view.h"
+#include "kernels/runtime/plane_view.h"
 
 namespace seamline::kernels {
 

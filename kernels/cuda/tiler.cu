@@ -3,8 +3,8 @@
 // by the latency of arithmetic in doubles: there are too few tiles to fill a GPU.
 #include "kernels/cuda/check.cuh"
 #include "kernels/cuda/team.cuh"
-#include "kernels/tile_survey.h"
-#include "kernels/tile_trace.h"
+#include "kernels/warp/tile_survey.h"
+#include "kernels/warp/tile_trace.h"
 
 namespace seamline::kernels {
 namespace {

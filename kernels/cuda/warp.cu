@@ -2,7 +2,7 @@
 // adds up the tile's patches for them in registers. The warp spans the tile's width, so its stores
 // fill whole sectors. The four threads that the texture unit serves together hold a square, which
 // costs the same however a camera is turned. Bound by the texture unit and by issuing instructions.
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 #include "kernels/cuda/block_read.cuh"
 #include "kernels/cuda/check.cuh"

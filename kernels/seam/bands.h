@@ -6,7 +6,7 @@
 // the warp, which feathers them over a few pixels.
 #pragma once
 
-#include "kernels/seam/fields.h"
+#include "kernels/seam/seam_map.h"
 
 namespace seamline::kernels {
 

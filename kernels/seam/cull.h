@@ -1,7 +1,7 @@
 #pragma once
 
 #include "kernels/seam/interpolate.h"
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 namespace seamline::kernels {
 

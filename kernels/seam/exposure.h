@@ -5,7 +5,7 @@
 #pragma once
 
 #include "kernels/seam/strips.h"
-#include "kernels/warp.h"
+#include "kernels/warp/warp.h"
 
 namespace seamline::kernels {
 

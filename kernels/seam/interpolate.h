@@ -1,7 +1,7 @@
 #pragma once
 
-#include "kernels/vector.h"
-#include "kernels/view.h"
+#include "kernels/geometry/vector.h"
+#include "kernels/runtime/plane_view.h"
 
 namespace seamline::kernels {
 

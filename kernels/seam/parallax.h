@@ -4,7 +4,7 @@
 
 #include "kernels/seam/strips.h"
 #include "kernels/seam/windows.h"
-#include "kernels/stereo.h"
+#include "kernels/stereo/stereo.h"
 
 namespace seamline::kernels {
 

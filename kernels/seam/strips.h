@@ -10,9 +10,9 @@
 #include <array>
 #include <optional>
 
-#include "kernels/colour.h"
 #include "kernels/seam/interpolate.h"
-#include "kernels/tiles.h"
+#include "kernels/warp/colour.h"
+#include "kernels/warp/tiles.h"
 
 namespace seamline::kernels {
 

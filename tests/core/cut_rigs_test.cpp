@@ -2,7 +2,7 @@
 #include <random>
 #include <set>
 
-#include "core/formats/formats.h"
+#include "core/rig/formats/formats.h"
 #include "tests/core/harness.h"
 
 namespace seamline::test {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "core/panorama_model.h"
-#include "core/plan/tiling.h"
+#include "core/stitch/render/tiling.h"
+#include "core/stitch/view/panorama_model.h"
 #include "tests/core/harness.h"
 #include "tests/core/reference_stitch.h"
 

@@ -4,9 +4,9 @@
 #include <random>
 #include <sstream>
 
-#include "core/camera_model.h"
-#include "core/formats/formats.h"
-#include "core/formats/panotools_script.h"
+#include "core/rig/camera_model.h"
+#include "core/rig/formats/formats.h"
+#include "core/rig/formats/panotools_script.h"
 #include "tests/core/harness.h"
 
 namespace seamline::test {

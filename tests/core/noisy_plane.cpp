@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 #include "tests/support/surroundings.h"
 
 namespace seamline::test {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 #include "tests/core/harness.h"
 #include "tests/core/noisy_plane.h"
 

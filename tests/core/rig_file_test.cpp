@@ -1,7 +1,7 @@
 // Reading Hugin's projects and our own format, and what is said about bad ones.
 #include <random>
 
-#include "core/camera_model.h"
+#include "core/rig/camera_model.h"
 #include "seamline/error.h"
 #include "seamline/rig.h"
 #include "tests/core/harness.h"

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "core/rectifier.h"
+#include "core/stereo/rectifier.h"
 #include "tests/core/harness.h"
 #include "tests/core/stereo_reference.h"
 

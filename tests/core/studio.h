@@ -4,7 +4,7 @@
 #include <cstring>
 #include <deque>
 
-#include "core/test_camera.h"
+#include "core/test_scene/test_camera.h"
 #include "tests/core/reference_stitch.h"
 
 namespace seamline::test {

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <random>
 
-#include "core/auto_crop.h"
-#include "core/panorama_model.h"
+#include "core/stitch/view/auto_crop.h"
+#include "core/stitch/view/panorama_model.h"
 #include "tests/core/harness.h"
 #include "tests/core/studio.h"
 

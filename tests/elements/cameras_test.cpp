@@ -7,8 +7,8 @@
 #include <random>
 
 #include "gst/input/location.h"
+#include "gst/input/uris.h"
 #include "gst/input/wiring.h"
-#include "gst/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/numbered_clip.h"

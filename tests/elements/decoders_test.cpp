@@ -3,9 +3,9 @@
 #include <atomic>
 #include <numeric>
 
-#include "gst/element_type.h"
+#include "gst/gobject/element_type.h"
+#include "gst/input/uris.h"
 #include "gst/input/wiring.h"
-#include "gst/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/numbered_clip.h"
 

@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "seamline/stream.h"
 #include "tests/elements/harness.h"
 

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "gst/input/frame_rate.h"
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/numbered_clip.h"

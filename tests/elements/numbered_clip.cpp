@@ -9,7 +9,7 @@
 #include <span>
 #include <sstream>
 
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 
 namespace seamline::test {

@@ -6,7 +6,7 @@
 #include <list>
 #include <mutex>
 
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/studio.h"
 

@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "tests/elements/harness.h"
 
 namespace seamline::test {

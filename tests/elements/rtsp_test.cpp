@@ -6,7 +6,7 @@
 #include <memory>
 #include <thread>
 
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/studio.h"

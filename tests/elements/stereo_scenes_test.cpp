@@ -5,8 +5,8 @@
 #include <atomic>
 #include <cmath>
 
-#include "core/rectifier.h"
-#include "core/test_camera.h"
+#include "core/stereo/rectifier.h"
+#include "core/test_scene/test_camera.h"
 #include "tests/elements/components.h"
 #include "tests/elements/harness.h"
 

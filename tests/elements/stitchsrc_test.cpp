@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "gst/input/location.h"
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/stitching.h"

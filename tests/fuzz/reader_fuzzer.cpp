@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <map>
 
-#include "core/camera_model.h"
-#include "core/formats/formats.h"
-#include "core/formats/hugin_export.h"
-#include "core/rig_rules.h"
+#include "core/rig/camera_model.h"
+#include "core/rig/formats/formats.h"
+#include "core/rig/formats/hugin_export.h"
+#include "core/rig/rig_rules.h"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <iostream>
 #include <stdexcept>
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 #include "tools/bench/operations.h"
 #include "tools/bench/pipeline.h"
 #include "tools/bench/report.h"

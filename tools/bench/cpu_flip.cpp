@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "seamline/flip.h"
 #include "seamline/frame.h"
 #include "tools/bench/operations.h"

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "kernels/target.h"
+#include "kernels/runtime/target.h"
 
 namespace seamline::bench {
 

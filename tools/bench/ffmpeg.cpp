@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "tools/bench/program.h"
 
 namespace seamline::bench {

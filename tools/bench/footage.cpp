@@ -6,7 +6,7 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/rig_rules.h"
+#include "core/rig/rig_rules.h"
 
 namespace seamline::bench {
 namespace {

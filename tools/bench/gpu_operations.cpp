@@ -2,7 +2,7 @@
 #include <span>
 #include <stdexcept>
 
-#include "core/backend.h"
+#include "core/runtime/backend.h"
 #include "seamline/add.h"
 #include "seamline/flip.h"
 #include "seamline/reduce.h"

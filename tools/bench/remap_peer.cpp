@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/backend.h"
-#include "core/camera_model.h"
+#include "core/rig/camera_model.h"
+#include "core/runtime/backend.h"
 #include "kernels/cpu/threads.h"
 #include "tools/bench/npp.h"
 #include "tools/bench/timing.h"

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::bench {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "seamline/stereo.h"
 #include "tools/bench/program.h"
 #include "tools/bench/stereo_scene.h"

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <stdexcept>
 
-#include "core/arguments.h"
-#include "core/backend.h"
-#include "core/rig_rules.h"
-#include "core/test_camera.h"
+#include "core/rig/rig_rules.h"
+#include "core/runtime/arguments.h"
+#include "core/runtime/backend.h"
+#include "core/test_scene/test_camera.h"
 #include "seamline/stitcher.h"
 #include "tools/bench/ffmpeg.h"
 #include "tools/bench/hugin.h"

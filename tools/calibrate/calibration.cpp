@@ -2,9 +2,9 @@
 // them upright.
 #include "tools/calibrate/calibration.h"
 
-#include "core/arguments.h"
-#include "core/fitting_output.h"
-#include "core/pose.h"
+#include "core/rig/fitting_output.h"
+#include "core/rig/pose.h"
+#include "core/runtime/arguments.h"
 #include "seamline/error.h"
 #include "tools/calibrate/duplicates.h"
 #include "tools/calibrate/fit.h"

@@ -2,11 +2,11 @@
 // lenses that explain them.
 #include "tools/calibrate/fit.h"
 
-#include "core/arguments.h"
-#include "core/plan/outline.h"
-#include "core/pose.h"
-#include "core/rig_rules.h"
-#include "tools/calibrate/layout.h"
+#include "core/rig/outline.h"
+#include "core/rig/pose.h"
+#include "core/rig/rig_rules.h"
+#include "core/runtime/arguments.h"
+#include "tools/calibrate/initial_guess.h"
 
 namespace seamline::calibration {
 namespace {

@@ -1,6 +1,6 @@
 // Finds which way is up: roughly from how the cameras are mounted, then from the vanishing points
 // of upright and level edges.
-#include "core/pose.h"
+#include "core/rig/pose.h"
 #include "tools/calibrate/vanishing_points.h"
 
 namespace seamline::calibration {

@@ -3,10 +3,10 @@
 #include <iomanip>
 #include <iostream>
 
-#include "core/arguments.h"
-#include "core/atomic_file.h"
-#include "core/formats/hugin_export.h"
-#include "core/rig_rules.h"
+#include "core/rig/formats/hugin_export.h"
+#include "core/rig/rig_rules.h"
+#include "core/runtime/arguments.h"
+#include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "seamline/stitcher.h"
 #include "tools/calibrate/recordings.h"

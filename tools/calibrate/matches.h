@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-#include "core/camera_model.h"
+#include "core/rig/camera_model.h"
 
 namespace seamline::calibration {
 

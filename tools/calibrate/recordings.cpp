@@ -5,7 +5,7 @@
 #include <opencv2/imgproc.hpp>
 #include <thread>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "tools/calibrate/source.h"
 
 namespace seamline::calibration {

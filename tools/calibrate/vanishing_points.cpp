@@ -2,7 +2,7 @@
 // circle, and the peaks are taken in turn, each refined by reweighted least squares.
 #include "tools/calibrate/vanishing_points.h"
 
-#include "core/pose.h"
+#include "core/rig/pose.h"
 
 namespace seamline::calibration {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "core/arguments.h"
-#include "gst/owned.h"
+#include "core/runtime/arguments.h"
+#include "gst/gobject/owned.h"
 #include "tools/output/spherical.h"
 
 namespace seamline::output {

@@ -1,6 +1,6 @@
 #include "tools/output/elements.h"
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 
 namespace seamline::output {
 

@@ -6,7 +6,7 @@
 #include <atomic>
 #include <string>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::output {
 

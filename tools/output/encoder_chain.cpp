@@ -1,6 +1,6 @@
 #include "tools/output/encoder_chain.h"
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "tools/output/mastering_metadata.h"
 #include "tools/properties.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "tools/output/encoder_description.h"
 
 namespace seamline::output {

@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "tools/output/encoder_chain.h"
 
 namespace seamline::output {

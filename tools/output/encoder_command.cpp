@@ -7,7 +7,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "tools/output/encoder_choice.h"
 
 namespace seamline::output {

@@ -5,9 +5,9 @@
 #include <sstream>
 #include <vector>
 
-#include "core/arguments.h"
-#include "gst/colorimetry.h"
-#include "gst/owned.h"
+#include "core/runtime/arguments.h"
+#include "gst/caps/colorimetry.h"
+#include "gst/gobject/owned.h"
 #include "tools/properties.h"
 
 namespace seamline::output {

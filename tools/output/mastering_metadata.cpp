@@ -4,7 +4,7 @@
 #include <gst/codecparsers/gsth265parser.h>
 #include <gst/video/video.h>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::output {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 
 namespace seamline::output {
 namespace {

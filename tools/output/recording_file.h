@@ -9,7 +9,7 @@
 #include <string_view>
 #include <thread>
 
-#include "core/atomic_file.h"
+#include "core/runtime/atomic_file.h"
 
 namespace seamline::output {
 

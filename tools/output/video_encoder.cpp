@@ -3,8 +3,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "core/arguments.h"
-#include "gst/colorimetry.h"
+#include "core/runtime/arguments.h"
+#include "gst/caps/colorimetry.h"
 #include "tools/output/encoder_chain.h"
 #include "tools/output/encoder_choice.h"
 #include "tools/output/mastering_metadata.h"

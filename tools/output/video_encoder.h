@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "tools/output/encoder_settings.h"
 
 namespace seamline::output {

@@ -2,10 +2,10 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
-#include "core/arguments.h"
-#include "core/atomic_file.h"
-#include "core/panorama_model.h"
-#include "core/rig_rules.h"
+#include "core/rig/rig_rules.h"
+#include "core/runtime/arguments.h"
+#include "core/runtime/atomic_file.h"
+#include "core/stitch/view/panorama_model.h"
 #include "tools/rig/commands.h"
 #include "tools/rig/coverage.h"
 #include "tools/rig/png_file.h"

@@ -1,8 +1,8 @@
 #include <charconv>
 #include <iostream>
 
-#include "core/arguments.h"
-#include "core/atomic_file.h"
+#include "core/runtime/arguments.h"
+#include "core/runtime/atomic_file.h"
 #include "tools/rig/commands.h"
 
 namespace seamline::commands {

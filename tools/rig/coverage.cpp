@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "core/colour_space.h"
-#include "core/panorama_model.h"
+#include "core/image/colour_space.h"
+#include "core/stitch/view/panorama_model.h"
 
 namespace seamline::commands {
 namespace {

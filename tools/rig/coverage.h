@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/camera_model.h"
-#include "core/plan/outline.h"
+#include "core/rig/camera_model.h"
+#include "core/rig/outline.h"
 #include "seamline/plane.h"
 
 namespace seamline::commands {

@@ -2,7 +2,7 @@
 
 #include <png.h>
 
-#include "core/atomic_file.h"
+#include "core/runtime/atomic_file.h"
 #include "seamline/error.h"
 
 namespace seamline::commands {

@@ -2,9 +2,9 @@
 #include <iomanip>
 #include <iostream>
 
-#include "core/arguments.h"
-#include "core/camera_model.h"
-#include "core/formats/plain_text.h"
+#include "core/rig/camera_model.h"
+#include "core/rig/syntax/plain_text.h"
+#include "core/runtime/arguments.h"
 #include "tools/rig/commands.h"
 
 namespace seamline::commands {

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <utility>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 
 namespace seamline::stitch {
 

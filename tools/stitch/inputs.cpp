@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/arguments.h"
+#include "core/runtime/arguments.h"
 #include "gst/input/location.h"
 
 namespace seamline::stitch {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "tools/stitch/console.h"
 
 namespace seamline::stitch {

@@ -7,11 +7,11 @@
 #include <future>
 #include <iostream>
 
-#include "core/arguments.h"
-#include "core/atomic_file.h"
-#include "core/panorama_model.h"
+#include "core/runtime/arguments.h"
+#include "core/runtime/atomic_file.h"
+#include "core/stitch/view/panorama_model.h"
 #include "gst/input/location.h"
-#include "gst/uris.h"
+#include "gst/input/uris.h"
 #include "seamline/stitcher.h"
 #include "tools/output/recorder.h"
 #include "tools/output/video_encoder.h"

@@ -4,7 +4,7 @@
 // $MOCK_ENCODERS and $MOCK_DRIVER choose them, as for models_for().
 #include <gst/video/video.h>
 
-#include "gst/owned.h"
+#include "gst/gobject/owned.h"
 #include "tests/mocks/encoders/models.h"
 
 #define PACKAGE "mock-encoders"

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/rig/camera_model.h"
+#include "core/rig/outline.h"
+#include "kernels/seam/interpolate.h"
+
+namespace seamline {
+
+/// The most radians that two directions can be apart.
+inline constexpr auto far = static_cast<float>(kernels::pi);
+
+using kernels::Cone;
+
+/// Nodes laid over a camera's picture, on which smooth things about it are kept.
+struct Grid {
+  Double2 origin{};  ///< The first node's pixel.
+  double step = 1;   ///< Pixels between nodes.
+  int columns = 0;
+  int rows = 0;
+
+  [[nodiscard]] int size() const { return columns * rows; }
+  [[nodiscard]] Double2 pixel_of(int node) const {
+    const int row = node / columns;
+    return origin + Double2{static_cast<double>(node % columns), static_cast<double>(row)} * step;
+  }
+  /// Bilinear, with clamped edges.
+  template <class Value>
+  [[nodiscard]] Value interpolate(const std::vector<Value>& values, const Double2& pixel) const {
+    const auto along = [&](double from_origin) { return static_cast<float>(from_origin / step); };
+    return kernels::interpolate<Value>(
+        {reinterpret_cast<const std::uint8_t*>(values.data()),
+         static_cast<std::ptrdiff_t>(columns * sizeof(Value)), columns, rows},
+        {along(pixel.x - origin.x), along(pixel.y - origin.y)});
+  }
+  /// Calls visit(a, b) for each two nodes that are side by side or one above the other.
+  void for_each_edge(const std::function<void(int, int)>& visit) const;
+};
+
+/// What one camera sees of the sphere. It depends on the rig alone, and not on the output.
+class Footprint {
+ public:
+  explicit Footprint(const Camera& camera);
+
+  [[nodiscard]] const CameraModel& model() const { return model_; }
+  [[nodiscard]] const Outline& outline() const { return outline_; }
+  [[nodiscard]] const Cone& cone() const { return cone_; }
+  [[nodiscard]] const Grid& grid() const { return grid_; }
+  /// None where the lens has no ray.
+  [[nodiscard]] const std::optional<Double3>& direction_of(int node) const {
+    return directions_[node];
+  }
+
+  /// Radians to the nearest edge of what the camera shows; negative outside it.
+  [[nodiscard]] float depth_of(int node) const { return depth_[node]; }
+  [[nodiscard]] float depth_at(const Double2& pixel) const;
+  /// The same for its include masks. Far below 0 if it has none.
+  [[nodiscard]] float inclusion_at(const Double2& pixel) const;
+
+  /// For each node, the radians to the nearest of these directions; pi if there are none.
+  [[nodiscard]] std::vector<float> distances_to(const std::vector<Double3>& points) const;
+
+ private:
+  [[nodiscard]] std::vector<float> signed_distances(
+      const std::function<bool(const Double2&)>& inside) const;
+  [[nodiscard]] float extrapolate(const std::vector<float>& values, const Double2& pixel) const;
+  void find_cone();
+
+  CameraModel model_;
+  Outline outline_;
+  Grid grid_;
+  std::vector<std::optional<Double3>> directions_;
+  std::vector<float> depth_;
+  std::vector<float> inclusion_;
+  Cone cone_;
+};
+
+std::vector<Footprint> footprints_of(const Rig& rig);
+
+}  // namespace seamline

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "core/stitch/plan/footprint.h"
+
+namespace seamline {
+
+/// Where the cameras meet. It depends on the rig alone, and not on the output.
+///
+/// Of two cameras, a direction belongs to the one that has it further from its edge. The seams are
+/// kept for each pair, so those of any set of live cameras follow at once.
+class Seams {
+ public:
+  struct Rival {
+    int camera;
+    /// For each node of our grid. The x is radians from the seam, positive on our side. Our weight
+    /// is 0 from -width / 2, and the distance is stretched to get there at our edge where an
+    /// overlap is too narrow for the feather. The y is radians inside the part that either camera
+    /// may have.
+    std::vector<kernels::Float2> contest;
+  };
+
+  /// `width` is the radians to feather over.
+  Seams(const std::vector<Footprint>& cameras, double width);
+
+  /// The cameras that take anything from this one.
+  [[nodiscard]] const std::vector<Rival>& rivals_of(int camera) const { return rivals_[camera]; }
+  /// Null if `theirs` is none of those.
+  [[nodiscard]] const Rival* rival(int ours, int theirs) const;
+
+ private:
+  std::vector<std::vector<Rival>> rivals_;
+};
+
+}  // namespace seamline

@@ -1,0 +1,141 @@
+#include "core/stitch/view/auto_crop.h"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "core/runtime/arguments.h"
+#include "core/stitch/render/tiling.h"
+#include "core/stitch/view/panorama_model.h"
+
+namespace seamline {
+namespace {
+
+/// Bit x is set where any camera sees that pixel of a tile's row.
+std::uint32_t seen_in_row(const kernels::Tiles& tiles, int column, int y) {
+  using kernels::Patch;
+  std::uint32_t seen = 0;
+  for (int i = y / kernels::tile_height * tiles.columns + column; i != Patch::none;
+       i = tiles.patches[i].next) {
+    const Patch& patch = tiles.patches[i];
+    if (patch.camera == Patch::none) continue;
+    if (patch.coverage == Patch::none) return ~0U;
+    seen |= tiles.coverages[patch.coverage][y % kernels::tile_height];
+  }
+  return seen;
+}
+
+using Worth = std::function<double(int width, int height)>;
+
+/// Each covered rectangle that cannot grow is found once, at its bottom row: from how many covered
+/// pixels stand above each of that row's.
+Box best_covered(const kernels::Tiles& tiles, int width, int height, const Worth& worth) {
+  Box best;
+  double most = 0;
+  std::vector<int> heights(width + 1);
+  std::vector<int> rising;  // Columns, each higher than the one before.
+  for (int y = 0; y < height; ++y) {
+    std::uint32_t seen = 0;
+    for (int x = 0; x < width; ++x) {
+      const int bit = x % kernels::tile_width;
+      if (bit == 0) seen = seen_in_row(tiles, x / kernels::tile_width, y);
+      heights[x] = (seen >> bit & 1) != 0 ? heights[x] + 1 : 0;
+    }
+    rising.clear();
+    for (int x = 0; x <= width; ++x) {
+      while (!rising.empty() && heights[rising.back()] >= heights[x]) {
+        const int tall = heights[rising.back()];
+        rising.pop_back();
+        if (tall == heights[x]) continue;
+        const int left = rising.empty() ? 0 : rising.back() + 1;
+        if (const double value = worth(x - left, tall); value > most) {
+          most = value;
+          best = {1.0 * left, y + 1.0 - tall, 1.0 * x, y + 1.0};
+        }
+      }
+      rising.push_back(x);
+    }
+  }
+  return best;
+}
+
+/// None if all of the output is covered.
+std::optional<Box> covered_crop(const Output& output, const Look& look, const TiledCameras& cameras,
+                                const Worth& worth) {
+  constexpr double most_pixels = 8 << 20;
+  const double scale = std::min(std::sqrt(most_pixels / output.width / output.height), 1.0);
+  const int width = static_cast<int>(std::ceil(output.width * scale));
+  const int height = static_cast<int>(std::ceil(output.height * scale));
+  // As a crop, so that the search sees just the output's picture, whatever the rounding.
+  Output searched = output;
+  searched.crop = {0, 0, 1.0 * output.width, 1.0 * output.height};
+  const Tiling tiling =
+      tile_panorama(framed_panorama(searched, look, width, height), cameras, Stream::cpu());
+  const Box found = best_covered(tiling.tiles(), width, height, worth);
+  if (found.right - found.left == width && found.bottom - found.top == height) return std::nullopt;
+
+  // The pixels of another size lie between these, so a camera's edge gets one to spare.
+  const auto first = [](double edge, int pixels, int full) {
+    return edge == 0 ? 0 : std::ceil((edge + 1) * full / pixels);
+  };
+  const auto last = [](double edge, int pixels, int full) {
+    return edge == pixels ? full : std::floor((edge - 1) * full / pixels);
+  };
+  const Box crop{first(found.left, width, output.width), first(found.top, height, output.height),
+                 last(found.right, width, output.width), last(found.bottom, height, output.height)};
+  if (crop.right - crop.left < 2 || crop.bottom - crop.top < 2) {
+    refuse("There is nothing to crop to: no camera sees where the output looks");
+  }
+  return crop;
+}
+
+/// The output at the size that gives its middle as many pixels for each degree as the rig's own
+/// panorama has there. A `fov` that zooms in leaves the size as it is.
+Output at_detail_of(const Rig& rig, Output output, const Look& look) {
+  const double own = panorama_of(rig.output, rig.output.width, rig.output.height).step.x;
+  const double scale = framed_panorama(output, look, output.width, output.height).step.x / own;
+  if (std::abs(scale - 1) < 1e-9 || (look.fov != 0 && scale < 1)) return output;
+  // A flat picture grows without bound towards 180 degrees.
+  const double widest = 4 * kernels::pi / own;
+  const double shape = 1.0 * output.height / output.width;
+  const double width =
+      std::min({output.width * scale, widest, max_frame_side / std::max(shape, 1.0)});
+  // A sphere stays at 2:1, with even sides.
+  output.width = 4 * std::max(static_cast<int>(std::lround(width / 4)), 1);
+  output.height =
+      std::clamp(2 * static_cast<int>(std::lround(output.width * shape / 2)), 2, max_frame_side);
+  return output;
+}
+
+}  // namespace
+
+Output cropped_output(const Rig& rig, const Framing& framing, std::optional<Size> picture) {
+  Output output = framed_output(rig, framing);
+  if (framing.crop != Cropping::automatic) return output;
+  output = at_detail_of(rig, output, framing.look);
+  const TiledCameras cameras(footprints_of(rig), Stream::cpu());
+  const auto area = [](int width, int height) { return 1.0 * width * height; };
+  const std::optional<Box> largest = covered_crop(output, framing.look, cameras, area);
+  const Box whole{0, 0, 1.0 * output.width, 1.0 * output.height};
+  if (!picture || has_shape_of(largest.value_or(whole), picture->width, picture->height)) {
+    output.crop = largest;
+    return output;
+  }
+
+  // A picture that is taller than the rig's shows more, but for a sphere, which is stretched.
+  const kernels::Panorama uncropped =
+      framed_panorama(output, framing.look, picture->width, picture->height);
+  if (uncropped.step.x != uncropped.step.y) {
+    if (!largest) return output;
+  } else {
+    const double height = std::ceil(1.0 * output.width * picture->height / picture->width);
+    output.height = static_cast<int>(std::clamp<double>(height, output.height, max_frame_side));
+  }
+  const auto fitting = [&](int width, int height) {
+    return std::min(1.0 * width / picture->width, 1.0 * height / picture->height);
+  };
+  output.crop = covered_crop(output, framing.look, cameras, fitting);
+  return output;
+}
+
+}  // namespace seamline

@@ -1,0 +1,35 @@
+// The geometry of the output: its projection, its crop and where it looks, at some size.
+#pragma once
+
+#include "kernels/geometry/projection.h"
+#include "seamline/stitcher.h"
+
+namespace seamline {
+
+/// A rig's output, whole and looking straight ahead.
+///
+/// Pixels are square and the width spans the field of view, so the height decides how much is seen
+/// above and below. A whole sphere alone is stretched to fit, which is how players read it.
+kernels::Panorama panorama_of(const Output& output, int width, int height);
+
+/// The rig's output in the framing's projection, with the field of view that 0 stands for. It has a
+/// crop only for Cropping::rig. Throws if the framing cannot be.
+Output framed_output(const Rig& rig, const Framing& framing);
+
+/// Throws unless an output in this projection can look so.
+void check_look(const Output& output, const Look& look);
+
+/// As panorama_of(), but it looks as told, and shows as much of the crop as fits its shape.
+kernels::Panorama framed_panorama(Output output, const Look& look, int width, int height);
+
+/// True if a picture of this size shows all of a crop, but for rounding.
+bool has_shape_of(const Box& crop, int width, int height);
+
+/// Radians for each pixel, a third of the way from the middle to the side. A wide flat picture
+/// has coarser pixels than that in its middle, and finer ones in most of its area.
+double typical_pixel(const kernels::Panorama& panorama);
+
+/// True for what players take as 360 video: equirectangular, from pole to pole and all round.
+bool shows_whole_sphere(const Rig& rig, const Framing& framing, int width, int height);
+
+}  // namespace seamline

@@ -1,0 +1,20 @@
+// stereossd's properties.
+#pragma once
+
+#include <string>
+
+#include "gst/gobject/properties.h"
+#include "gst/stereossd/caps.h"
+#include "seamline/stereo.h"
+
+namespace seamline::gst {
+
+struct StereoSsdSettings : StereoSettings {
+  std::string rig;
+  std::string rig_data;
+  StereoView view = StereoView::disparity;
+};
+
+void add_stereo_properties(PropertyTable<StereoSsdSettings> table);
+
+}  // namespace seamline::gst

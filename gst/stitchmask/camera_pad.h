@@ -1,0 +1,75 @@
+// A sink pad of stitchmask: one of the rig's inputs.
+#pragma once
+
+#include <gst/video/gstvideoaggregator.h>
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "gst/base/frame_selector.h"
+#include "gst/base/output_timeline.h"
+#include "gst/gobject/element_type.h"
+#include "gst/gobject/properties.h"
+#include "seamline/rig.h"
+
+namespace seamline::gst {
+
+class CameraPad {
+ public:
+  using Instance = GstVideoAggregatorPad;
+  using Class = GstVideoAggregatorPadClass;
+  using Type = ElementType<CameraPad>;
+
+  /// Keeps the pad alive.
+  struct Reference {
+    Owned<GstPad> pad;
+    CameraPad& operator*() const { return Type::of(pad.get()); }
+    CameraPad* operator->() const { return &Type::of(pad.get()); }
+  };
+
+  static GType type();
+  /// An element's pads, in the order of their inputs.
+  static std::vector<Reference> all_of(GstElement* element);
+
+  static void class_init(Class* klass);
+  explicit CameraPad(Instance* instance);
+
+  /// The number in the pad's name.
+  [[nodiscard]] int input() const;
+  /// The pad's own and the rig's, in nanoseconds.
+  [[nodiscard]] std::int64_t time_offset(const Rig& rig) const;
+
+  /// Makes an offset that the rig counts in frames known before the pad has caps.
+  void expect_rate(int frames, int seconds);
+  void set_format(const GstVideoInfo& info);
+  [[nodiscard]] std::optional<GstVideoInfo> format() const;
+  /// Back to how the pad was before it had caps.
+  void reset();
+
+  /// Each throws, unless the rig has this input, or takes such frames on it.
+  void check_against(const Rig& rig) const;
+  void check_against(const Rig& rig, const GstVideoInfo& frames) const;
+
+  [[nodiscard]] Demand demand(const Slot& slot, const Rig& rig, GstClockTime timeout,
+                              bool live) const;
+  /// As FrameChoice's, with the pad's properties applied.
+  bool catch_up(const Demand& demand);
+  Pick pick(Demand demand);
+  [[nodiscard]] Owned<GstSample> sample() const;
+
+ private:
+  struct Settings {
+    std::int64_t time_offset = 0;
+    bool enabled = true;
+  };
+
+  GstAggregatorPad* pad_;
+  Locked<Settings> settings_;
+  std::atomic<double> frame_seconds_ = 0;  ///< 0 while the rate is unknown.
+  /// A flush comes on the camera's thread. Recursive, for handlers of `buffer-consumed`.
+  mutable std::recursive_mutex mutex_;
+  FrameChoice choice_;
+};
+
+}  // namespace seamline::gst

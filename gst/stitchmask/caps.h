@@ -1,0 +1,33 @@
+// What stitchmask takes, and the output that it chooses.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <optional>
+
+#include "gst/memory/accelerator.h"
+#include "seamline/stitcher.h"
+
+namespace seamline::gst {
+
+inline constexpr const char* read_formats =
+    "{ NV12, I420, P010_10LE, RGBA, BGRA, RGBx, BGRx, YUY2, UYVY }";
+
+/// Puts the rig's size first in an answered caps query, so that a camera with a choice picks it.
+void prefer_rig_size(GstQuery* query, const Rig& rig, int input);
+
+/// What the next element takes and the back end can give. Throws if `rgba` leaves nothing of that.
+Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba);
+
+/// The output's caps, from the cameras' and the rig's; null until a camera has caps.
+Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
+                               const Framing& framing, bool rgba);
+
+/// The output that is likely to be chosen, before any camera has caps. Nothing if it is too soon.
+std::optional<GstVideoInfo> expected_panorama(const Accelerator& accelerator, const Rig& rig,
+                                              const Framing& framing);
+
+/// That of the input which the output takes after.
+GstVideoColorimetry lead_colorimetry(GstElement* element);
+
+}  // namespace seamline::gst

@@ -1,0 +1,274 @@
+// stitchmask: N cameras in, one panorama out.
+#include "gst/stitchmask/element.h"
+
+#include <algorithm>
+
+#include "core/runtime/arguments.h"
+#include "gst/base/aggregator.h"
+#include "gst/base/rig_loading.h"
+#include "gst/caps/caps.h"
+#include "gst/caps/output_caps.h"
+#include "gst/gobject/errors.h"
+#include "gst/plugin.h"
+#include "gst/stitchmask/caps.h"
+#include "gst/stitchmask/session.h"
+
+namespace seamline::gst {
+namespace {
+
+class StitchMask {
+ public:
+  using Instance = AcceleratedAggregator;
+  using Class = AcceleratedAggregatorClass;
+  using Type = ElementType<StitchMask>;
+
+  static void class_init(Class* klass);
+  explicit StitchMask(Instance* instance) : element_(GST_ELEMENT(instance)), controls_(element_) {}
+
+  [[nodiscard]] bool has_drawn() const { return controls_.stats.frames() > 0; }
+  [[nodiscard]] std::int64_t time_offset(GstPad* pad) const {
+    const auto rig = controls_.rig.get();
+    return rig ? CameraPad::Type::of(pad).time_offset(*rig) : 0;
+  }
+
+ private:
+  static GstAggregatorClass* parent() { return Type::parent<GstAggregatorClass>(); }
+  [[nodiscard]] GstAggregator* aggregator() const { return GST_AGGREGATOR(element_); }
+
+  /// Runs work(session) while there is one, and the element has not failed.
+  template <class Work>
+  bool in_session(Work&& work) {
+    const std::scoped_lock lock(session_mutex_);
+    return session_ && unless_failed(element_, [&] { work(*session_); });
+  }
+
+  bool start() {
+    const std::scoped_lock lock(session_mutex_);
+    controls_.settings_changed = controls_.rig_changed = false;
+    std::shared_ptr<const Rig> rig;
+    const auto load = [&] {
+      const StitchMaskSettings settings = controls_.settings.get();
+      rig = std::make_shared<const Rig>(load_rig(element_, settings.rig, settings.rig_data));
+      for (const auto& camera : CameraPad::all_of(element_)) camera->check_against(*rig);
+    };
+    if (!attempt(element_, load) || !parent()->start(aggregator())) return false;
+    if (attempt(element_, [&] { session_.emplace(accelerator_of(element_), controls_, rig); })) {
+      return true;
+    }
+    stop();
+    return false;
+  }
+
+  bool stop() {
+    const std::scoped_lock lock(session_mutex_);
+    session_.reset();
+    for (const auto& camera : CameraPad::all_of(element_)) camera->reset();
+    return parent()->stop(aggregator());
+  }
+
+  /// Comes once all the properties of one call are set, so they reach the same frame.
+  void notify(const GParamSpec* property) {
+    if (property->owner_type != G_OBJECT_TYPE(element_)) return;
+    const std::string_view name = property->name;
+    if (name == "rig" && controls_.rig.get()) {
+      controls_.settings.update([](StitchMaskSettings& settings) {
+        if (!settings.rig.empty()) settings.rig_data.clear();
+      });
+    }
+    if (name == "rig" || name == "rig-data") controls_.rig_changed = true;
+    controls_.settings_changed = true;
+  }
+
+  bool sink_query(GstAggregatorPad* pad, GstQuery* query) {
+    if (!parent()->sink_query(aggregator(), pad, query)) return false;
+    const auto rig = controls_.rig.get();
+    if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && rig) {
+      prefer_rig_size(query, *rig, CameraPad::Type::of(pad).input());
+    }
+    return true;
+  }
+
+  bool sink_event(GstAggregatorPad* pad, GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) {
+      GstCaps* caps = nullptr;
+      gst_event_parse_caps(event, &caps);
+      in_session([&](auto& session) { session.set_input(CameraPad::Type::of(pad), caps); });
+      gst_event_unref(event);
+      return true;
+    }
+    return parent()->sink_event(aggregator(), pad, event);
+  }
+
+  [[nodiscard]] bool cameras_can_seek() const {
+    return std::ranges::all_of(CameraPad::all_of(element_), [](const auto& camera) {
+      const auto query = adopt(gst_query_new_seeking(GST_FORMAT_TIME));
+      gboolean seekable = FALSE;
+      if (gst_pad_peer_query(camera.pad.get(), query.get())) {
+        gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
+      }
+      return seekable != FALSE;
+    });
+  }
+
+  bool src_query(GstQuery* query) {
+    if (!parent()->src_query(aggregator(), query)) return false;
+    if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
+      gboolean live = FALSE;
+      GstClockTime least = 0;
+      GstClockTime most = 0;
+      gst_query_parse_latency(query, &live, &least, &most);
+      const GstClockTime render = controls_.render_allowance;
+      gst_query_set_latency(query, live, least + render,
+                            GST_CLOCK_TIME_IS_VALID(most) ? most + render : most);
+    } else if (GST_QUERY_TYPE(query) == GST_QUERY_SEEKING) {
+      GstFormat format = GST_FORMAT_UNDEFINED;
+      gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+      if (format != GST_FORMAT_TIME || !cameras_can_seek()) return true;
+      gint64 duration = -1;
+      gst_pad_query_duration(aggregator()->srcpad, format, &duration);
+      gst_query_set_seeking(query, format, TRUE, 0, duration);
+    }
+    return true;
+  }
+
+  bool src_event(GstEvent* event) {
+    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) return seek(adopt(event));
+    if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) return navigate(adopt(event));
+    return parent()->src_event(aggregator(), event);
+  }
+
+  /// The event ends here, as its place in the panorama means nothing to a camera.
+  bool navigate(Owned<GstEvent> event) {
+    const StitchMaskSettings settings = controls_.settings.get();
+    const auto picture = controls_.picture.get();
+    if (!settings.navigation || !picture) return false;
+    std::optional<Look> look;
+    mouse_.update(
+        [&](MouseSteering& mouse) { look = mouse.follow(event.get(), *picture, settings); });
+    // As properties, so that the application is told.
+    if (look && look->fov != settings.fov) {
+      g_object_set(element_, "fov", look->fov, nullptr);
+    } else if (look) {
+      g_object_set(element_, "yaw", look->yaw, "pitch", look->pitch, nullptr);
+    }
+    return true;
+  }
+
+  bool seek(Owned<GstEvent> event) {
+    // The base class stops its thread for a seek, and leaves it stopped if the cameras refuse.
+    if (is_live(aggregator()) && !cameras_can_seek()) {
+      return false;
+    }
+    // Each sink sends the same seek, and 1.22 leaks the repeats.
+    const guint32 number = gst_event_get_seqnum(event.get());
+    return last_seek_.exchange(number) == number ||
+           parent()->src_event(aggregator(), event.release());
+  }
+
+  GstFlowReturn aggregate(bool timed_out) {
+    GstFlowReturn flow = GST_FLOW_OK;
+    Owned<GstBuffer> frame;
+    if (!in_session([&](auto& session) { flow = session.make_frame(timed_out, frame); })) {
+      return flow_after_error;
+    }
+    return frame ? gst_aggregator_finish_buffer(aggregator(), frame.release()) : flow;
+  }
+
+  GstElement* element_;
+  StitchControls controls_;
+  Locked<MouseSteering> mouse_;
+  /// A flush during shutdown can restart the source pad's thread, which stop() would then race.
+  std::recursive_mutex session_mutex_;
+  std::optional<StitchSession> session_;
+  std::atomic<guint32> last_seek_ = GST_SEQNUM_INVALID;
+};
+
+void StitchMask::class_init(Class* klass) {
+  auto* element = GST_ELEMENT_CLASS(klass);
+  gst_element_class_set_static_metadata(element, "Panorama stitcher",
+                                        "Filter/Editor/Video/Compositor",
+                                        "Stitches the cameras of a rig into one panorama", authors);
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
+                                               video_caps(read_formats, read_formats).get(),
+                                               CameraPad::type()));
+  gst_type_mark_as_plugin_api(CameraPad::type(), GstPluginAPIFlags(0));
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS,
+                                               video_caps(written_formats, written_formats).get(),
+                                               GST_TYPE_AGGREGATOR_PAD));
+
+  // GstVideoAggregator would set the output's time back to zero when the last pad goes.
+  element->release_pad = [](GstElement* self, GstPad* pad) {
+    gst_child_proxy_child_removed(GST_CHILD_PROXY(self), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->release_pad(self, pad);
+  };
+
+  auto* object = G_OBJECT_CLASS(klass);
+  add_stitch_properties({object, [](GObject* self) -> Locked<StitchMaskSettings>& {
+                           return Type::of(self).controls_.settings;
+                         }});
+  install_property(
+      object,
+      g_param_spec_boxed("stats", "Statistics",
+                         "Frames, render times, settings in force and each camera's state",
+                         GST_TYPE_STRUCTURE, read_only_flags),
+      [](GObject* self, GValue* value) {
+        g_value_take_boxed(value, Type::of(self).controls_.stats.structure().release());
+      });
+  object->notify = [](GObject* self, GParamSpec* property) { Type::of(self).notify(property); };
+
+  auto* aggregator = GST_AGGREGATOR_CLASS(klass);
+  aggregator->start = [](GstAggregator* self) -> gboolean { return Type::of(self).start(); };
+  aggregator->stop = [](GstAggregator* self) -> gboolean { return Type::of(self).stop(); };
+  aggregator->flush = [](GstAggregator* self) {
+    Type::of(self).controls_.flushed = true;
+    return parent()->flush(self);
+  };
+  aggregator->sink_query = [](GstAggregator* self, GstAggregatorPad* pad,
+                              GstQuery* query) -> gboolean {
+    return Type::of(self).sink_query(pad, query);
+  };
+  aggregator->sink_event = [](GstAggregator* self, GstAggregatorPad* pad,
+                              GstEvent* event) -> gboolean {
+    return Type::of(self).sink_event(pad, event);
+  };
+  aggregator->src_query = [](GstAggregator* self, GstQuery* query) -> gboolean {
+    return Type::of(self).src_query(query);
+  };
+  aggregator->src_event = [](GstAggregator* self, GstEvent* event) -> gboolean {
+    return Type::of(self).src_event(event);
+  };
+  aggregator->update_src_caps = [](GstAggregator* self, GstCaps* /*downstream*/, GstCaps** chosen) {
+    Type::of(self).in_session([&](auto& session) { *chosen = session.choose_output().release(); });
+    return *chosen != nullptr ? GST_FLOW_OK : GST_AGGREGATOR_FLOW_NEED_DATA;
+  };
+  aggregator->negotiated_src_caps = [](GstAggregator* self, GstCaps* caps) -> gboolean {
+    Type::of(self).in_session([&](auto& session) { session.set_output(caps); });
+    return TRUE;
+  };
+  aggregator->aggregate = [](GstAggregator* self, gboolean timed_out) {
+    return Type::of(self).aggregate(timed_out && is_past_deadline(self));
+  };
+  aggregator->get_next_time = [](GstAggregator* self) {
+    const GstClockTime time = gst_aggregator_simple_get_next_time(self);
+    return GST_CLOCK_TIME_IS_VALID(time) ? clock_of(self).running_time(time) : time;
+  };
+  aggregator->peek_next_sample = [](GstAggregator* /*self*/, GstAggregatorPad* pad) {
+    return CameraPad::Type::of(pad).sample().release();
+  };
+}
+
+}  // namespace
+
+bool stitch_mask_is_on_air(GstElement* stitch) { return StitchMask::Type::of(stitch).has_drawn(); }
+
+std::int64_t stitch_mask_time_offset(GstElement* stitch, GstPad* pad) {
+  return StitchMask::Type::of(stitch).time_offset(pad);
+}
+
+GType stitch_mask_get_type() {
+  return StitchMask::Type::get(accelerated_aggregator_get_type(), "GstStitchMask");
+}
+
+}  // namespace seamline::gst

@@ -1,0 +1,145 @@
+// Output projections: from a pixel of the panorama to a direction. A new one goes here alone.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "kernels/geometry/lens.h"
+
+namespace seamline::kernels {
+
+enum class Projection {
+  equirectangular,
+  cylindrical,
+  rectilinear,
+  panini,
+  mercator,
+  stereographic,
+  fisheye,
+  cubemap,
+  eac,
+};
+
+struct ProjectionKind {
+  const char* name;  ///< As rig files and properties spell it.
+  double usual_fov;  ///< In degrees.
+  const char* description;
+};
+
+/// In the order of Projection.
+inline constexpr std::array<ProjectionKind, 9> projection_kinds{{
+    {"equirectangular", 360, "Longitude and latitude, as 360 players read them"},
+    {"cylindrical", 360, "A wide strip in which upright lines stay straight"},
+    {"rectilinear", 90, "An ordinary camera: all straight lines stay straight"},
+    {"panini", 150,
+     "A wide view in which upright lines, and those through the middle, are straight"},
+    {"mercator", 360, "A wide strip in which small shapes are not stretched"},
+    {"stereographic", 180, "Circles stay circles; looking down, a little planet"},
+    {"fisheye", 180, "Equidistant, as for a dome"},
+    {"cubemap", 360, "Six faces: right, left, up, and below them down, front, back"},
+    {"eac", 360, "YouTube's equi-angular cube map"},
+}};
+
+/// Its faces fill the picture, whatever the field of view.
+SEAMLINE_HOST_DEVICE bool is_cube(Projection projection) {
+  return projection == Projection::cubemap || projection == Projection::eac;
+}
+
+/// The lens that makes the same picture along the horizon.
+SEAMLINE_HOST_DEVICE LensModel lens_of(Projection projection) {
+  switch (projection) {
+    case Projection::rectilinear: return LensModel::rectilinear;
+    case Projection::fisheye: return LensModel::equidistant;
+    case Projection::panini:
+    case Projection::stereographic: return LensModel::stereographic;
+    case Projection::cylindrical: return LensModel::cylindrical;
+    default: return LensModel::equirectangular;
+  }
+}
+
+/// The unit direction that a point of the projection's plane shows, if any.
+SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(Projection projection, Double2 point) {
+  switch (projection) {
+    case Projection::rectilinear: return normalised(Double3{point.x, point.y, 1});
+    case Projection::panini:
+      return normalised(Double3{point.x, point.y, 1 - point.x * point.x / 4});
+    case Projection::mercator: point.y = std::atan(std::sinh(point.y)); break;
+    default: break;
+  }
+  return from_plane(lens_of(projection), point);
+}
+
+/// Which of the faces along one side of a cube map has a pixel, and where: from -1 to 1.
+struct FacePlace {
+  int face;
+  double at;
+};
+
+/// Faces are whole pixels, so they differ in size if `faces` does not divide `length`.
+SEAMLINE_HOST_DEVICE FacePlace cubemap_place(double pixel, int length, int faces) {
+  const auto start_of = [&](int face) { return (face * length + faces - 1) / faces; };
+  int face = 0;
+  while (face + 1 < faces && pixel + 0.5 >= start_of(face + 1)) ++face;
+  const int size = greater(start_of(face + 1) - start_of(face), 1);
+  return {face, 2 * (pixel + 0.5 - start_of(face)) / size - 1};
+}
+
+/// FFmpeg's `c3x2`.
+SEAMLINE_HOST_DEVICE Double3 cubemap_direction(const Double2& pixel, int width, int height) {
+  const auto [column, u] = cubemap_place(pixel.x, width, 3);
+  const auto [row, v] = cubemap_place(pixel.y, height, 2);
+  switch (3 * row + column) {
+    case 0: return normalised(Double3{1, v, -u});
+    case 1: return normalised(Double3{-1, v, u});
+    case 2: return normalised(Double3{u, -1, v});
+    case 3: return normalised(Double3{u, 1, -v});
+    case 4: return normalised(Double3{u, v, 1});
+    default: return normalised(Double3{-u, v, -1});
+  }
+}
+
+/// Left, front and right, above a row that runs from the floor over the back to the sky. Each row
+/// has a border of two pixels, which goes on past its faces' edges.
+SEAMLINE_HOST_DEVICE Double3 eac_direction(const Double2& pixel, int width, int height) {
+  constexpr double border = 2;
+  const double across = 3 * (pixel.x + 0.5 - border) / greater(width - 2 * border, 1.0);
+  const int column = static_cast<int>(clamped(across, 0.0, 2.0));
+  const double row_height = height / 2.0;
+  const int row = pixel.y + 0.5 < row_height ? 0 : 1;
+  const double down =
+      (pixel.y + 0.5 - row * row_height - border) / greater(row_height - 2 * border, 1.0);
+  const auto on_face = [](double share) {
+    const double at = 2 * share - 1;
+    return std::abs(at) < 1 ? std::tan(at * (pi / 4)) : at;
+  };
+  const double u = on_face(across - column);
+  const double v = on_face(down);
+  const Double3 ray = column == 0   ? Double3{-1, v, u}
+                      : column == 1 ? Double3{u, v, 1}
+                                    : Double3{1, v, -u};
+  return normalised(row == 0 ? ray : Double3{-ray.y, -ray.x, -ray.z});
+}
+
+struct Panorama {
+  Projection projection;
+  int width;
+  int height;
+  Double2 step;    ///< On the projection's plane, or in the middle of a face, for each pixel.
+  Double2 centre;  ///< The pixel that is straight ahead; off the middle if the picture is cropped.
+  Axes axes;       ///< Where it looks.
+
+  /// The pixels that have one make a convex shape, symmetric about `centre`.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
+      const Double2& pixel) const {
+    const std::optional<Double3> local =
+        projection == Projection::cubemap ? cubemap_direction(pixel, width, height)
+        : projection == Projection::eac
+            ? eac_direction(pixel, width, height)
+            : kernels::direction_of(projection,
+                                    {(pixel.x - centre.x) * step.x, (pixel.y - centre.y) * step.y});
+    if (!local) return std::nullopt;
+    return axes.to_world(*local);
+  }
+};
+
+}  // namespace seamline::kernels

@@ -1,0 +1,174 @@
+// Small vectors for geometry on both back ends. Axes: x right, y down, z forward.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "kernels/runtime/target.h"
+
+namespace seamline::kernels {
+
+inline constexpr double pi = 3.14159265358979323846;
+
+constexpr double radians(double degrees) { return degrees * (pi / 180); }
+constexpr double degrees(double radians) { return radians * (180 / pi); }
+
+template <class Real>
+struct alignas(2 * sizeof(Real)) Vector2 {
+  Real x, y;
+
+  SEAMLINE_HOST_DEVICE Vector2 operator+(const Vector2& v) const { return {x + v.x, y + v.y}; }
+  SEAMLINE_HOST_DEVICE Vector2 operator-(const Vector2& v) const { return {x - v.x, y - v.y}; }
+  SEAMLINE_HOST_DEVICE Vector2 operator*(Real k) const { return {x * k, y * k}; }
+};
+
+template <class Real>
+struct Vector3 {
+  Real x, y, z;
+
+  SEAMLINE_HOST_DEVICE Vector3 operator+(const Vector3& v) const {
+    return {x + v.x, y + v.y, z + v.z};
+  }
+  SEAMLINE_HOST_DEVICE Vector3 operator-(const Vector3& v) const {
+    return {x - v.x, y - v.y, z - v.z};
+  }
+  SEAMLINE_HOST_DEVICE Vector3 operator*(Real k) const { return {x * k, y * k, z * k}; }
+};
+
+struct alignas(16) Float4 {
+  float x, y, z, w;
+
+  SEAMLINE_HOST_DEVICE Float4 operator+(const Float4& v) const {
+    return {x + v.x, y + v.y, z + v.z, w + v.w};
+  }
+  SEAMLINE_HOST_DEVICE Float4 operator*(float k) const { return {x * k, y * k, z * k, w * k}; }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Vector3<float> xyz() const { return {x, y, z}; }
+};
+
+using Float2 = Vector2<float>;
+using Float3 = Vector3<float>;
+using Double2 = Vector2<double>;
+using Double3 = Vector3<double>;
+
+template <class Real>
+SEAMLINE_HOST_DEVICE Real dot(const Vector3<Real>& a, const Vector3<Real>& b) {
+  return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+template <class Real>
+SEAMLINE_HOST_DEVICE Real length(const Vector3<Real>& v) {
+  return std::sqrt(dot(v, v));
+}
+
+template <class Real>
+SEAMLINE_HOST_DEVICE Vector3<Real> normalised(const Vector3<Real>& v) {
+  return v * (1 / length(v));
+}
+
+SEAMLINE_HOST_DEVICE Float2 to_float(const Double2& v) {
+  return {static_cast<float>(v.x), static_cast<float>(v.y)};
+}
+
+SEAMLINE_HOST_DEVICE Float3 to_float(const Double3& v) {
+  return {static_cast<float>(v.x), static_cast<float>(v.y), static_cast<float>(v.z)};
+}
+
+SEAMLINE_HOST_DEVICE Double2 to_double(const Float2& v) { return {v.x, v.y}; }
+SEAMLINE_HOST_DEVICE Double3 to_double(const Float3& v) { return {v.x, v.y, v.z}; }
+
+// On the CPU, the care that fmin and fmax take of NaN stops a loop from being vectorised. On a GPU
+// they are one instruction, where a comparison and a choice are two. Both give `b` if `a` is NaN.
+template <class Real>
+SEAMLINE_HOST_DEVICE Real lesser(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return fminf(a, b);
+#endif
+  return a < b ? a : b;
+}
+template <class Real>
+SEAMLINE_HOST_DEVICE Real greater(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return fmaxf(a, b);
+#endif
+  return a > b ? a : b;
+}
+template <class Real>
+SEAMLINE_HOST_DEVICE Real clamped(Real value, Real least, Real most) {
+  return lesser(greater(value, least), most);
+}
+
+/// Clamped to 0 and 1, which a GPU's arithmetic does at no cost.
+SEAMLINE_HOST_DEVICE float saturated(float value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return clamped(value, 0.0F, 1.0F);
+#endif
+}
+
+/// Within 2 ulp.
+SEAMLINE_HOST_DEVICE float quotient(float dividend, float divisor) {
+#ifdef __CUDA_ARCH__
+  return __fdividef(dividend, divisor);
+#else
+  return dividend / divisor;
+#endif
+}
+
+/// A GPU converts bytes at an eighth of the rate that it adds, so there it goes into 2^23.
+SEAMLINE_HOST_DEVICE float byte_as_float(std::uint32_t word, int byte) {
+#ifdef __CUDA_ARCH__
+  return __uint_as_float(__byte_perm(word, 0x4B000000, 0x7540 + byte)) - 8388608.0F;
+#else
+  return static_cast<float>(word >> 8 * byte & 255);
+#endif
+}
+
+/// Exact at whole powers, and straight between them.
+SEAMLINE_HOST_DEVICE float rough_exp2(float power) {
+  const auto bits = static_cast<std::int32_t>((power + 127) * (1 << 23));
+  float value = 0;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/// Rises smoothly from 0 to 1 as `ramp` does, and stays there outside.
+SEAMLINE_HOST_DEVICE float eased(float ramp) {
+  const float t = saturated(ramp);
+  return t * t * (3 - 2 * t);
+}
+
+/// Between unit vectors, in radians.
+SEAMLINE_HOST_DEVICE double angle_between(const Double3& a, const Double3& b) {
+  return std::acos(clamped(dot(a, b), -1.0, 1.0));
+}
+
+/// Longitude is positive to the right and latitude upwards; both in radians.
+SEAMLINE_HOST_DEVICE Double3 direction_at(double longitude, double latitude) {
+  const double level = std::cos(latitude);
+  return {level * std::sin(longitude), -std::sin(latitude), level * std::cos(longitude)};
+}
+
+/// Where a turned frame's axes point.
+struct Axes {
+  Double3 x, y, z;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Double3 to_local(const Double3& v) const {
+    return {dot(x, v), dot(y, v), dot(z, v)};
+  }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Double3 to_world(const Double3& v) const {
+    return x * v.x + y * v.y + z * v.z;
+  }
+};
+
+/// Hugin's angles, in radians: yaw to the right, then pitch upwards, then roll clockwise.
+SEAMLINE_HOST_DEVICE Axes turned(double yaw, double pitch, double roll) {
+  const Double3 right = direction_at(yaw + pi / 2, 0);
+  const Double3 down = direction_at(yaw, pitch - pi / 2);
+  return {right * std::cos(roll) + down * std::sin(roll),
+          down * std::cos(roll) - right * std::sin(roll), direction_at(yaw, pitch)};
+}
+
+}  // namespace seamline::kernels

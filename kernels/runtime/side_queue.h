@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "kernels/runtime/target.h"
+
+namespace seamline::kernels {
+
+/// Runs work beside the caller's, one piece at a time: on a stream or a thread of its own.
+/// Destroying it waits for the work.
+class Sideline {
+ public:
+  Sideline() = default;
+  Sideline(const Sideline&) = delete;
+  Sideline& operator=(const Sideline&) = delete;
+  virtual ~Sideline() = default;
+
+  /// Calls work(its own stream), ordered after all that `stream` holds now.
+  virtual void start(CUstream_st* stream, std::function<void(CUstream_st*)> work) = 0;
+  [[nodiscard]] virtual bool finished() const = 0;
+  /// Orders what `stream` is given next after the work. Call it once for each start().
+  virtual void join(CUstream_st* stream) = 0;
+};
+
+std::unique_ptr<Sideline> make_sideline(Cpu target);
+std::unique_ptr<Sideline> make_sideline(Cuda target);
+
+}  // namespace seamline::kernels

@@ -1,0 +1,205 @@
+// From what is known in the strips to the Fields that the warp reads, node by node in each camera.
+#pragma once
+
+#include "kernels/seam/seam_path.h"
+#include "kernels/warp/warp.h"
+
+namespace seamline::kernels {
+
+/// Another camera that takes something from this one.
+struct alignas(16) Rival {
+  int camera;
+  /// Of Float2, on the coarse nodes: radians from their fixed seam, positive on our side, and from
+  /// the edge of where either may show, positive inside.
+  ConstView contest;
+  std::array<int, 2> strips;  ///< Negative for none.
+};
+
+/// A camera's coarse nodes hold what depends on the rig alone. Its fields' nodes subdivide them.
+struct alignas(16) CameraNodes {
+  ConstView rays;  ///< Of Float4: the direction, and radians to the edge of what the camera shows.
+  Float2 spacing;  ///< Of the coarse nodes, as a position.
+  int first_rival;
+  int rivals;
+  int seam_subdivision;
+  int band_subdivision;
+  View seam;
+  View shift;
+  View bands;
+};
+
+/// The seams as they lie now.
+struct SeamMap {
+  const CameraNodes* cameras;
+  const Rival* rivals;
+  std::uint32_t live;
+  const Strip* strips;
+  const RoutePoint* route;  ///< Null for fixed seams.
+  float seam_range;         ///< As Blending has it.
+  float reach;              ///< Radians from a seam within which anything is corrected.
+  float route_range;        ///< Radians that a seam may move.
+  float guard;              ///< Radians that it keeps from where a camera may not show.
+
+  /// A node, and a rival's seam.
+  struct Meeting {
+    float fixed_margin;
+    float margin;
+    const Strip* strip;  ///< Null if the seam is far, or has none.
+    Float2 place;
+    float sign;  ///< 1 for the strip's first camera, and -1 for its second.
+  };
+
+  /// Calls visit(meeting) for each live rival. `at` counts coarse nodes. A strip is looked up only
+  /// within `near` of a fixed seam.
+  template <class Visit>
+  SEAMLINE_HOST_DEVICE void meet_rivals(int camera, const Float2& at, float near,
+                                        Visit visit) const {
+    const CameraNodes& nodes = cameras[camera];
+    for (int i = nodes.first_rival; i < nodes.first_rival + nodes.rivals; ++i) {
+      const Rival& rival = rivals[i];
+      if ((live >> rival.camera & 1) == 0) continue;
+      const auto [margin, room] = interpolate<Float2>(rival.contest, at);
+      Meeting meeting{margin, margin};
+      if (rival.strips[0] >= 0 && std::abs(margin) < near) {
+        find_strip(rival, ray_at(nodes, at).xyz(), meeting);
+        meeting.sign = meeting.strip->cameras[0] == camera ? 1 : -1;
+        if (route != nullptr && meeting.strip->lines > 0) follow_route(room, meeting);
+      }
+      visit(meeting);
+    }
+  }
+
+  static SEAMLINE_HOST_DEVICE Float4 ray_at(const CameraNodes& nodes, const Float2& at) {
+    const Float4 ray = interpolate<Float4>(nodes.rays, at);
+    const Float3 direction = ray.xyz() * (1 / std::sqrt(dot(ray.xyz(), ray.xyz()) + 1e-12F));
+    return {direction.x, direction.y, direction.z, ray.w};
+  }
+
+ private:
+  SEAMLINE_HOST_DEVICE void find_strip(const Rival& rival, const Float3& direction,
+                                       Meeting& meeting) const {
+    const Strip* strip = &strips[rival.strips[0]];
+    if (rival.strips[1] >= 0) {
+      const Strip* other = &strips[rival.strips[1]];
+      if (dot(direction, other->front) > dot(direction, strip->front)) strip = other;
+    }
+    meeting.strip = strip;
+    meeting.place = strip->place_of(direction);
+  }
+
+  SEAMLINE_HOST_DEVICE void follow_route(float room, Meeting& meeting) const {
+    const Strip& strip = *meeting.strip;
+    const float moved = meeting.margin - meeting.sign * route_margin(strip, route, meeting.place) *
+                                             eased(1 - strip.beyond(meeting.place) / reach);
+    // Masks and edges hold: outside the room, a node stays on its side.
+    const float kept = lesser(std::abs(meeting.margin), guard - room);
+    meeting.margin = meeting.margin > 0 ? greater(moved, kept) : lesser(moved, -kept);
+  }
+};
+
+/// Writes the seam planes and, if there are disparities, the shifts.
+struct GeometryStep {
+  SeamMap map;
+  Pyramid disparities;
+  float
+      exact_within;  ///< Radians from a seam within which the disparity is followed in full detail.
+
+  SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
+    const CameraNodes& nodes = map.cameras[camera];
+    if (x >= nodes.seam.width || y >= nodes.seam.height || (map.live >> camera & 1) == 0) return;
+    const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / nodes.seam_subdivision);
+    const bool shifted = disparities.count > 0;
+    const float near =
+        greater(shifted ? map.reach : 0, map.route != nullptr ? map.reach + map.route_range : 0);
+    const Float4 ray = shifted ? SeamMap::ray_at(nodes, at) : Float4{};
+    float margin = map.seam_range;
+    Pull pull{};
+    map.meet_rivals(camera, at, near, [&](const SeamMap::Meeting& meeting) {
+      margin = lesser(margin, meeting.margin);
+      if (shifted && meeting.strip != nullptr && meeting.strip->on_seam)
+        add(meeting, ray.xyz(), pull);
+    });
+    nodes.seam.row<std::uint16_t>(y)[x] = field_code(margin / (2 * map.seam_range));
+    if (!shifted) return;
+
+    Float2 shift{};
+    if (pull.weight > 0) {
+      // Seams that pull the same way ask for the same move, and not for twice as much.
+      const float crowding = greater(dot(pull.ways, pull.ways) / pull.weight, 1.0F);
+      shift = shift_to(nodes, at, ray, normalised(ray.xyz() + pull.move * (1 / crowding)));
+    }
+    nodes.shift.row<std::uint32_t>(y)[x] =
+        field_code(shift.x / shift_span) |
+        static_cast<std::uint32_t>(field_code(shift.y / shift_span)) << 16;
+  }
+
+ private:
+  struct Pull {
+    Float3 move;
+    Float3 ways;
+    float weight;
+  };
+
+  SEAMLINE_HOST_DEVICE void add(const SeamMap::Meeting& meeting, const Float3& direction,
+                                Pull& pull) const {
+    const Strip& strip = *meeting.strip;
+    // The fade goes by the fixed seam, so that the picture holds still when the seam moves.
+    const float full = lesser(greater(exact_within, map.route_range), 0.7F * map.reach);
+    const float away = std::abs(meeting.fixed_margin) + strip.beyond(meeting.place);
+    const float weight = eased((map.reach - away) / (map.reach - full));
+    if (weight == 0) return;
+
+    // Away from the seam one camera shows alone. It follows what lies on the seam, ever more
+    // smoothly, so that things beside the seam keep their shapes.
+    const float apart = std::abs(meeting.margin) - exact_within;
+    const Float2 place =
+        meeting.place + strip.crossing * (meeting.sign * meeting.margin / strip.step.x *
+                                          eased(apart / exact_within));
+    const float cells = apart / (4 * strip.step.x);
+    const float plane = lesser(std::log2(1 + greater(cells, 0.0F)), disparities.count - 1.0F);
+    const int finer = static_cast<int>(plane);
+    const int coarser = lesser(finer + 1, disparities.count - 1);
+    const Float2 disparity = disparities.read<Float2>(strip, finer, place) * (1 - plane + finer) +
+                             disparities.read<Float2>(strip, coarser, place) * (plane - finer);
+
+    const float height = dot(direction, strip.pole);
+    const Float3 across =
+        (strip.pole - direction * height) * (meeting.sign / std::sqrt(1.0001F - height * height));
+    const Float3 along =
+        (strip.side * dot(direction, strip.front) - strip.front * dot(direction, strip.side)) *
+        meeting.sign;
+    pull.move =
+        pull.move + (across * (disparity.x * strip.step.x) + along * (disparity.y * strip.step.y)) *
+                        (weight / 2);
+    pull.ways = pull.ways + across * weight;
+    pull.weight += weight;
+  }
+
+  /// Inverts the coarse nodes' rays, by two of Newton's steps.
+  static SEAMLINE_HOST_DEVICE Float2 shift_to(const CameraNodes& nodes, const Float2& at,
+                                              const Float4& ray, const Float3& target) {
+    const Float2 inward{2 * at.x < nodes.rays.width ? 1.0F : -1.0F,
+                        2 * at.y < nodes.rays.height ? 1.0F : -1.0F};
+    const Float3 u =
+        (SeamMap::ray_at(nodes, at + Float2{inward.x, 0}).xyz() - ray.xyz()) * inward.x;
+    const Float3 v =
+        (SeamMap::ray_at(nodes, at + Float2{0, inward.y}).xyz() - ray.xyz()) * inward.y;
+    const float determinant = dot(u, u) * dot(v, v) - dot(u, v) * dot(u, v);
+    if (!(determinant > 1e-3F * dot(u, u) * dot(v, v))) return {};
+    const auto step_from = [&](const Float4& from) {
+      const float a = dot(target - from.xyz(), u);
+      const float b = dot(target - from.xyz(), v);
+      return Float2{a * dot(v, v) - b * dot(u, v), b * dot(u, u) - a * dot(u, v)} *
+             (1 / determinant);
+    };
+    Float2 move = step_from(ray);
+    const Float4 reached = SeamMap::ray_at(nodes, at + move);
+    // It stops at the edge of what the camera shows.
+    move = reached.w < 0
+               ? move * clamped(ray.w / (ray.w - reached.w + 1e-9F), 0.0F, ray.w > 0 ? 1.0F : 0.0F)
+               : move + step_from(reached);
+    return {move.x * nodes.spacing.x, move.y * nodes.spacing.y};
+  }
+};
+
+}  // namespace seamline::kernels

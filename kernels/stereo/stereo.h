@@ -1,0 +1,171 @@
+// The searches of stereo matching. A disparity is an int16 in sixteenths of a pixel: the left
+// picture's pixel x shows what the right one has at x - disparity.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "kernels/geometry/vector.h"
+#include "kernels/runtime/plane_view.h"
+
+namespace seamline::kernels {
+
+inline constexpr int subpixel_steps = 16;
+inline constexpr std::int16_t no_match = INT16_MIN;
+inline constexpr int most_disparities = 256;
+inline constexpr int largest_block = 51;
+
+SEAMLINE_HOST_DEVICE int clamp_index(int index, int count) { return clamped(index, 0, count - 1); }
+
+/// The whole disparity that the search chose: refining never moves it by half a pixel.
+SEAMLINE_HOST_DEVICE int whole_pixels(int disparity) {
+  return (disparity + subpixel_steps / 2) >> 4;
+}
+
+/// What a search knows of one pixel's costs.
+struct Winner {
+  int index;  ///< Counted from the least disparity.
+  std::uint32_t cost;
+  std::uint32_t cost_before;  ///< At index - 1 and index + 1, where those exist.
+  std::uint32_t cost_after;
+  std::uint32_t rival_cost;  ///< The least at any index more than 1 away.
+};
+
+/// What to search, and where the answers go.
+struct DisparitySearch {
+  ConstView left;
+  ConstView right;
+  int least;  ///< The first disparity, in pixels.
+  int count;  ///< A multiple of 8.
+  bool subpixel;
+  int uniqueness;  ///< Per cent; 0 is no test.
+  View disparity;
+  View confidence;  ///< Bytes; may have no data.
+
+  /// False if record() needs only the differences between the winner's cost and its neighbours'.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool needs_rival() const {
+    return uniqueness > 0 || confidence.data != nullptr;
+  }
+
+  /// False if the winner's index is all that record() needs.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool needs_costs() const { return subpixel || needs_rival(); }
+
+  SEAMLINE_HOST_DEVICE void record(int x, int y, int index) const {
+    disparity.row<std::int16_t>(y)[x] = static_cast<std::int16_t>((least + index) * subpixel_steps);
+  }
+
+  SEAMLINE_HOST_DEVICE void record(int x, int y, const Winner& winner) const {
+    using Wide = std::uint64_t;
+    int value = (least + winner.index) * subpixel_steps;
+    if (subpixel && winner.index > 0 && winner.index < count - 1) {
+      value += vertex(winner.cost_before - winner.cost, winner.cost_after - winner.cost);
+    }
+    if (uniqueness > 0 && Wide{winner.rival_cost} * 100 <= Wide{winner.cost} * (100 + uniqueness)) {
+      value = no_match;
+    }
+    disparity.row<std::int16_t>(y)[x] = static_cast<std::int16_t>(value);
+    if (confidence.data != nullptr) {
+      const Wide lead = winner.rival_cost - winner.cost;
+      confidence.row(y)[x] =
+          lead == 0 ? 0 : static_cast<std::uint8_t>(lead * 255 / winner.rival_cost);
+    }
+  }
+
+ private:
+  /// The lowest point of the parabola through (-1, before), (0, 0) and (1, after), rounded to
+  /// sixteenths from -7 to 7. Three bits of long division: a GPU divides slowly.
+  static SEAMLINE_HOST_DEVICE int vertex(std::uint32_t before, std::uint32_t after) {
+    if (before == after) return 0;
+    const std::uint32_t sum = before + after;
+    const std::uint64_t slope = before > after ? before - after : after - before;
+    int steps = 0;
+    for (int bit = 4; bit > 0; bit /= 2) {
+      const std::uint64_t half_steps = 2 * (steps + bit) - 1;
+      if (half_steps * sum <= slope * subpixel_steps) steps += bit;
+    }
+    return before > after ? steps : -steps;
+  }
+};
+
+/// The pixels x0 <= x < x1 and y0 <= y < y1.
+struct Region {
+  int x0, y0, x1, y1;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool holds(int x, int y) const {
+    return x >= x0 && x < x1 && y >= y0 && y < y1;
+  }
+};
+
+/// Block matching by the sum of squared differences. Ties go to the least `index ^ 7`.
+///
+/// Only the region is written. It is not empty and lies `radius` inside the pictures; the right
+/// picture's first and last columns repeat.
+struct SsdJob {
+  DisparitySearch search;
+  int radius;
+  Region region;
+};
+void run(const SsdJob& job, Cpu target);
+void run(const SsdJob& job, Cuda target);
+
+/// Semi-global matching of every pixel, along its row and its column in both directions. The cost
+/// is the Hamming distance of census words; edges repeat. Ties go to the least index.
+struct SgmJob {
+  DisparitySearch search;
+  std::uint8_t* workspace;  ///< Of sgm_workspace_bytes(), aligned as allocate() does.
+};
+void run(const SgmJob& job, Cpu target);
+void run(const SgmJob& job, Cuda target);
+std::size_t sgm_workspace_bytes(int width, int height, int count, Cpu target);
+std::size_t sgm_workspace_bytes(int width, int height, int count, Cuda target);
+
+inline constexpr int census_radius = 2;
+
+/// A bit for each neighbour of (x, y) that is darker than it.
+SEAMLINE_HOST_DEVICE std::uint32_t census_word(const ConstView& picture, int x, int y) {
+  const std::uint8_t centre = picture.row(clamp_index(y, picture.height))[x];
+  std::uint32_t word = 0;
+  for (int j = -census_radius; j <= census_radius; ++j) {
+    const std::uint8_t* row = picture.row(clamp_index(y + j, picture.height));
+    for (int i = -census_radius; i <= census_radius; ++i) {
+      if (i == 0 && j == 0) continue;
+      word = word * 2 + (row[clamp_index(x + i, picture.width)] < centre ? 1 : 0);
+    }
+  }
+  return word;
+}
+
+/// What a path pays to change its disparity by one.
+inline constexpr int slope_penalty = 16;
+
+/// What it pays for any larger change: less across an edge in the picture, where objects end. With
+/// a cost of at most 24 on top, a path's value fits a byte.
+SEAMLINE_HOST_DEVICE int jump_penalty(int contrast) {
+  return greater(160 * 6 / (6 + contrast), slope_penalty);
+}
+
+/// The horizontal Sobel filter's 1-2-1 column runs over this.
+SEAMLINE_HOST_DEVICE int slope_x(const ConstView& picture, int x, int y) {
+  const std::uint8_t* row = picture.row(clamp_index(y, picture.height));
+  return row[clamp_index(x + 1, picture.width)] - row[clamp_index(x - 1, picture.width)];
+}
+
+/// Writes 1 for each pixel whose block has a mean measure of at least `least_mean`, and 0 for the
+/// others. For `non_zero` the edges repeat; for `sobel_magnitude`, only blocks inside count.
+struct BlockTestJob {
+  enum class Measure { sobel_magnitude, non_zero };
+
+  ConstView picture;
+  Measure measure;
+  int radius;
+  int least_mean;
+  View passed;  ///< Its rows start on multiples of 16 bytes, and are padded to them.
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE int least_sum() const {
+    return least_mean * (2 * radius + 1) * (2 * radius + 1);
+  }
+};
+void run(const BlockTestJob& job, Cpu target);
+void run(const BlockTestJob& job, Cuda target);
+
+}  // namespace seamline::kernels

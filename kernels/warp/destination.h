@@ -1,0 +1,43 @@
+// A frame as the kernels write it.
+#pragma once
+
+#include "kernels/warp/source.h"
+
+namespace seamline::kernels {
+
+struct Destination {
+  Layout layout;  ///< Not a packed 4:2:2 one. semi_planar16 holds 10 bits, at the top.
+  std::array<View, 3> planes;
+  Float2 chroma_site;  ///< From the top left pixel of a 2x2 block: 0 or 0.5.
+  Float3 black;
+
+  // For kernels that are not worth tuning. Each stores the components that its plane has.
+  SEAMLINE_HOST_DEVICE void store_pixel(int x, int y, const Float3& value, float alpha = 1) const {
+    if (layout != Layout::rgb) {
+      store(0, x, y, value.x);
+      return;
+    }
+    const std::array channels{value.x, value.y, value.z, alpha};
+    for (int c = 0; c < 4; ++c) store(0, 4 * x + c, y, channels[c]);
+  }
+  SEAMLINE_HOST_DEVICE void store_chroma(int column, int row, const Float3& value) const {
+    const bool planar = layout == Layout::planar;
+    store(1, planar ? column : 2 * column, row, value.y);
+    store(planar ? 2 : 1, planar ? column : 2 * column + 1, row, value.z);
+  }
+
+ private:
+  SEAMLINE_HOST_DEVICE void store(int plane, int x, int y, float value) const {
+    const View& to = planes[plane];
+    const bool deep = layout == Layout::semi_planar16;
+    const auto code = static_cast<int>(std::rint(saturated(value) * (deep ? 1023 : 255)));
+    if (deep) {
+      to.row(y)[2 * x] = static_cast<std::uint8_t>(code << 6);
+      to.row(y)[2 * x + 1] = static_cast<std::uint8_t>(code >> 2);
+    } else {
+      to.row(y)[x] = static_cast<std::uint8_t>(code);
+    }
+  }
+};
+
+}  // namespace seamline::kernels

@@ -1,0 +1,187 @@
+// The first step of tiler.h: a tile's patches, from a few probes.
+#pragma once
+
+#include "kernels/warp/tiler.h"
+
+namespace seamline::kernels {
+
+/// The directions of nine points that a surface passes through, row by row, and then of the four
+/// where it errs the most.
+class Probes {
+ public:
+  static constexpr int count = 13;
+
+  /// Call for each probe, and then close().
+  template <class AnySubject>
+  SEAMLINE_HOST_DEVICE void aim(int probe, const AnySubject& subject, TileCorner tile) {
+    const auto [s, t] = place_of(probe);
+    const Double2 pixel{tile.left - 0.5 + (s + 1) * tile_width / 2,
+                        tile.top - 0.5 + (t + 1) * tile_height / 2};
+    directions_[probe] = subject.direction_of(tile, pixel).value_or(Double3{});
+  }
+
+  SEAMLINE_HOST_DEVICE void close() {
+    complete_ = true;
+    double least_cosine = 1;
+    for (const Double3& direction : directions_) {
+      complete_ = complete_ && dot(direction, direction) > 0;
+      least_cosine = lesser(least_cosine, dot(direction, directions_[4]));
+    }
+    // The probes of a tile that is much of the sphere say little of what lies between them.
+    radius_ = least_cosine > 0.8 ? 1.2 * std::acos(least_cosine) : pi;
+  }
+
+  /// Holds all of the tile.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Cone cone() const { return {directions_[4], radius_}; }
+
+  /// False if no surface will do. `reach` holds the camera's pixels that the tile may show.
+  SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, double tolerance, Surface& surface,
+                                Bounds& reach) const {
+    if (!complete_) return false;
+    std::array<Double2, count> pixels;
+    for (int i = 0; i < count; ++i) {
+      const auto pixel = camera.geometry.pixel_of(directions_[i]);
+      if (!pixel) return false;
+      pixels[i] = *pixel;
+    }
+    surface = surface_through(camera.geometry, pixels);
+
+    double square = 0;
+    for (int i = node_count; i < count; ++i) {
+      const Double2 miss = camera.geometry.pixel_at(surface.precisely_at(place_of(i))) - pixels[i];
+      square = greater(square, miss.x * miss.x + miss.y * miss.y);
+    }
+    const double error = std::sqrt(square);
+
+    reach = {pixels[0], pixels[0]};
+    for (const Double2& pixel : pixels) reach.include(pixel);
+    // Between probes a parabola bulges by a quarter of its square term at most.
+    const double size = greater(reach.most.x - reach.least.x, reach.most.y - reach.least.y);
+    const double bulge = size / 8 + 4 * error;
+    reach = {reach.least - Double2{bulge, bulge}, reach.most + Double2{bulge, bulge}};
+    // Far outside the picture a poor fit does no harm.
+    return error <= tolerance || (error < size / 16 && !camera.outline.bounds.touches(reach));
+  }
+
+ private:
+  static constexpr int node_count = 9;
+
+  /// As (s, t).
+  SEAMLINE_HOST_DEVICE static Double2 place_of(int probe) {
+    constexpr double worst = 0.577;
+    const int row = probe / 3;
+    if (probe < node_count) return {probe % 3 - 1.0, row - 1.0};
+    const int corner = probe - node_count;
+    return {corner % 2 == 0 ? -worst : worst, corner < 2 ? -worst : worst};
+  }
+
+  /// The terms of the parabola through these values at -1, 0 and 1.
+  SEAMLINE_HOST_DEVICE static std::array<Double2, 3> parabola(const Double2& before,
+                                                              const Double2& middle,
+                                                              const Double2& after) {
+    return {middle, (after - before) * 0.5, (after + before) * 0.5 - middle};
+  }
+
+  SEAMLINE_HOST_DEVICE static Surface surface_through(const CameraGeometry& camera,
+                                                      const std::array<Double2, count>& pixels) {
+    const Double2 scale{1 / camera.size.x, 1 / camera.size.y};
+    const auto position = [&](int i) {
+      return Double2{(pixels[i].x + 0.5) * scale.x, (pixels[i].y + 0.5) * scale.y};
+    };
+    std::array<std::array<Double2, 3>, 3> rows;
+    for (int t = 0; t < 3; ++t) {
+      rows[t] = parabola(position(3 * t), position(3 * t + 1), position(3 * t + 2));
+    }
+    Surface surface;
+    for (int s = 0; s < 3; ++s) {
+      const auto terms = parabola(rows[0][s], rows[1][s], rows[2][s]);
+      for (int t = 0; t < 3; ++t) surface.terms[t].terms[s] = to_float(terms[t]);
+    }
+    return surface;
+  }
+
+  std::array<Double3, count> directions_;  ///< 0 where there is none.
+  bool complete_;                          ///< Every probe has a direction.
+  double radius_;
+};
+
+/// What a team shares while it surveys a batch of tiles, a few cameras at a time.
+struct SurveySheet {
+  static constexpr int tiles = 32;
+  static constexpr int cameras = 4;
+
+  struct Finding {
+    Outline::Cover cover;
+    bool fitted;  ///< The rest is good.
+    Surface surface;
+    std::array<std::uint16_t, 4> reach;
+  };
+
+  std::array<Probes, tiles> probes;
+  std::array<std::uint32_t, tiles> candidates;  ///< As the subject gives them.
+  std::array<int, tiles> last;                  ///< Each tile's last patch so far.
+  std::array<std::array<Finding, tiles>, cameras> findings;
+
+  SEAMLINE_HOST_DEVICE void look_for(const TileJob& job, int place, int index) {
+    Finding& found = findings[index % cameras][place];
+    const TiledCamera& camera = job.cameras[index];
+    found.cover = Outline::Cover::none;
+    if ((candidates[place] >> index & 1) == 0 || !probes[place].cone().touches(camera.cone)) return;
+    Bounds reach{};
+    found.fitted = probes[place].fit(camera, job.tolerance, found.surface, reach);
+    found.cover = found.fitted ? camera.outline.cover_of(reach) : Outline::Cover::part;
+    found.reach = reach_of(
+        {camera.geometry.position_of(reach.least), camera.geometry.position_of(reach.most)});
+  }
+
+  /// Where an array is full, it only counts what it would have added.
+  SEAMLINE_HOST_DEVICE void add_patch(const TileJob& job, int tile, int camera) {
+    const Finding& found = findings[camera % cameras][tile % tiles];
+    if (found.cover == Outline::Cover::none) return;
+    Patch patch{.camera = static_cast<std::int16_t>(camera)};
+    if (found.fitted) patch.surface = found.surface, patch.reach = found.reach;
+
+    int& previous = last[tile % tiles];
+    const int firsts = job.columns * job.rows;
+    const int index = previous == Patch::none ? tile : firsts + take_place(job.used->later_patches);
+    if (found.cover == Outline::Cover::part) {
+      patch.coverage = take_place(job.used->traces);
+      if (patch.coverage < job.room.traces)
+        job.traces[patch.coverage] = {index, tile, found.fitted};
+    }
+    if (index - firsts >= job.room.later_patches) return;
+    if (previous != Patch::none) job.patches[previous].next = index;
+    job.patches[previous = index] = patch;
+  }
+};
+
+SEAMLINE_HOST_DEVICE int survey_batches(const TileJob& job) {
+  return divide_up(job.columns * job.rows, SurveySheet::tiles);
+}
+
+template <class AnySubject, class Team>
+SEAMLINE_HOST_DEVICE void survey_batch(const TileJob& job, const AnySubject& subject, int batch,
+                                       const Team& team, SurveySheet& sheet) {
+  const int first = batch * SurveySheet::tiles;
+  const int count = lesser(job.columns * job.rows - first, SurveySheet::tiles);
+  team.each(count * Probes::count, [&](int i) {
+    sheet.probes[i % count].aim(i / count, subject, job.corner_of(first + i % count));
+  });
+  team.each(count, [&](int i) {
+    sheet.probes[i].close();
+    sheet.candidates[i] = subject.cameras_in(job.corner_of(first + i));
+    sheet.last[i] = Patch::none;
+    job.patches[first + i] = {};
+  });
+  for (int done = 0; done < job.camera_count; done += SurveySheet::cameras) {
+    const int cameras = lesser(job.camera_count - done, SurveySheet::cameras);
+    team.each(count * cameras, [&](int i) { sheet.look_for(job, i % count, done + i / count); });
+    team.each(count, [&](int i) {
+      for (int camera = done; camera < done + cameras; ++camera) {
+        sheet.add_patch(job, first + i, camera);
+      }
+    });
+  }
+}
+
+}  // namespace seamline::kernels

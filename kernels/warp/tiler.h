@@ -1,0 +1,123 @@
+// Lays the tiles of a picture: finds which cameras see each one, and where.
+//
+// A survey probes each tile at a few points, and fits a patch's surface to them. Where that cannot
+// tell which pixels the camera sees, or where they lie, it leaves the patch to be traced.
+#pragma once
+
+#include <atomic>
+#include <variant>
+
+#include "kernels/geometry/camera.h"
+#include "kernels/geometry/outline.h"
+#include "kernels/geometry/projection.h"
+#include "kernels/seam/strips.h"
+#include "kernels/warp/tiles.h"
+
+namespace seamline::kernels {
+
+// A subject says what a picture shows. cameras_in(tile) has a bit for each camera that the tile may
+// need, and direction_of(tile, pixel) takes any point of the tile, on its very edge too.
+
+struct TileCorner {
+  int left;
+  int top;
+};
+
+struct PanoramaSubject {
+  Panorama panorama;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
+    const Double2 first{1.0 * tile.left, 1.0 * tile.top};
+    const Bounds pixels{first, first + Double2{tile_width - 1, tile_height - 1}};
+    return panorama.direction_of(pixels.nearest_to(panorama.centre)) ? ~0U : 0U;
+  }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
+      TileCorner /*tile*/, const Double2& pixel) const {
+    return panorama.direction_of(pixel);
+  }
+};
+
+/// The strips as their first cameras see them, and beside that as their second ones do.
+struct StripSubject {
+  Atlas atlas;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
+    return 1U << atlas.strip_at(tile.top).cameras[tile.left / atlas.width];
+  }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
+      TileCorner tile, const Double2& pixel) const {
+    const int first_column = tile.left / atlas.width * atlas.width;
+    return atlas.strip_at(tile.top).direction_at(pixel + Double2{0.5 - first_column, 0.5});
+  }
+};
+
+using Subject = std::variant<PanoramaSubject, StripSubject>;
+
+struct TiledCamera {
+  CameraGeometry geometry;
+  Outline outline;
+  Cone cone;  ///< Holds all that it shows.
+};
+
+/// The lengths of a tiling's arrays.
+struct TileCounts {
+  int later_patches;  ///< Past each tile's first.
+  int traces;
+  int tables;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool fit_in(const TileCounts& room) const {
+    return later_patches <= room.later_patches && traces <= room.traces && tables <= room.tables;
+  }
+};
+
+/// A patch that is left to be traced. Its coverage has the same index as this.
+struct Trace {
+  int patch;
+  int tile;
+  bool fitted;  ///< Its surface is good.
+};
+
+/// All pointers are in the back end's memory.
+struct TileJob {
+  const TiledCamera* cameras;
+  int camera_count;
+  double tolerance;  ///< The most that a surface may be off, in its camera's pixels.
+
+  int columns;
+  int rows;
+  Patch* patches;
+  Trace* traces;
+  TileCoverage* coverages;
+  TilePositions* tables;
+  TileCounts room;
+  TileCounts* used;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE TileCorner corner_of(int tile) const {
+    return {tile % columns * tile_width, tile / columns * tile_height};
+  }
+};
+
+/// Waits for the work. Unless the result fits in `job.room`, the tiles are not whole, and at least
+/// that much room is needed.
+TileCounts run(const TileJob& job, const Subject& subject, Cpu target);
+TileCounts run(const TileJob& job, const Subject& subject, Cuda target);
+
+/// The next place in an array that many threads fill.
+SEAMLINE_HOST_DEVICE int take_place(int& count) {
+#ifdef __CUDA_ARCH__
+  return atomicAdd(&count, 1);
+#else
+  return std::atomic_ref(count).fetch_add(1, std::memory_order_relaxed);
+#endif
+}
+
+/// Patch::reach, for a rectangle of positions.
+SEAMLINE_HOST_DEVICE std::array<std::uint16_t, 4> reach_of(const Bounds& positions) {
+  const auto& [least, most] = positions;
+  const auto code = [](double position, int up) {
+    return static_cast<std::uint16_t>(clamped(position * 65535 + up, 0.0, 65535.0));
+  };
+  return {code(least.x, 0), code(least.y, 0), code(most.x, 1), code(most.y, 1)};
+}
+
+}  // namespace seamline::kernels

@@ -1,0 +1,300 @@
+// Bundle adjustment. The derivatives are differences of CameraModel's own results, so that every
+// lens model can be adjusted, and none is written twice.
+#include "tools/calibrate/bundle_adjustment.h"
+
+#include <ceres/cost_function.h>
+#include <ceres/evaluation_callback.h>
+#include <ceres/loss_function.h>
+#include <ceres/problem.h>
+#include <ceres/solver.h>
+
+#include "core/rig/pose.h"
+
+namespace seamline::calibration {
+namespace {
+
+/// How a camera differs from where it started and from its expected lens: a turn in radians, the
+/// focal length's logarithm, the centre in spans, PTLens's b and c, and rim_shape().
+enum Term { turn_x, turn_y, turn_z, focal, centre_x, centre_y, ptlens_b, ptlens_c, rim, terms };
+using Change = std::array<double, terms>;
+
+/// PTLens's a, b and c for a curve that bends the edge of a picture, and all but leaves the rest:
+/// x (x - 0.2) (x - 0.6) (x - 0.85), where x is 1 at half the span. Fisheyes squeeze their rims so.
+std::array<double, 3> rim_shape(const Camera& camera) {
+  const double own = camera.lens.ptlens_radius;
+  const double x = (own > 0 ? 2 * own : std::min(camera.width, camera.height)) / span_of(camera);
+  return {x * x * x, -1.65 * x * x, 0.8 * x};
+}
+
+/// How far each term is likely to go; 0 holds it.
+Change spread_of_make(const Camera& camera, Freedom freedom) {
+  if (freedom == Freedom::rotations) return {};
+  if (freedom == Freedom::focal_lengths) return {0, 0, 0, 0.5};
+  // A circle shows where its centre is.
+  if (is_circular(camera)) return {0, 0, 0, 0.5, 0.003, 0.003, 0.03, 0.004, 0.5};
+  return {0, 0, 0, 0.5, 0.04, 0.04, 0.04, 0.004, 0.02};
+}
+
+Change spread_of_camera(const Camera& camera, Freedom freedom, bool turns) {
+  const double turn = turns ? 10 : 0;
+  if (freedom != Freedom::lenses) return {turn, turn, turn};
+  const double centre = is_circular(camera) ? 0.003 : 0.01;
+  return {turn, turn, turn, 0.01, centre, centre};
+}
+
+struct Block {
+  Change values{};
+  Change spread{};
+};
+
+/// The unknowns, and the cameras that they make.
+class Unknowns : public ceres::EvaluationCallback {
+ public:
+  static constexpr double nudge = 1e-6;
+
+  /// A camera as it is, and with each term nudged that is free.
+  struct Models {
+    CameraModel plain;
+    std::array<std::optional<CameraModel>, terms> nudged;
+  };
+
+  Unknowns(const Estimate& start, Freedom freedom) : start_(start), own(start.cameras.size()) {
+    for (int i = 0; i < std::ssize(own); ++i) {
+      const double share = 1.0 / std::ranges::count(start.makes, start.makes[i]);
+      Block& make = make_of(i);
+      make.spread = spread_of_make(start.cameras[i], freedom);
+      for (int term = focal; term < terms; ++term) {
+        if (make.spread[term] > 0) make.values[term] += share * change_so_far(i)[term];
+      }
+    }
+    for (int i = 0; i < std::ssize(own); ++i) {
+      own[i].spread = spread_of_camera(start.cameras[i], freedom, i > 0);
+      for (int term = focal; term < terms; ++term) {
+        if (own[i].spread[term] == 0) continue;
+        own[i].values[term] = change_so_far(i)[term] - make_of(i).values[term];
+      }
+    }
+  }
+
+  Block& make_of(int camera) { return makes[start_.makes[camera]]; }
+
+  Camera camera(int i, int nudged_term = terms) {
+    Change change{};
+    for (int term = 0; term < terms; ++term) {
+      change[term] =
+          own[i].values[term] + make_of(i).values[term] + (term == nudged_term ? nudge : 0);
+    }
+    Camera camera = start_.cameras[i];
+    camera.rotation = rotation_of(to_world(
+        axes_of(camera.rotation), turned_about({change[turn_x], change[turn_y], change[turn_z]})));
+    Lens& lens = camera.lens = start_.expected[i];
+    lens.focal = {lens.focal.x * std::exp(change[focal]), lens.focal.y * std::exp(change[focal])};
+    lens.centre.x += change[centre_x] * span_of(camera);
+    lens.centre.y += change[centre_y] * span_of(camera);
+    const auto [a, b, c] = rim_shape(camera);
+    lens.ptlens[0] += a * change[rim];
+    lens.ptlens[1] += b * change[rim] + change[ptlens_b];
+    lens.ptlens[2] += c * change[rim] + change[ptlens_c];
+    return camera;
+  }
+
+  void PrepareForEvaluation(bool with_derivatives, bool /*is_new*/) override {
+    models.clear();
+    for (int i = 0; i < std::ssize(own); ++i) {
+      models.push_back({CameraModel(camera(i))});
+      for (int term = 0; term < terms && with_derivatives; ++term) {
+        if (own[i].spread[term] + make_of(i).spread[term] == 0) continue;
+        models[i].nudged[term].emplace(camera(i, term));
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] Change change_so_far(int i) const {
+    const Lens& now = start_.cameras[i].lens;
+    const Lens& expected = start_.expected[i];
+    Change change{0, 0, 0, std::log(now.focal.x / expected.focal.x)};
+    change[centre_x] = (now.centre.x - expected.centre.x) / span_of(start_.cameras[i]);
+    change[centre_y] = (now.centre.y - expected.centre.y) / span_of(start_.cameras[i]);
+    const auto [a, b, c] = rim_shape(start_.cameras[i]);
+    change[rim] = (now.ptlens[0] - expected.ptlens[0]) / a;
+    change[ptlens_b] = now.ptlens[1] - expected.ptlens[1] - b * change[rim];
+    change[ptlens_c] = now.ptlens[2] - expected.ptlens[2] - c * change[rim];
+    return change;
+  }
+
+  const Estimate& start_;
+
+ public:
+  std::vector<Block> own;
+  std::map<int, Block> makes;
+  std::vector<Models> models;
+};
+
+/// Pulls a block towards no change.
+class Expectation : public ceres::CostFunction {
+ public:
+  explicit Expectation(const Change& spread) : spread_(spread) {
+    set_num_residuals(terms);
+    mutable_parameter_block_sizes()->push_back(terms);
+  }
+
+  bool Evaluate(const double* const* values, double* residuals, double** slopes) const override {
+    double* const slope = slopes != nullptr ? slopes[0] : nullptr;
+    if (slope != nullptr) std::fill_n(slope, terms * terms, 0);
+    for (int term = 0; term < terms; ++term) {
+      const double stiffness = spread_[term] > 0 ? 1 / spread_[term] : 1;
+      residuals[term] = values[0][term] * stiffness;
+      if (slope != nullptr) slope[term * terms + term] = stiffness;
+    }
+    return true;
+  }
+
+ private:
+  Change spread_;
+};
+
+/// How far from its pixel in one camera a point lands that comes from its pixel in another.
+class Miss : public ceres::CostFunction {
+ public:
+  struct End {
+    int camera;
+    Double2 pixel;
+  };
+
+  Miss(Unknowns& unknowns, const End& from, const End& to, double scale)
+      : unknowns_(unknowns), from_(from), to_(to), scale_(scale) {
+    uses_ = {{&unknowns.own[from.camera], true, false},
+             {&unknowns.own[to.camera], false, true},
+             {&unknowns.make_of(from.camera), true, false}};
+    if (Block* make = &unknowns.make_of(to.camera); make == uses_.back().block) {
+      uses_.back().moves_to = true;
+    } else {
+      uses_.push_back({make, false, true});
+    }
+    set_num_residuals(2);
+    mutable_parameter_block_sizes()->assign(uses_.size(), terms);
+  }
+
+  [[nodiscard]] std::vector<double*> blocks() const {
+    std::vector<double*> blocks;
+    blocks.reserve(uses_.size());
+    for (const Use& use : uses_) blocks.push_back(use.block->values.data());
+    return blocks;
+  }
+
+  bool Evaluate(const double* const* /*values*/, double* residuals,
+                double** slopes) const override {
+    const auto& from = unknowns_.models[from_.camera];
+    const auto& to = unknowns_.models[to_.camera];
+    const auto direction = from.plain.direction_of(from_.pixel);
+    const auto landing = land(direction, to.plain);
+    const Double2 miss = landing ? (*landing - to_.pixel) * scale_ : Double2{Geometry::far_off, 0};
+    residuals[0] = miss.x;
+    residuals[1] = miss.y;
+
+    const auto slope_to = [&](const std::optional<Double2>& moved) {
+      return landing && moved ? (*moved - *landing) * (scale_ / Unknowns::nudge) : Double2{0, 0};
+    };
+    for (int term = 0; term < terms && slopes != nullptr; ++term) {
+      Double2 by_from{0, 0};
+      Double2 by_to{0, 0};
+      if (const auto& model = from.nudged[term]) {
+        by_from = slope_to(land(model->direction_of(from_.pixel), to.plain));
+      }
+      if (const auto& model = to.nudged[term]) by_to = slope_to(land(direction, *model));
+      for (std::size_t i = 0; i < uses_.size(); ++i) {
+        const auto& [block, moves_from, moves_to] = uses_[i];
+        const bool is_free = block->spread[term] > 0;
+        const Double2 slope =
+            by_from * (is_free && moves_from ? 1 : 0) + by_to * (is_free && moves_to ? 1 : 0);
+        slopes[i][term] = slope.x;
+        slopes[i][terms + term] = slope.y;
+      }
+    }
+    return true;
+  }
+
+ private:
+  struct Use {
+    Block* block;
+    bool moves_from;
+    bool moves_to;
+  };
+
+  static std::optional<Double2> land(const std::optional<Double3>& ray, const CameraModel& model) {
+    return ray ? model.pixel_of(*ray) : std::nullopt;
+  }
+
+  const Unknowns& unknowns_;
+  End from_;
+  End to_;
+  double scale_;
+  std::vector<Use> uses_;
+};
+
+std::vector<Camera> cameras_of(Unknowns& unknowns) {
+  std::vector<Camera> cameras;
+  cameras.reserve(unknowns.own.size());
+  for (int i = 0; i < std::ssize(unknowns.own); ++i) cameras.push_back(unknowns.camera(i));
+  return cameras;
+}
+
+void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
+  // Neighbouring matches share their errors, such as parallax, so a pair's count for only so many
+  // against the expectations.
+  constexpr double most_independent = 60;
+  constexpr std::size_t most_used = 400;
+  ceres::Problem::Options with_models;
+  with_models.evaluation_callback = &unknowns;
+  ceres::Problem problem(with_models);
+  const auto expect = [&](Block& block) {
+    problem.AddResidualBlock(new Expectation(block.spread), nullptr, block.values.data());
+  };
+  for (Block& block : unknowns.own) expect(block);
+  for (auto& [make, block] : unknowns.makes) expect(block);
+
+  const std::vector<Camera> cameras = cameras_of(unknowns);
+  for (const auto& [pair, points] : matches) {
+    const std::size_t used = std::min(points.size(), most_used);
+    if (used == 0) continue;
+    auto* loss =
+        new ceres::ScaledLoss(new ceres::CauchyLoss(tolerance),
+                              std::min(1.0, most_independent / used) * 4 / (tolerance * tolerance),
+                              ceres::TAKE_OWNERSHIP);
+    for (std::size_t i = 0; i < used; ++i) {
+      const Match& match = points[i * points.size() / used];
+      Miss::End from{pair.first, match.first};
+      Miss::End to{pair.second, match.second};
+      // Measured in one camera alone, the misses would shrink with its picture.
+      if (i % 2 == 1) std::swap(from, to);
+      const Camera& target = cameras[to.camera];
+      auto* miss = new Miss(unknowns, from, to, working_scale(target.width, target.height));
+      problem.AddResidualBlock(miss, loss, miss->blocks());
+    }
+  }
+  ceres::Solver::Options options;
+  options.max_num_iterations = 30;
+  options.function_tolerance = 1e-4;
+  options.initial_trust_region_radius = 1e6;
+  options.logging_type = ceres::SILENT;
+  ceres::Solver::Summary summary;
+  ceres::Solve(options, &problem, &summary);
+}
+
+}  // namespace
+
+void adjust(Estimate& estimate, const Matches& matches, Freedom freedom, double tolerance) {
+  Unknowns unknowns(estimate, freedom);
+  // The loss tightens as the fit improves.
+  double last = INFINITY;
+  for (int round = 0; round < 5; ++round) {
+    const double next =
+        std::max(tolerance, 2 * Geometry(cameras_of(unknowns)).median_miss(matches));
+    if (next > 0.7 * last) break;
+    solve(unknowns, matches, last = next);
+  }
+  estimate.cameras = cameras_of(unknowns);
+}
+
+}  // namespace seamline::calibration
