@@ -99,7 +99,7 @@ void ColourConverter::convert(const ConstFrame& source, const ColourEncoding& fr
     recolouring_ = {std::span(&recolouring, 1), stream};
     tabulated_ = {from, to};
   }
-  const kernels::Source read = source_of(source);
+  const kernels::WarpSource read = source_of(source);
   launch(kernels::RecolourJob{read.layout, read.planes, to_rgb(source.format), recolouring_.data(),
                               from_rgb(destination.format), destination_of(destination)},
          stream);

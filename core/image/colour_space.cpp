@@ -85,9 +85,9 @@ Affine from_rgb(const FrameFormat& format) {
                codes);
 }
 
-kernels::Light light_of(const Camera& camera) {
+kernels::PhotometricCorrection correction_of(const Camera& camera) {
   const Colour& colour = camera.colour;
-  const auto lift = [&](double cast) {
+  const auto encoded_gain = [&](double cast) {
     return static_cast<float>(
         std::pow(std::exp2(colour.exposure) / cast, kernels::transfer_exponent));
   };
@@ -99,7 +99,7 @@ kernels::Light light_of(const Camera& camera) {
                               0.5F + static_cast<float>(colour.vignette_shift.y + 0.5) / height},
                              {width / half_diagonal, height / half_diagonal}};
   std::ranges::copy(colour.vignette, vignette.terms.begin());
-  return {{lift(colour.red), lift(1), lift(colour.blue)}, 0, vignette};
+  return {{encoded_gain(colour.red), encoded_gain(1), encoded_gain(colour.blue)}, 0, vignette};
 }
 
 bool is_neutral(const Colour& colour) {

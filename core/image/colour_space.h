@@ -16,7 +16,7 @@ kernels::Affine from_rgb(const FrameFormat& format);
 kernels::Affine chain(const kernels::Affine& first, const kernels::Affine& second);
 
 /// What undoes the exposure, cast and vignetting that the rig gives for a camera.
-kernels::Light light_of(const Camera& camera);
+kernels::PhotometricCorrection correction_of(const Camera& camera);
 /// True if that changes nothing that anyone could see.
 bool is_neutral(const Colour& colour);
 

@@ -24,11 +24,11 @@ bool is_packed(kernels::Layout layout) {
 
 }  // namespace
 
-kernels::Source source_of(const ConstFrame& frame) {
+kernels::WarpSource source_of(const ConstFrame& frame) {
   const FrameFormat& format = frame.format;
   const auto width = static_cast<float>(format.width);
   const auto height = static_cast<float>(format.height);
-  kernels::Source source{layout_of(format.pixels)};
+  kernels::WarpSource source{layout_of(format.pixels)};
   source.planes[0] = {view_of(frame.planes[0]), {{width, height}, {0, 0}}};
   source.planes[0].view.width = format.width;
 

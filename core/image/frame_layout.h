@@ -7,7 +7,7 @@
 namespace seamline {
 
 /// Leaves `fields` empty.
-kernels::Source source_of(const ConstFrame& frame);
+kernels::WarpSource source_of(const ConstFrame& frame);
 
 /// Throws for a format that can only be read.
 kernels::Destination destination_of(const Frame& frame);

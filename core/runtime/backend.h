@@ -42,7 +42,7 @@ void launch(const Job& job, Stream stream) {
 }
 
 template <class Byte>
-kernels::BasicView<Byte> view_of(const BasicPlane<Byte>& plane) {
+kernels::BasicPlaneView<Byte> view_of(const BasicPlane<Byte>& plane) {
   return {plane.data, plane.stride, plane.width, plane.height};
 }
 

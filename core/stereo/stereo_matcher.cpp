@@ -101,10 +101,10 @@ class StereoMatcher::Implementation {
              {radius_, radius_, width_ - radius_, height_ - radius_}, stream);
     }
 
-    const auto test_blocks = [&](const kernels::ConstView& picture, Measure measure, int least_mean,
-                                 const OwnedPlane& result) {
-      const kernels::View passed = view_of(result.view());
-      if (picture.data == nullptr || passed.data == nullptr) return kernels::View{};
+    const auto test_blocks = [&](const kernels::ConstPlaneView& picture, Measure measure,
+                                 int least_mean, const OwnedPlane& result) {
+      const kernels::PlaneView passed = view_of(result.view());
+      if (picture.data == nullptr || passed.data == nullptr) return kernels::PlaneView{};
       launch(kernels::BlockTestJob{picture, measure, radius_, least_mean, passed}, stream);
       return passed;
     };
@@ -148,8 +148,8 @@ class StereoMatcher::Implementation {
     launch(kernels::StereoStepJob{width_, height_, step}, stream);
   }
 
-  [[nodiscard]] kernels::ConstView prefilter(const ConstPlane& picture, const OwnedPlane& filtered,
-                                             Stream stream) const {
+  [[nodiscard]] kernels::ConstPlaneView prefilter(const ConstPlane& picture,
+                                                  const OwnedPlane& filtered, Stream stream) const {
     if (filtered.view().data == nullptr) return view_of(picture);
     each_pixel(
         kernels::PrefilterStep{view_of(picture), settings_.prefilter_cap, view_of(filtered.view())},

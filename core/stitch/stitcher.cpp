@@ -33,19 +33,19 @@ class Stitcher::Implementation {
         canvas_(rig_, plan_, tile_panorama(panorama(look_), plan_.tiled_cameras, stream),
                 panorama_style(), stream),
         analysis_(rig_, plan_, settings_, stream) {
-    const SeamScales& scales = plan_.scales;
-    settings_.bands = scales.bands;
+    const SeamParameters& parameters = plan_.parameters;
+    settings_.bands = parameters.bands;
     if (settings_.blend == Blend::multiband) {
-      settings_.blend_width =
-          kernels::degrees(scales.band_planes > 0 ? scales.widest_band() : scales.feather);
+      settings_.blend_width = kernels::degrees(parameters.band_planes > 0 ? parameters.widest_band()
+                                                                          : parameters.feather);
     }
     if (plan_.layout.height == 0) return;
     // Matching must not see aliases. Means and differences over cells hardly mind them.
-    const double pixel = scales.disparities > 0   ? scales.pixel
-                         : scales.band_planes > 0 ? scales.pixel / 3
-                                                  : 0;
-    strip_canvas_.emplace(rig_, plan_, plan_.tile_strips(stream), Canvas::Style{.pixel = pixel},
-                          stream);
+    const double pixel = parameters.disparities > 0   ? parameters.radians_per_pixel
+                         : parameters.band_planes > 0 ? parameters.radians_per_pixel / 3
+                                                      : 0;
+    strip_canvas_.emplace(rig_, plan_, plan_.tile_strips(stream),
+                          TileRenderer::Style{.pixel = pixel}, stream);
     for (OwnedFrame& frame : strips_) {
       frame = {frame_format(PixelFormat::rgba, 2 * plan_.layout.width, plan_.layout.height),
                backend_};
@@ -56,7 +56,7 @@ class Stitcher::Implementation {
     check_arguments(inputs, output, stream);
     // This waits for the stream, so it comes before the frame's other work is queued.
     const bool turned = std::exchange(tiled_look_, std::nullopt) != look_;
-    if (turned) canvas_.turn_to(panorama(look_), stream);
+    if (turned) canvas_.set_view(panorama(look_), stream);
     tiled_look_ = look_;
 
     CameraSet live;
@@ -64,20 +64,20 @@ class Stitcher::Implementation {
       live[i] = inputs[rig_.cameras[i].input].has_value();
     }
     if (live != live_ && strip_canvas_) strip_canvas_->cull(live, nullptr, 0, stream);
-    bool moved = analysis_.collect(stream) || live != live_;
+    bool moved = analysis_.apply_results(stream) || live != live_;
     live_.reset();
 
     // A live frame is drawn first, and studied afterwards. Any other is studied meanwhile.
     const bool study_first = analysis_.wants_frame() && !analysis_.is_live();
-    const bool strips_first = study_first || plan_.scales.band_planes > 0;
+    const bool strips_first = study_first || plan_.parameters.band_planes > 0;
     if (strips_first) draw_strips(inputs, stream);
-    if (analysis_.wants_to_settle()) analysis_.settle(pictures(), stream), moved = true;
+    if (analysis_.wants_to_settle()) analysis_.converge(pictures(), stream), moved = true;
     const kernels::StripPictures drawn = pictures();
-    if (study_first) study(stream);
+    if (study_first) analyse(stream);
 
-    if (moved) fields_.update_geometry(live, analysis_.route(), drawn.disparities, stream);
+    if (moved) fields_.update_geometry(live, analysis_.path(), drawn.disparities, stream);
     if (moved || turned) {
-      canvas_.cull(live, fields_.in_back_end(), plan_.scales.corrected_within, stream);
+      canvas_.cull(live, fields_.in_back_end(), plan_.parameters.corrected_within, stream);
     }
     live_ = live;
     if (settings_.view == View::mask) {
@@ -85,11 +85,11 @@ class Stitcher::Implementation {
       return;
     }
     fields_.update_bands(drawn, from_rgb(output.format), stream);
-    canvas_.draw(inputs, fields_.on_host(), drawn.lights, output, stream);
+    canvas_.draw(inputs, fields_.on_host(), drawn.corrections, output, stream);
 
     if (!analysis_.wants_frame()) return;
     if (!strips_first) draw_strips(inputs, stream);
-    study(stream);
+    analyse(stream);
   }
 
   void steer(const Look& look) {
@@ -99,16 +99,16 @@ class Stitcher::Implementation {
 
   [[nodiscard]] const StitchSettings& settings() const { return settings_; }
   [[nodiscard]] const Output& output() const { return output_; }
-  [[nodiscard]] Analysis& analysis() { return analysis_; }
+  [[nodiscard]] RigAnalysis& analysis() { return analysis_; }
 
  private:
   [[nodiscard]] kernels::Panorama panorama(const Look& look) const {
     return framed_panorama(output_, look, size_.width, size_.height);
   }
 
-  [[nodiscard]] Canvas::Style panorama_style() const {
-    Canvas::Style style{fields_.blending(), settings_.interpolation == Interpolation::bicubic,
-                        typical_pixel(panorama(look_))};
+  [[nodiscard]] TileRenderer::Style panorama_style() const {
+    TileRenderer::Style style{fields_.blending(), settings_.interpolation == Interpolation::bicubic,
+                              typical_pixel(panorama(look_))};
     if (settings_.view == View::coverage) style.tint = tint_of;
     if (settings_.view == View::difference)
       style.tint = [](int /*camera*/) { return kernels::Affine{}; };
@@ -122,11 +122,11 @@ class Stitcher::Implementation {
 
   [[nodiscard]] kernels::StripPictures pictures() const {
     return {plan_.atlas(), view_of(strips_[free_strips_].view().planes[0]),
-            strip_canvas_ ? strip_canvas_->tiles() : kernels::Tiles{}, analysis_.lights(),
+            strip_canvas_ ? strip_canvas_->tiles() : kernels::Tiles{}, analysis_.corrections(),
             analysis_.disparities()};
   }
 
-  void study(Stream stream) {
+  void analyse(Stream stream) {
     analysis_.start(pictures(), stream);
     free_strips_ = 1 - free_strips_;
   }
@@ -166,14 +166,14 @@ class Stitcher::Implementation {
   Size size_;
   Look look_;
   std::optional<Look> tiled_look_;  ///< None while the tiles are not whole.
-  Plan plan_;
-  SeamFields fields_;
-  Canvas canvas_;
-  std::optional<Canvas> strip_canvas_;
+  StitchPlan plan_;
+  SeamMaps fields_;
+  TileRenderer canvas_;
+  std::optional<TileRenderer> strip_canvas_;
   std::array<OwnedFrame, 2> strips_;  ///< One may be under study while the other is drawn.
   int free_strips_ = 0;
   std::optional<CameraSet> live_;  ///< The cameras that the fields and tiles are made for.
-  Analysis analysis_;              ///< Last, as its work reads the rest.
+  RigAnalysis analysis_;           ///< Last, as its work reads the rest.
 };
 
 Stitcher::Stitcher(const Rig& rig, int width, int height, const StitchSettings& settings,

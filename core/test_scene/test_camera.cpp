@@ -18,13 +18,13 @@ using kernels::Sphere;
 
 Eye eye_of(const Camera& camera) {
   const CameraModel model(camera);
-  const kernels::Light colour = light_of(camera);
+  const kernels::PhotometricCorrection colour = correction_of(camera);
   const auto [x, y, z] = camera.position.value_or(std::array<double, 3>{});
   Eye eye{.lens = model.lens(),
           .axes = model.axes(),
           .origin = to_float(Double3{x, y, z}),
           .rig_size = {1.0 * camera.width, 1.0 * camera.height},
-          .lift = colour.lift,
+          .encoded_gain = colour.encoded_gain,
           .vignette = colour.vignette};
   if (camera.crop && camera.crop->circle) {
     const Box& box = camera.crop->box;
@@ -40,7 +40,7 @@ std::vector<Eye> eyes_of(const Rig& rig, int input, const FrameFormat& format, c
     return {{.ideal = true,
              .panorama = framed_panorama(framed_output(rig, {}), look, format.width, format.height),
              .rig_size = {1.0 * format.width, 1.0 * format.height},
-             .lift = {1, 1, 1},
+             .encoded_gain = {1, 1, 1},
              .vignette = {.terms = {1}}}};
   }
   check_input(rig, input, format.width, format.height);
@@ -114,7 +114,7 @@ TestCamera::TestCamera(const Rig& rig, int input, const FrameFormat& format,
   }
   eyes_ = upload<Eye>(eyes, stream);
 
-  const kernels::ShootJob on_host{
+  const kernels::RenderSceneJob on_host{
       .eyes = eyes.data(), .eye_count = eye_count_, .destination = destination_of(canvas_.view())};
   for (int top = 0; top < format.height; top += kernels::shot_side) {
     for (int left = 0; left < format.width; left += kernels::shot_side) {
@@ -125,8 +125,9 @@ TestCamera::TestCamera(const Rig& rig, int input, const FrameFormat& format,
   shots_ = Buffer(squares_.size() * sizeof(kernels::Shot), stream.backend());
 }
 
-TestCamera::Square TestCamera::square_at(const kernels::ShootJob& on_host, int left, int top) {
-  const kernels::View& frame = on_host.destination.planes[0];
+TestCamera::Square TestCamera::square_at(const kernels::RenderSceneJob& on_host, int left,
+                                         int top) {
+  const kernels::PlaneView& frame = on_host.destination.planes[0];
   const auto position = [&](double across, double down) {
     return Double2{std::min((left + across * kernels::shot_side) / frame.width, 1.0),
                    std::min((top + down * kernels::shot_side) / frame.height, 1.0)};
@@ -148,7 +149,7 @@ TestCamera::Square TestCamera::square_at(const kernels::ShootJob& on_host, int l
   return square;
 }
 
-ConstFrame TestCamera::film(double seconds, double gain, Stream stream) {
+ConstFrame TestCamera::render(double seconds, double gain, Stream stream) {
   const std::vector<Sphere> before = std::exchange(drawn_spheres_, test_spheres(seconds));
   const bool from_picture = picture_.view().data != nullptr;
   std::uint32_t moved = 0;
@@ -172,7 +173,7 @@ ConstFrame TestCamera::film(double seconds, double gain, Stream stream) {
   send(drawn_spheres_, spheres_, stream);
   send(due_, shots_, stream);
   launch(
-      kernels::ShootJob{
+      kernels::RenderSceneJob{
           reinterpret_cast<const Eye*>(eyes_.data()), eye_count_,
           reinterpret_cast<const kernels::Shot*>(shots_.data()), static_cast<int>(due_.size()),
           reinterpret_cast<const Sphere*>(spheres_.data()),

@@ -27,7 +27,7 @@ class TestCamera {
 
   /// Draws the scene at a time, with `gain` times the light. The frame is this object's own, in the
   /// back end's memory: only what has changed is drawn again. Wait for the stream between calls.
-  ConstFrame film(double seconds, double gain, Stream stream);
+  ConstFrame render(double seconds, double gain, Stream stream);
 
  private:
   struct Square {
@@ -36,7 +36,7 @@ class TestCamera {
     Double3 origin;
   };
 
-  [[nodiscard]] static Square square_at(const kernels::ShootJob& on_host, int left, int top);
+  [[nodiscard]] static Square square_at(const kernels::RenderSceneJob& on_host, int left, int top);
 
   OwnedFrame canvas_;
   OwnedPlane picture_;

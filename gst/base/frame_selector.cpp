@@ -12,7 +12,7 @@ constexpr std::int64_t rounding = GST_MSECOND;
 
 /// How far from the output's time a frame is still the right one. Without jitter it is half a
 /// period, and a whole period means that a frame is missing.
-std::int64_t reach(std::int64_t period) { return period - period / 10; }
+std::int64_t tolerance(std::int64_t period) { return period - period / 10; }
 
 std::int64_t capped(double time) {
   return static_cast<std::int64_t>(std::min<double>(time, longest_time));
@@ -27,7 +27,7 @@ GstSegment segment_of(GstAggregatorPad* pad) {
 
 }  // namespace
 
-std::optional<FrameChoice::Timed> FrameChoice::peek(const Demand& demand) {
+std::optional<FrameSelector::Timed> FrameSelector::peek(const FrameRequest& request) {
   while (auto buffer = adopt(gst_aggregator_pad_peek_buffer(pad_))) {
     const GstSegment segment = segment_of(pad_);
     const GstClockTime pts = GST_BUFFER_PTS(buffer.get());
@@ -51,23 +51,23 @@ std::optional<FrameChoice::Timed> FrameChoice::peek(const Demand& demand) {
     // Cameras slow down in poor light without saying so. One long interval is a dropout instead.
     frame.period = std::max(capped(std::max<double>(nominal, duration) / speed),
                             std::ranges::min(past_.intervals));
-    if (frame.period == 0) frame.period = demand.output_period;
+    if (frame.period == 0) frame.period = request.output_period;
     // In a recording, a long frame is one before a hole, and is no more due early than another.
-    const std::int64_t usual = nominal > 0 ? capped(nominal / speed) : demand.output_period;
-    frame.earliest = reach(demand.live ? frame.period : std::min(frame.period, usual));
+    const std::int64_t usual = nominal > 0 ? capped(nominal / speed) : request.output_period;
+    frame.earliest = tolerance(request.live ? frame.period : std::min(frame.period, usual));
     if (stamped) {
       frame.time = running_time_in(segment, segment.rate > 0 ? pts : pts + duration);
     } else {
-      frame.time = past_.held && !demand.live ? past_.held->end : demand.time;
+      frame.time = past_.held && !request.live ? past_.held->end : request.time;
     }
     frame.end = frame.time + (duration > 0 || gap ? capped(duration / speed) : frame.period);
-    if (!gap || frame.end > demand.time + demand.output_period / 2) return frame;
+    if (!gap || frame.end > request.time + request.output_period / 2) return frame;
     gst_aggregator_pad_drop_buffer(pad_);
   }
   return std::nullopt;
 }
 
-void FrameChoice::take(Timed frame, const Demand& demand) {
+void FrameSelector::take(Timed frame, const FrameRequest& request) {
   gst_aggregator_pad_drop_buffer(pad_);
   if (past_.held) {
     past_.intervals[past_.taken % past_.intervals.size()] = frame.time - past_.held->time;
@@ -76,48 +76,49 @@ void FrameChoice::take(Timed frame, const Demand& demand) {
   ++past_.taken;
   // A live camera whose frames all come too late is behind, but it is not silent.
   past_.heard =
-      (demand.live ? std::max(frame.time, demand.time) : frame.time) + reach(frame.period);
+      (request.live ? std::max(frame.time, request.time) : frame.time) + tolerance(frame.period);
   past_.held = std::move(frame);
   past_.shown = false;
 }
 
-bool FrameChoice::catch_up(const Demand& demand) {
+bool FrameSelector::catch_up(const FrameRequest& request) {
   // Live, a frame within half a period will do. A recording waits to compare it with the next, so
   // that the choice never depends on which thread was quicker.
   const auto will_do = [&](const Timed& frame) {
-    return frame.time >= demand.time - (demand.live ? frame.period / 2 : 0) - rounding / 2;
+    return frame.time >= request.time - (request.live ? frame.period / 2 : 0) - rounding / 2;
   };
-  while (auto next = peek(demand)) {
+  while (auto next = peek(request)) {
     if (next->gap || will_do(*next)) return true;
-    take(std::move(*next), demand);
+    take(std::move(*next), request);
   }
   return gst_aggregator_pad_is_eos(pad_) || (past_.held && will_do(*past_.held));
 }
 
-bool FrameChoice::is_better(const Timed& next, const Demand& demand) const {
+bool FrameSelector::is_better(const Timed& next, const FrameRequest& request) const {
   if (next.gap) return false;
-  const std::int64_t ahead = next.time - demand.time;
+  const std::int64_t ahead = next.time - request.time;
   if (!past_.held) {
     // A recording that starts a little after the others would open with a black flash.
-    return ahead < std::max(next.earliest, demand.live ? 0 : demand.timeout);
+    return ahead < std::max(next.earliest, request.live ? 0 : request.timeout);
   }
   if (ahead >= next.earliest) return false;
   if (next.time <= past_.held->time) return true;  // Its clock was set back.
   // A tie goes to whatever keeps one frame of the camera to one of the output.
-  const bool step = past_.shown && next.period < demand.output_period * 3 / 2;
-  return std::abs(ahead) < std::abs(past_.held->time - demand.time) + (step ? rounding : -rounding);
+  const bool step = past_.shown && next.period < request.output_period * 3 / 2;
+  return std::abs(ahead) <
+         std::abs(past_.held->time - request.time) + (step ? rounding : -rounding);
 }
 
-Pick FrameChoice::pick(const Demand& demand) {
+SelectedFrame FrameSelector::pick(const FrameRequest& request) {
   bool took = false;
-  auto next = peek(demand);
-  for (; next && (demand.live || !took) && is_better(*next, demand); next = peek(demand)) {
-    take(std::move(*next), demand);
+  auto next = peek(request);
+  for (; next && (request.live || !took) && is_better(*next, request); next = peek(request)) {
+    take(std::move(*next), request);
     took = true;
   }
   const bool at_end = !next && gst_aggregator_pad_is_eos(pad_);
 
-  Pick pick;
+  SelectedFrame pick;
   pick.dropped = std::exchange(past_.dropped, 0);
   if (!past_.held) {
     pick.ended = at_end;
@@ -125,17 +126,17 @@ Pick FrameChoice::pick(const Demand& demand) {
     return pick;
   }
   const Timed& frame = *past_.held;
-  pick.skew = frame.time - demand.time;
-  const bool on_time = -pick.skew < reach(frame.period);
-  pick.ended = at_end && frame.end - demand.time <= demand.output_period / 2 + rounding &&
+  pick.skew = frame.time - request.time;
+  const bool on_time = -pick.skew < tolerance(frame.period);
+  pick.ended = at_end && frame.end - request.time <= request.output_period / 2 + rounding &&
                (past_.shown || !on_time);
   const bool still = at_end && past_.taken == 1 && frame.info.fps_n == 0;
   if (still) pick.skew = 0;
   // A recording's frame stands until its next, however far off that is.
-  const bool stands = !demand.live && (next ? !next->gap : demand.time < frame.end);
-  pick.state = on_time || still || stands                   ? CameraState::live
-               : demand.time - past_.heard < demand.timeout ? CameraState::late
-                                                            : CameraState::lost;
+  const bool stands = !request.live && (next ? !next->gap : request.time < frame.end);
+  pick.state = on_time || still || stands                     ? CameraState::live
+               : request.time - past_.heard < request.timeout ? CameraState::late
+                                                              : CameraState::lost;
   if (pick.state == CameraState::lost) return pick;
   pick.buffer = adopt(gst_buffer_ref(frame.buffer.get()));
   pick.info = frame.info;
@@ -143,7 +144,7 @@ Pick FrameChoice::pick(const Demand& demand) {
   return pick;
 }
 
-Owned<GstSample> FrameChoice::sample() const {
+Owned<GstSample> FrameSelector::sample() const {
   if (!past_.held) return nullptr;
   const GstSegment segment = segment_of(pad_);
   const auto caps = adopt(gst_video_info_to_caps(&past_.held->info));

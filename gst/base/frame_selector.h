@@ -16,7 +16,7 @@ namespace seamline::gst {
 enum class CameraState { waiting, live, late, lost, disabled };
 
 /// What one output frame asks of a camera. Times are nanoseconds of running time.
-struct Demand {
+struct FrameRequest {
   std::int64_t time;  ///< The output's, less the camera's offset.
   std::int64_t output_period;
   std::int64_t timeout;
@@ -24,7 +24,7 @@ struct Demand {
 };
 
 /// What a camera gives to one output frame.
-struct Pick {
+struct SelectedFrame {
   CameraState state = CameraState::waiting;
   Owned<GstBuffer> buffer;  ///< Null unless it is live or late.
   GstVideoInfo info{};
@@ -39,9 +39,9 @@ struct Pick {
 /// The aggregator runs when every pad has a frame queued. So a frame that may be the right one
 /// stays in the queue until all cameras are ready: taking it sooner would mean waiting for the
 /// next.
-class FrameChoice {
+class FrameSelector {
  public:
-  explicit FrameChoice(GstAggregatorPad* pad) : pad_(pad) {}
+  explicit FrameSelector(GstAggregatorPad* pad) : pad_(pad) {}
 
   /// The format of the frames that are queued from now on.
   void set_format(const GstVideoInfo& info) { format_ = info; }
@@ -51,8 +51,8 @@ class FrameChoice {
   void flush() { past_ = {}; }
 
   /// Passes the frames that are too old. False if a better frame may still come.
-  bool catch_up(const Demand& demand);
-  Pick pick(const Demand& demand);
+  bool catch_up(const FrameRequest& request);
+  SelectedFrame pick(const FrameRequest& request);
 
   /// The frame that was last picked; null for none.
   [[nodiscard]] Owned<GstSample> sample() const;
@@ -77,9 +77,9 @@ class FrameChoice {
     std::array<std::int64_t, 3> intervals{};  ///< Between the last few frames.
   };
 
-  std::optional<Timed> peek(const Demand& demand);
-  void take(Timed frame, const Demand& demand);
-  [[nodiscard]] bool is_better(const Timed& next, const Demand& demand) const;
+  std::optional<Timed> peek(const FrameRequest& request);
+  void take(Timed frame, const FrameRequest& request);
+  [[nodiscard]] bool is_better(const Timed& next, const FrameRequest& request) const;
 
   GstAggregatorPad* pad_;
   std::optional<GstVideoInfo> format_;

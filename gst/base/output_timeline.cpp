@@ -18,7 +18,7 @@ GstClockTime OutputTimeline::edge(guint64 count) const {
                       : std::max(origin_ - std::min(origin_, elapsed(count)), now.start);
 }
 
-std::optional<Slot> OutputTimeline::current() {
+std::optional<OutputFrameTime> OutputTimeline::current() {
   GST_OBJECT_LOCK(aggregator_);
   const GstSegment now = segment();
   const bool forwards = now.rate > 0;
@@ -38,9 +38,10 @@ std::optional<Slot> OutputTimeline::current() {
     return std::nullopt;
   }
   const auto [pts, end] = std::minmax(first, next);
-  return Slot{pts, end - pts, gst_segment_to_stream_time(&now, GST_FORMAT_TIME, pts),
-              static_cast<std::int64_t>(gst_segment_to_running_time(&now, GST_FORMAT_TIME, first)),
-              static_cast<std::int64_t>(std::clamp(elapsed(1) / std::abs(now.rate), 1.0, 1e18))};
+  return OutputFrameTime{
+      pts, end - pts, gst_segment_to_stream_time(&now, GST_FORMAT_TIME, pts),
+      static_cast<std::int64_t>(gst_segment_to_running_time(&now, GST_FORMAT_TIME, first)),
+      static_cast<std::int64_t>(std::clamp(elapsed(1) / std::abs(now.rate), 1.0, 1e18))};
 }
 
 void OutputTimeline::advance(guint64 frames) {

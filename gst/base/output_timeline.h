@@ -9,7 +9,7 @@
 namespace seamline::gst {
 
 /// One output frame's place in time.
-struct Slot {
+struct OutputFrameTime {
   GstClockTime pts;
   GstClockTime duration;
   GstClockTime stream_time;
@@ -26,7 +26,7 @@ class OutputTimeline {
   void set_rate(int frames, int seconds);
 
   /// The frame to make now; nothing at the end of the segment.
-  std::optional<Slot> current();
+  std::optional<OutputFrameTime> current();
   /// Moves past so many frames, from the one that current() gave, unless a seek has come since.
   void advance(guint64 frames = 1);
   /// Likewise, but to a later running time, from which frames are then counted.

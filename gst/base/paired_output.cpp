@@ -113,9 +113,9 @@ GstFlowReturn PairedOutput::push_at(std::int64_t time, std::int64_t length,
   if (!followed_ && first == (segment.rate > 0 ? segment.stop : segment.start)) return GST_FLOW_EOS;
   const auto [pts, end] = std::minmax(first, last);
   const std::int64_t step = length > 0 ? length : moment_->pace->step;
-  const Slot slot{pts, length > 0 ? end - pts : GST_CLOCK_TIME_NONE,
-                  gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, pts), std::max(time, base),
-                  step > 0 ? step : default_period};
+  const OutputFrameTime slot{pts, length > 0 ? end - pts : GST_CLOCK_TIME_NONE,
+                             gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, pts),
+                             std::max(time, base), step > 0 ? step : default_period};
   GST_OBJECT_LOCK(element_);
   // Unless a seek has come since.
   if (own.start == segment.start && own.rate == segment.rate) own.position = last;

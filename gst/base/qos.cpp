@@ -83,7 +83,7 @@ void Qos::reset() {
 
 /// Only as much of the frame's lateness as our own work has caused. Skipping would not cure the
 /// rest, which comes from upstream.
-std::int64_t Qos::lateness(const Slot& slot) const {
+std::int64_t Qos::lateness(const OutputFrameTime& slot) const {
   const GstClockTime latency = gst_aggregator_get_latency(element_);
   const auto now = clock_.now();
   if (!now || !load_.last || !GST_CLOCK_TIME_IS_VALID(latency)) return 0;
@@ -91,18 +91,18 @@ std::int64_t Qos::lateness(const Slot& slot) const {
   return std::max<std::int64_t>(reached - slot.running_time, 0);
 }
 
-bool Qos::is_overloaded(const Slot& slot) const {
+bool Qos::is_overloaded(const OutputFrameTime& slot) const {
   return load_.overloaded_at &&
          slot.running_time - std::min(*load_.overloaded_at, load_.taken_at) < overload_memory;
 }
 
-std::int64_t Qos::backlog(const Slot& slot) const {
+std::int64_t Qos::backlog(const OutputFrameTime& slot) const {
   const std::int64_t late = lateness(slot);
   return late > (is_overloaded(slot) ? slot.period : longest_stall) ? late : 0;
 }
 
 /// Downstream has moved on to another frame. `on_time` is of the one before.
-void Qos::note_taken(const Slot& slot, std::int64_t queued, bool on_time) {
+void Qos::note_taken(const OutputFrameTime& slot, std::int64_t queued, bool on_time) {
   const std::int64_t delay = lateness(slot) + queued;
   const std::int64_t step = std::min(delay - std::exchange(load_.delay, delay), overload_step);
   load_.growth = std::max<std::int64_t>(load_.growth + step, 0);
@@ -117,7 +117,7 @@ void Qos::note_taken(const Slot& slot, std::int64_t queued, bool on_time) {
 }
 
 /// Above 0 if the frame would add to a delay.
-std::int64_t Qos::live_jitter(const Slot& slot, const Feedback& feedback) {
+std::int64_t Qos::live_jitter(const OutputFrameTime& slot, const Feedback& feedback) {
   const auto now = clock_.now();
   if (!now || !load_.last) return 0;
   if (const std::int64_t behind = backlog(slot)) load_.resume_at = slot.running_time + behind;
@@ -134,7 +134,7 @@ std::int64_t Qos::live_jitter(const Slot& slot, const Feedback& feedback) {
   return *now - taken - std::min(load_.slack, feedback.pipeline_latency);
 }
 
-bool Qos::skips(const Slot& slot) {
+bool Qos::skips(const OutputFrameTime& slot) {
   const bool live = GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(element_));
   const Feedback feedback = feedback_.get();
   std::int64_t jitter = live ? live_jitter(slot, feedback) : 0;
@@ -157,7 +157,7 @@ void Qos::note_pushed() {
   const auto began = std::exchange(load_.began, std::nullopt);
   const auto now = clock_.now();
   if (!load_.last || !began || !now) return;
-  const Slot& slot = *load_.last;
+  const OutputFrameTime& slot = *load_.last;
   const Feedback feedback = feedback_.get();
   // A sink that holds a frame until it is due is not slow.
   const bool shown_on_time =
@@ -168,7 +168,7 @@ void Qos::note_pushed() {
                                   : std::max(load_.free_from, slot.running_time) + *now - *began;
 }
 
-void Qos::report(const Slot& slot, std::int64_t jitter, guint64 frames) {
+void Qos::report(const OutputFrameTime& slot, std::int64_t jitter, guint64 frames) {
   if (is_overloaded(slot)) load_.overloaded_at = slot.running_time;
   skipped_ += frames;
   const bool live = GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(element_));

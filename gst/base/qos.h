@@ -31,14 +31,14 @@ class Qos {
   void reset();
 
   /// How far a live element has fallen behind, if that is too far to catch up by drawing; else 0.
-  [[nodiscard]] std::int64_t backlog(const Slot& slot) const;
+  [[nodiscard]] std::int64_t backlog(const OutputFrameTime& slot) const;
 
   /// True if the frame is to be left out, which it then reports. If not, draw it, push it, and call
   /// note_pushed().
-  bool skips(const Slot& slot);
+  bool skips(const OutputFrameTime& slot);
   void note_pushed();
   /// Posts a QoS message for frames that are left out, from this one on.
-  void report(const Slot& slot, std::int64_t jitter, guint64 frames = 1);
+  void report(const OutputFrameTime& slot, std::int64_t jitter, guint64 frames = 1);
 
  private:
   /// What the sinks have said.
@@ -52,7 +52,7 @@ class Qos {
   };
 
   struct Load {
-    std::optional<Slot> last;  ///< The last frame that was drawn.
+    std::optional<OutputFrameTime> last;  ///< The last frame that was drawn.
     std::optional<std::int64_t> began;
     /// The earliest frame that would not have to wait for the work on those before it.
     std::int64_t free_from = 0;
@@ -66,10 +66,10 @@ class Qos {
     std::int64_t slack = 0;
   };
 
-  [[nodiscard]] std::int64_t lateness(const Slot& slot) const;
-  [[nodiscard]] bool is_overloaded(const Slot& slot) const;
-  void note_taken(const Slot& slot, std::int64_t queued, bool on_time);
-  std::int64_t live_jitter(const Slot& slot, const Feedback& feedback);
+  [[nodiscard]] std::int64_t lateness(const OutputFrameTime& slot) const;
+  [[nodiscard]] bool is_overloaded(const OutputFrameTime& slot) const;
+  void note_taken(const OutputFrameTime& slot, std::int64_t queued, bool on_time);
+  std::int64_t live_jitter(const OutputFrameTime& slot, const Feedback& feedback);
 
   GstAggregator* element_;
   const LiveClock& clock_;

@@ -21,7 +21,7 @@ bool cuda_memory_has(const std::string& format) {
   const std::string known =
       " NV12 I420 P010_10LE RGBA BGRA RGBx BGRx ARGB ABGR RGB BGR YV12 NV21 Y42B Y444 YUY2 UYVY "
       "P016_LE I420_10LE I422_10LE I422_12LE Y444_16LE RGBP BGRP GBR GBRA RGB10A2_LE BGR10A2_LE ";
-  return (known + Gpu::newer_formats()).find(' ' + format + ' ') != std::string::npos;
+  return (known + DeviceContext::newer_formats()).find(' ' + format + ' ') != std::string::npos;
 }
 
 }  // namespace

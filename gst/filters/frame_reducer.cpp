@@ -49,7 +49,7 @@ FrameReducer::FrameReducer(Backend backend)
     : work_(reduce_work_size(max_frame_side, max_frame_side), backend),
       results_(sizeof(Results), backend) {}
 
-FrameTotals FrameReducer::reduce(FrameAccess& access, GstBuffer* buffer, const GstVideoInfo& info,
+FrameTotals FrameReducer::reduce(MappedFrames& access, GstBuffer* buffer, const GstVideoInfo& info,
                                  Region region, bool as_rgba210) const {
   const GstVideoFormatInfo& format = *info.finfo;
   const bool rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(&format);

@@ -38,7 +38,7 @@ class FrameReducer {
   explicit FrameReducer(Backend backend);
 
   /// The region lies inside the frame. Finishes the access.
-  FrameTotals reduce(FrameAccess& access, GstBuffer* buffer, const GstVideoInfo& info,
+  FrameTotals reduce(MappedFrames& access, GstBuffer* buffer, const GstVideoInfo& info,
                      Region region, bool as_rgba210) const;
 
  private:

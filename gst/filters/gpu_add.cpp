@@ -235,10 +235,10 @@ class GpuAdd {
   }
 
   void add_frames(const Moment& moment, GstBuffer* output) const {
-    FrameAccess access(accelerator_of(element_), output);
+    MappedFrames access(accelerator_of(element_), output);
     const auto read = [&](int index, bool is_mask) {
       const auto& [pad, frame] = moment.inputs[index];
-      if (!frame) return FrameAccess::ConstPlanes{};
+      if (!frame) return MappedFrames::ConstPlanes{};
       check_same_size(lead_, pad);
       if (!is_mask) check_same_format(lead_, pad);
       return access.read(frame->buffer.get(), frame->info);

@@ -181,7 +181,7 @@ class GpuFlip {
 
   void transform(GstBuffer* input, GstBuffer* output) const {
     const Flip direction = state_.get().direction.value_or(Flip::none);
-    FrameAccess access(*base_.accelerator, output);
+    MappedFrames access(*base_.accelerator, output);
     const auto from = access.read(input, base_.in_info);
     const auto to = access.write(output, base_.out_info);
     for (unsigned i = 0; i < GST_VIDEO_INFO_N_PLANES(&base_.in_info); ++i) {

@@ -114,7 +114,7 @@ class GpuReduce {
   }
 
   FrameTotals reduce(GstBuffer* buffer, const Settings& settings) {
-    FrameAccess access(*base_.accelerator, buffer);
+    MappedFrames access(*base_.accelerator, buffer);
     if (!reducer_) reducer_.emplace(base_.accelerator->backend());
     return reducer_->reduce(access, buffer, base_.in_info,
                             region_in(base_.in_info, settings.region),

@@ -29,7 +29,7 @@ void Accelerator::install(GstElementClass* klass, Locate locate) {
         g_value_set_enum(value, static_cast<int>(locate(object).active_.get().backend));
       });
   klass->set_context = [](GstElement* element, GstContext* context) {
-    Gpu::offer_context(element, context);
+    DeviceContext::offer_context(element, context);
     GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_ELEMENT))->set_context(element, context);
   };
 }
@@ -38,7 +38,7 @@ void Accelerator::open() {
   const Settings settings = settings_.get();
   if (settings.backend != Choice::cpu) {
     try {
-      activate({Choice::cuda, Gpu::open(element_, settings.device_id)});
+      activate({Choice::cuda, DeviceContext::open(element_, settings.device_id)});
       return;
     } catch (const Error& error) {
       const std::string reason = error.what();

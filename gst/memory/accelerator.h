@@ -28,7 +28,7 @@ class Accelerator {
 
   [[nodiscard]] GstElement* element() const { return element_; }
   /// Null on the CPU, and while closed.
-  [[nodiscard]] std::shared_ptr<Gpu> gpu() const { return active_.get().gpu; }
+  [[nodiscard]] std::shared_ptr<DeviceContext> gpu() const { return active_.get().gpu; }
   [[nodiscard]] Backend backend() const { return gpu() ? Backend::cuda : Backend::cpu; }
   /// False once it is known that the element will run on the CPU.
   [[nodiscard]] bool may_use_cuda() const;
@@ -42,7 +42,7 @@ class Accelerator {
   bool answer_context_query(GstQuery* query) const;
 
  private:
-  friend class FrameAccess;
+  friend class MappedFrames;
 
   enum class Choice { automatic, cuda, cpu };
   struct Settings {
@@ -51,7 +51,7 @@ class Accelerator {
   };
   struct Active {
     Choice backend = Choice::automatic;  ///< Automatic while closed.
-    std::shared_ptr<Gpu> gpu;
+    std::shared_ptr<DeviceContext> gpu;
   };
 
   void activate(Active active);

@@ -1,5 +1,5 @@
-// All that the elements need from GStreamer's CUDA library. gpu_cuda.cpp implements it, and is the
-// one file that knows how GStreamer versions differ; gpu_none.cpp stands in where CUDA is not
+// All that the elements need from GStreamer's CUDA library. device_context_cuda.cpp implements it,
+// and knows how that library's versions differ; device_context_none.cpp stands in where CUDA is not
 // built.
 #pragma once
 
@@ -19,13 +19,13 @@ struct NoSuchGpu : Error {
 };
 
 /// A CUDA context, shared with the rest of the pipeline, and the element's own stream in it.
-class Gpu {
+class DeviceContext {
  public:
   enum class Residence { host, this_context, other_context };
 
   /// Finds the pipeline's context for the device, or makes one; -1 is any device.
   /// Throws, with the reason, if there is no GPU that can run our kernels.
-  static std::shared_ptr<Gpu> open(GstElement* element, int device_id);
+  static std::shared_ptr<DeviceContext> open(GstElement* element, int device_id);
 
   /// Call from set_context, which is how the pipeline answers open().
   static void offer_context(GstElement* element, GstContext* context);
@@ -33,10 +33,10 @@ class Gpu {
   /// The formats, between spaces, that the loaded version's CUDA memory has and 1.22's does not.
   static const char* newer_formats();
 
-  Gpu() = default;
-  Gpu(const Gpu&) = delete;
-  Gpu& operator=(const Gpu&) = delete;
-  virtual ~Gpu() = default;
+  DeviceContext() = default;
+  DeviceContext(const DeviceContext&) = delete;
+  DeviceContext& operator=(const DeviceContext&) = delete;
+  virtual ~DeviceContext() = default;
 
   /// Makes the context current on this thread until pop(). Use a ContextGuard.
   virtual void push() noexcept = 0;
@@ -62,7 +62,7 @@ class Gpu {
 /// Keeps a GPU's context current while it lives. Does nothing without a GPU.
 class ContextGuard {
  public:
-  explicit ContextGuard(std::shared_ptr<Gpu> gpu) : gpu_(std::move(gpu)) {
+  explicit ContextGuard(std::shared_ptr<DeviceContext> gpu) : gpu_(std::move(gpu)) {
     if (gpu_) gpu_->push();
   }
   ContextGuard(const ContextGuard&) = delete;
@@ -72,7 +72,7 @@ class ContextGuard {
   }
 
  private:
-  std::shared_ptr<Gpu> gpu_;
+  std::shared_ptr<DeviceContext> gpu_;
 };
 
 }  // namespace seamline::gst

@@ -38,11 +38,11 @@ GstCudaMemory* cuda_memory_of(GstBuffer* buffer) {
   return gst_is_cuda_memory(memory) ? GST_CUDA_MEMORY_CAST(memory) : nullptr;
 }
 
-class CudaGpu final : public Gpu {
+class CudaDeviceContext final : public DeviceContext {
  public:
-  explicit CudaGpu(Owned<GstCudaContext> context) : context_(std::move(context)) {}
+  explicit CudaDeviceContext(Owned<GstCudaContext> context) : context_(std::move(context)) {}
 
-  ~CudaGpu() override {
+  ~CudaDeviceContext() override {
     push();
     stream_.reset();
     pop();
@@ -119,7 +119,7 @@ Owned<GstCudaContext> find_context(GstElement* element, int device_id) {
 
 }  // namespace
 
-const char* Gpu::newer_formats() {
+const char* DeviceContext::newer_formats() {
   // The library states no version, and may be older than GStreamer's core.
   if (gst_cuda_memory_pool_get_type != nullptr) {
     return " P012_LE I420_12LE Y444_10LE Y444_12LE GBR_10LE GBR_12LE GBR_16LE VUYA ";
@@ -128,14 +128,14 @@ const char* Gpu::newer_formats() {
                                                : "";
 }
 
-void Gpu::offer_context(GstElement* element, GstContext* context) {
+void DeviceContext::offer_context(GstElement* element, GstContext* context) {
   if (current_search != nullptr && current_search->element == element) {
     gst_cuda_handle_set_context(element, context, current_search->device_id,
                                 &current_search->found);
   }
 }
 
-std::shared_ptr<Gpu> Gpu::open(GstElement* element, int device_id) {
+std::shared_ptr<DeviceContext> DeviceContext::open(GstElement* element, int device_id) {
   if (const auto reason = why_unavailable(Backend::cuda)) throw Error(Error::Kind::device, *reason);
   if (!gst_cuda_load_library()) {
     throw Error(Error::Kind::device, "GStreamer could not load the NVIDIA driver's library");
@@ -146,7 +146,7 @@ std::shared_ptr<Gpu> Gpu::open(GstElement* element, int device_id) {
     throw NoSuchGpu(Error::Kind::device, "CUDA device " + std::to_string(std::max(device_id, 0)) +
                                              " does not exist or cannot be opened");
   }
-  auto gpu = std::make_shared<CudaGpu>(std::move(context));
+  auto gpu = std::make_shared<CudaDeviceContext>(std::move(context));
   const ContextGuard guard(gpu);
   check_gpu_code();
   gpu->create_stream();

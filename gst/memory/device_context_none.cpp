@@ -3,12 +3,12 @@
 
 namespace seamline::gst {
 
-std::shared_ptr<Gpu> Gpu::open(GstElement* /*element*/, int /*device_id*/) {
+std::shared_ptr<DeviceContext> DeviceContext::open(GstElement* /*element*/, int /*device_id*/) {
   throw Error(Error::Kind::device, "Seamline was built without CUDA");
 }
 
-const char* Gpu::newer_formats() { return ""; }
+const char* DeviceContext::newer_formats() { return ""; }
 
-void Gpu::offer_context(GstElement* /*element*/, GstContext* /*context*/) {}
+void DeviceContext::offer_context(GstElement* /*element*/, GstContext* /*context*/) {}
 
 }  // namespace seamline::gst

@@ -41,13 +41,13 @@ void check_room_on_device(const GstVideoFrame& frame, unsigned index, const Plan
 
 }  // namespace
 
-FrameAccess::FrameAccess(Accelerator& accelerator, GstBuffer* output)
+MappedFrames::MappedFrames(Accelerator& accelerator, GstBuffer* output)
     : accelerator_(accelerator),
       gpu_(accelerator.gpu()),
       context_(gpu_),
       stream_(gpu_ ? gpu_->stream_for(output) : Stream::cpu()) {}
 
-FrameAccess::~FrameAccess() {
+MappedFrames::~MappedFrames() {
   if (!finished_) {
     try {
       stream_.wait();  // Queued work may still be reading the buffers.
@@ -58,12 +58,12 @@ FrameAccess::~FrameAccess() {
   for (GstVideoFrame& frame : mapped_) gst_video_frame_unmap(&frame);
 }
 
-FrameAccess::Planes FrameAccess::access(GstBuffer* buffer, const GstVideoInfo& info,
-                                        GstMapFlags flags) {
+MappedFrames::Planes MappedFrames::access(GstBuffer* buffer, const GstVideoInfo& info,
+                                          GstMapFlags flags) {
   check_size(info.width, info.height, "A frame");
-  const auto residence = gpu_ ? gpu_->residence(buffer) : Gpu::Residence::host;
+  const auto residence = gpu_ ? gpu_->residence(buffer) : DeviceContext::Residence::host;
   const bool reading = flags == GST_MAP_READ;
-  const int device_flag = residence == Gpu::Residence::host ? 0 : gpu_->map_flag();
+  const int device_flag = residence == DeviceContext::Residence::host ? 0 : gpu_->map_flag();
 
   GstVideoFrame frame;
   // The second reference that a map takes would stop the caller from changing the buffer's metas.
@@ -83,9 +83,9 @@ FrameAccess::Planes FrameAccess::access(GstBuffer* buffer, const GstVideoInfo& i
   Planes planes{};
   for (unsigned i = 0; i < GST_VIDEO_FRAME_N_PLANES(&frame); ++i) {
     const Plane mapped = plane_of(frame, i);
-    if (residence != Gpu::Residence::host) check_room_on_device(frame, i, mapped);
+    if (residence != DeviceContext::Residence::host) check_room_on_device(frame, i, mapped);
     planes[i] = mapped;
-    if (!gpu_ || residence == Gpu::Residence::this_context) continue;
+    if (!gpu_ || residence == DeviceContext::Residence::this_context) continue;
     GST_LOG_OBJECT(accelerator_.element(), "copying plane %u %s the GPU", i,
                    reading ? "to" : "from");
     planes[i] = staging_for(mapped);
@@ -98,7 +98,7 @@ FrameAccess::Planes FrameAccess::access(GstBuffer* buffer, const GstVideoInfo& i
   return planes;
 }
 
-Plane FrameAccess::staging_for(const Plane& plane) {
+Plane MappedFrames::staging_for(const Plane& plane) {
   auto& staging = accelerator_.staging_;
   if (staged_ == staging.size()) staging.emplace_back();
   OwnedPlane& owned = staging[staged_++];
@@ -110,26 +110,26 @@ Plane FrameAccess::staging_for(const Plane& plane) {
   return owned.view();
 }
 
-FrameAccess::ConstPlanes FrameAccess::read(GstBuffer* buffer, const GstVideoInfo& info) {
+MappedFrames::ConstPlanes MappedFrames::read(GstBuffer* buffer, const GstVideoInfo& info) {
   const Planes planes = access(buffer, info, GST_MAP_READ);
   return {planes[0], planes[1], planes[2], planes[3]};
 }
 
-FrameAccess::Planes FrameAccess::write(GstBuffer* buffer, const GstVideoInfo& info) {
+MappedFrames::Planes MappedFrames::write(GstBuffer* buffer, const GstVideoInfo& info) {
   return access(buffer, info, GST_MAP_WRITE);
 }
 
-ConstFrame FrameAccess::read_frame(GstBuffer* buffer, const GstVideoInfo& info) {
+ConstFrame MappedFrames::read_frame(GstBuffer* buffer, const GstVideoInfo& info) {
   const ConstPlanes planes = read(buffer, info);
   return {frame_format_of(info), {planes[0], planes[1], planes[2]}};
 }
 
-Frame FrameAccess::write_frame(GstBuffer* buffer, const GstVideoInfo& info) {
+Frame MappedFrames::write_frame(GstBuffer* buffer, const GstVideoInfo& info) {
   const Planes planes = write(buffer, info);
   return {frame_format_of(info), {planes[0], planes[1], planes[2]}};
 }
 
-void FrameAccess::finish() {
+void MappedFrames::finish() {
   for (const Download& download : downloads_) copy(download.from, download.to, stream_);
   stream_.wait();
   finished_ = true;

@@ -16,10 +16,10 @@ namespace seamline::gst {
 /// Memory that is already there is mapped, and any other is copied in or out. The buffers must
 /// outlive this object, which keeps the CUDA context current and the buffers mapped.
 ///
-///     FrameAccess access(accelerator, output);
+///     MappedFrames access(accelerator, output);
 ///     flip(access.read(input, info)[0], access.write(output, info)[0], how, access.stream());
 ///     access.finish();
-class FrameAccess {
+class MappedFrames {
  public:
   /// Planes past the format's last are empty. An element is the pixel stride of the plane's first
   /// component, and packed 4:2:2 has an even width.
@@ -27,10 +27,10 @@ class FrameAccess {
   using ConstPlanes = std::array<ConstPlane, GST_VIDEO_MAX_PLANES>;
 
   /// Work runs on the stream that `output` carries, if any.
-  FrameAccess(Accelerator& accelerator, GstBuffer* output);
-  FrameAccess(const FrameAccess&) = delete;
-  FrameAccess& operator=(const FrameAccess&) = delete;
-  ~FrameAccess();
+  MappedFrames(Accelerator& accelerator, GstBuffer* output);
+  MappedFrames(const MappedFrames&) = delete;
+  MappedFrames& operator=(const MappedFrames&) = delete;
+  ~MappedFrames();
 
   [[nodiscard]] Stream stream() const { return stream_; }
 
@@ -57,7 +57,7 @@ class FrameAccess {
   Plane staging_for(const Plane& plane);
 
   Accelerator& accelerator_;
-  std::shared_ptr<Gpu> gpu_;
+  std::shared_ptr<DeviceContext> gpu_;
   ContextGuard context_;
   Stream stream_;
   std::deque<GstVideoFrame> mapped_;

@@ -110,7 +110,7 @@ class RigTestSrc {
     state_.camera.reset();
     state_.camera.emplace(state_.rig, state_.input, frame_format_of(info), state_.picture.view(),
                           accelerator_.stream());
-    state_.camera->film(0, settings_.get().gain, accelerator_.stream());
+    state_.camera->render(0, settings_.get().gain, accelerator_.stream());
     accelerator_.stream().wait();
   }
 
@@ -129,9 +129,9 @@ class RigTestSrc {
     GST_BUFFER_DURATION(buffer) = single ? GST_CLOCK_TIME_NONE : time_of(state_.frames) - time;
     gst_object_sync_values(GST_OBJECT(source_), time);
 
-    FrameAccess access(accelerator_, buffer);
+    MappedFrames access(accelerator_, buffer);
     const double seconds = state_.moving ? static_cast<double>(time) / GST_SECOND : 0;
-    copy(state_.camera->film(seconds, settings_.get().gain, access.stream()),
+    copy(state_.camera->render(seconds, settings_.get().gain, access.stream()),
          access.write_frame(buffer, state_.info), access.stream());
     access.finish();
     return GST_FLOW_OK;

@@ -63,7 +63,7 @@ Owned<GstCaps> choose_stereo_caps(const GstCaps* allowed, StereoView view,
          ", which the next element does not take");
 }
 
-LumaSource luma_source(const FrameAccess::ConstPlanes& planes, const GstVideoInfo& info) {
+LumaSource luma_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info) {
   LumaSource source{planes[0]};
   source.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
                           ? !GST_VIDEO_INFO_IS_YUV(&info)

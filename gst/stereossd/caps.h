@@ -17,7 +17,7 @@ Owned<GstCaps> stereo_output_caps();
 Owned<GstCaps> choose_stereo_caps(const GstCaps* allowed, StereoView view,
                                   const GstVideoInfo& input, bool prefer_cuda);
 
-LumaSource luma_source(const FrameAccess::ConstPlanes& planes, const GstVideoInfo& info);
+LumaSource luma_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info);
 
 StereoOutput::Samples samples_of(StereoView view, const GstVideoInfo& output);
 

@@ -244,7 +244,7 @@ class StereoSsd {
     if (!state_.camera) refuse("A frame came before any caps");
     check_same_size(inputs_.first(), inputs_.second());
     const GstVideoInfo& info = output_.info();
-    FrameAccess access(accelerator(), buffer);
+    MappedFrames access(accelerator(), buffer);
     state_.camera->configure(matching_for(info), accelerator().backend());
     const auto planes = access.write(buffer, info);
     const StereoOutput output{samples_of(state_.view, info), planes[0], planes[1]};

@@ -55,13 +55,13 @@ void CameraPad::class_init(Class* klass) {
   GST_AGGREGATOR_PAD_CLASS(klass)->flush = [](GstAggregatorPad* pad, GstAggregator* /*element*/) {
     CameraPad& self = Type::of(pad);
     const std::scoped_lock lock(self.mutex_);
-    self.choice_.flush();
+    self.selector_.flush();
     return GST_FLOW_OK;
   };
   GST_AGGREGATOR_PAD_CLASS(klass)->skip_buffer = nullptr;
 }
 
-CameraPad::CameraPad(Instance* instance) : pad_(GST_AGGREGATOR_PAD(instance)), choice_(pad_) {
+CameraPad::CameraPad(Instance* instance) : pad_(GST_AGGREGATOR_PAD(instance)), selector_(pad_) {
   gst_pad_add_probe(GST_PAD(pad_),
                     GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH),
                     excuse_unknown_latency, nullptr, nullptr);
@@ -87,17 +87,17 @@ void CameraPad::expect_rate(int frames, int seconds) {
 void CameraPad::set_format(const GstVideoInfo& info) {
   expect_rate(info.fps_n, info.fps_d);
   const std::scoped_lock lock(mutex_);
-  choice_.set_format(info);
+  selector_.set_format(info);
 }
 
 std::optional<GstVideoInfo> CameraPad::format() const {
   const std::scoped_lock lock(mutex_);
-  return choice_.format();
+  return selector_.format();
 }
 
 void CameraPad::reset() {
   const std::scoped_lock lock(mutex_);
-  choice_ = FrameChoice(pad_);
+  selector_ = FrameSelector(pad_);
 }
 
 void CameraPad::check_against(const Rig& rig) const {
@@ -113,7 +113,8 @@ void CameraPad::check_against(const Rig& rig, const GstVideoInfo& frames) const 
   check_input(rig, input(), frame_format_of(frames));
 }
 
-Demand CameraPad::demand(const Slot& slot, const Rig& rig, GstClockTime timeout, bool live) const {
+FrameRequest CameraPad::request(const OutputFrameTime& slot, const Rig& rig, GstClockTime timeout,
+                                bool live) const {
   GST_OBJECT_LOCK(pad_);
   const double rate = pad_->segment.rate;
   GST_OBJECT_UNLOCK(pad_);
@@ -122,29 +123,29 @@ Demand CameraPad::demand(const Slot& slot, const Rig& rig, GstClockTime timeout,
           static_cast<std::int64_t>(std::min<GstClockTime>(timeout, longest_time)), live};
 }
 
-bool CameraPad::catch_up(const Demand& demand) {
+bool CameraPad::catch_up(const FrameRequest& request) {
   const std::scoped_lock lock(mutex_);
-  return choice_.catch_up(demand);
+  return selector_.catch_up(request);
 }
 
-Pick CameraPad::pick(Demand demand) {
+SelectedFrame CameraPad::pick(FrameRequest request) {
   // The base class's properties keep their meaning.
   gboolean repeat_after_eos = FALSE;
   guint64 own_timeout = GST_CLOCK_TIME_NONE;
   g_object_get(pad_, "repeat-after-eos", &repeat_after_eos, "max-last-buffer-repeat", &own_timeout,
                nullptr);
-  if (own_timeout < longest_time) demand.timeout = static_cast<std::int64_t>(own_timeout);
-  if (repeat_after_eos && gst_aggregator_pad_is_eos(pad_)) demand.timeout = longest_time;
+  if (own_timeout < longest_time) request.timeout = static_cast<std::int64_t>(own_timeout);
+  if (repeat_after_eos && gst_aggregator_pad_is_eos(pad_)) request.timeout = longest_time;
 
   const std::scoped_lock lock(mutex_);
-  Pick pick = choice_.pick(demand);
+  SelectedFrame pick = selector_.pick(request);
   if (settings_.get().enabled) return pick;
   return {.state = CameraState::disabled, .ended = pick.ended};
 }
 
 Owned<GstSample> CameraPad::sample() const {
   const std::scoped_lock lock(mutex_);
-  return choice_.sample();
+  return selector_.sample();
 }
 
 }  // namespace seamline::gst

@@ -51,11 +51,11 @@ class CameraPad {
   void check_against(const Rig& rig) const;
   void check_against(const Rig& rig, const GstVideoInfo& frames) const;
 
-  [[nodiscard]] Demand demand(const Slot& slot, const Rig& rig, GstClockTime timeout,
-                              bool live) const;
-  /// As FrameChoice's, with the pad's properties applied.
-  bool catch_up(const Demand& demand);
-  Pick pick(Demand demand);
+  [[nodiscard]] FrameRequest request(const OutputFrameTime& slot, const Rig& rig,
+                                     GstClockTime timeout, bool live) const;
+  /// As FrameSelector's, with the pad's properties applied.
+  bool catch_up(const FrameRequest& request);
+  SelectedFrame pick(FrameRequest request);
   [[nodiscard]] Owned<GstSample> sample() const;
 
  private:
@@ -69,7 +69,7 @@ class CameraPad {
   std::atomic<double> frame_seconds_ = 0;  ///< 0 while the rate is unknown.
   /// A flush comes on the camera's thread. Recursive, for handlers of `buffer-consumed`.
   mutable std::recursive_mutex mutex_;
-  FrameChoice choice_;
+  FrameSelector selector_;
 };
 
 }  // namespace seamline::gst

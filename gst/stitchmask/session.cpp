@@ -33,8 +33,8 @@ std::optional<std::int64_t> queued_time(GstAggregatorPad* pad) {
   return running_time_in(segment, buffer->pts + (from_end && has_end ? buffer->duration : 0));
 }
 
-bool is_waiting(const Pick& pick) { return pick.state == CameraState::waiting; }
-bool has_frame(const Pick& pick) { return pick.buffer != nullptr; }
+bool is_waiting(const SelectedFrame& pick) { return pick.state == CameraState::waiting; }
+bool has_frame(const SelectedFrame& pick) { return pick.buffer != nullptr; }
 
 }  // namespace
 
@@ -72,7 +72,7 @@ void StitchSession::set_input(CameraPad& camera, const GstCaps* caps) {
 
 bool StitchSession::needs_rgba() const {
   return settings_.view == View::mask ||
-         (negotiated() && plan_ && plan_->recipe.settings.view == View::mask);
+         (negotiated() && plan_ && plan_->config.settings.view == View::mask);
 }
 
 Owned<GstCaps> StitchSession::choose_output() {
@@ -118,9 +118,9 @@ void StitchSession::follow_settings() {
 }
 
 void StitchSession::order_plan(int width, int height) {
-  Planner::Order order{{},    settings_, settings_.framing(),
-                       width, height,    stitch_properties_of(element_)};
-  if (fov_refused_ && order.framing.projection == plan_->recipe.framing.projection) {
+  StitcherBuilder::Request order{{},    settings_, settings_.framing(),
+                                 width, height,    stitch_properties_of(element_)};
+  if (fov_refused_ && order.framing.projection == plan_->config.framing.projection) {
     order.framing.look.fov = fov_;
   }
   if (controls_.rig_changed.exchange(false)) {
@@ -143,15 +143,15 @@ void StitchSession::order_plan(int width, int height) {
 }
 
 void StitchSession::adopt_plan(bool wait) {
-  Planner::News news = planner_.collect(wait);
+  StitcherBuilder::Result news = planner_.collect(wait);
   if (news.plan) {
     if (plan_ && controls_.stats.frames() > 0) news.plan->stitcher.continue_from(plan_->stitcher);
     planner_.retire(std::exchange(plan_, std::move(news.plan)));
-    rig_ = plan_->recipe.rig;
+    rig_ = plan_->config.rig;
     controls_.rig.set(rig_);
     controls_.picture.set(
-        {{plan_->stitcher.output(), {plan_->recipe.width, plan_->recipe.height}}});
-    fov_ = plan_->recipe.framing.look.fov;
+        {{plan_->stitcher.output(), {plan_->config.width, plan_->config.height}}});
+    fov_ = plan_->config.framing.look.fov;
   }
   if (news.properties) {
     refusal_.clear();
@@ -163,8 +163,8 @@ void StitchSession::adopt_plan(bool wait) {
   try {
     std::rethrow_exception(news.failure);
   } catch (const std::exception& error) {
-    if (!on_air() || plan_->recipe.width != output_.width ||
-        plan_->recipe.height != output_.height) {
+    if (!on_air() || plan_->config.width != output_.width ||
+        plan_->config.height != output_.height) {
       throw;
     }
     // A controller repeats the order with every frame.
@@ -177,7 +177,7 @@ void StitchSession::adopt_plan(bool wait) {
 void StitchSession::steer() {
   Look look = settings_;
   // A field of view that is meant for the next plan's projection may not suit this one's.
-  if (plan_->recipe.framing.projection != settings_.framing().projection) look.fov = fov_;
+  if (plan_->config.framing.projection != settings_.framing().projection) look.fov = fov_;
   try {
     plan_->stitcher.steer(look);
     fov_ = look.fov;
@@ -220,27 +220,27 @@ GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame)
   }
   bool ready = true;
   for (const auto& camera : cameras) {
-    if (!camera->catch_up(camera->demand(*slot, *rig_, settings_.camera_timeout, live_))) {
+    if (!camera->catch_up(camera->request(*slot, *rig_, settings_.camera_timeout, live_))) {
       ready = false;
     }
   }
   if (!ready && !timed_out) return GST_AGGREGATOR_FLOW_NEED_DATA;
 
-  const std::vector<Pick> picks = pick_frames(cameras, *slot);
+  const std::vector<SelectedFrame> selection = select_frames(cameras, *slot);
   if (!cameras.empty() && !gst_aggregator_get_force_live(aggregator()) &&
-      std::ranges::all_of(picks, &Pick::ended)) {
+      std::ranges::all_of(selection, &SelectedFrame::ended)) {
     return GST_FLOW_EOS;
   }
-  controls_.stats.count_picks(picks, slot->running_time);
+  controls_.stats.count_selection(selection, slot->running_time);
   GstFlowReturn flow = GST_FLOW_OK;
   // A live stream opens with its first picture, not with black for the time spent connecting.
-  const bool opening = live_ && !on_air() && std::ranges::any_of(picks, is_waiting) &&
-                       std::ranges::none_of(picks, has_frame);
+  const bool opening = live_ && !on_air() && std::ranges::any_of(selection, is_waiting) &&
+                       std::ranges::none_of(selection, has_frame);
   if (negotiated() && !opening) {
     if (qos_of(element_).skips(*slot)) {
       controls_.stats.count_skips(1);
     } else {
-      flow = render(picks, *slot, frame);
+      flow = render(selection, *slot, frame);
     }
   }
   timeline.advance();
@@ -248,7 +248,7 @@ GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame)
 }
 
 std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
-                                                      const Slot& slot) const {
+                                                      const OutputFrameTime& slot) const {
   std::optional<std::int64_t> of_films;
   std::optional<std::int64_t> of_stills;
   for (const auto& camera : cameras) {
@@ -257,7 +257,7 @@ std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
     const auto format = camera->format();
     auto& first = *time == 0 && format && format->fps_n == 0 ? of_stills : of_films;
     // The demand's time is the slot's, less the camera's offset.
-    const std::int64_t ahead = *time - camera->demand(slot, *rig_, 0, live_).time;
+    const std::int64_t ahead = *time - camera->request(slot, *rig_, 0, live_).time;
     first = std::min(first.value_or(latest_time), slot.running_time + ahead);
   }
   // A still is stamped 0, whatever clock the other cameras have.
@@ -265,7 +265,7 @@ std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
   return std::min(*of_stills, of_films.value_or(latest_time));
 }
 
-bool StitchSession::move_to_first_frame(const Cameras& cameras, const Slot& slot) {
+bool StitchSession::move_to_first_frame(const Cameras& cameras, const OutputFrameTime& slot) {
   if (on_air() || std::ranges::any_of(cameras, [](const auto& pad) { return !!pad->sample(); })) {
     return false;
   }
@@ -293,7 +293,7 @@ bool StitchSession::move_to_first_frame(const Cameras& cameras, const Slot& slot
   return true;
 }
 
-bool StitchSession::move_to_present(const Slot& slot) {
+bool StitchSession::move_to_present(const OutputFrameTime& slot) {
   const std::int64_t backlog = qos_of(element_).backlog(slot);
   if (backlog == 0) return false;
   // All at once: the frames between would find the cameras silent, whose own are held up behind
@@ -305,17 +305,19 @@ bool StitchSession::move_to_present(const Slot& slot) {
   return true;
 }
 
-std::vector<Pick> StitchSession::pick_frames(const Cameras& cameras, const Slot& slot) {
-  std::vector<Pick> picks(rig_->input_count());
-  for (Pick& pick : picks) pick = {.state = CameraState::lost, .ended = true};
+std::vector<SelectedFrame> StitchSession::select_frames(const Cameras& cameras,
+                                                        const OutputFrameTime& slot) {
+  std::vector<SelectedFrame> selection(rig_->input_count());
+  for (SelectedFrame& pick : selection) pick = {.state = CameraState::lost, .ended = true};
   for (const auto& camera : cameras) {
-    Pick pick = camera->pick(camera->demand(slot, *rig_, settings_.camera_timeout, live_));
+    SelectedFrame pick =
+        camera->pick(camera->request(slot, *rig_, settings_.camera_timeout, live_));
     if (pick.buffer && !fits(*camera, pick.info)) {
       pick = {.state = CameraState::lost, .ended = pick.ended};
     }
-    if (camera->input() < std::ssize(picks)) picks[camera->input()] = std::move(pick);
+    if (camera->input() < std::ssize(selection)) selection[camera->input()] = std::move(pick);
   }
-  return picks;
+  return selection;
 }
 
 bool StitchSession::fits(CameraPad& camera, const GstVideoInfo& frames) {
@@ -332,8 +334,8 @@ bool StitchSession::fits(CameraPad& camera, const GstVideoInfo& frames) {
   }
 }
 
-GstFlowReturn StitchSession::render(const std::vector<Pick>& picks, const Slot& slot,
-                                    Owned<GstBuffer>& frame) {
+GstFlowReturn StitchSession::render(const std::vector<SelectedFrame>& selection,
+                                    const OutputFrameTime& slot, Owned<GstBuffer>& frame) {
   gst_aggregator_selected_samples(aggregator(), slot.pts, GST_CLOCK_TIME_NONE, slot.duration,
                                   nullptr);
   const auto pool = adopt(gst_aggregator_get_buffer_pool(aggregator()));
@@ -345,15 +347,15 @@ GstFlowReturn StitchSession::render(const std::vector<Pick>& picks, const Slot& 
 
   const GstClockTime start = gst_util_get_timestamp();
   {
-    FrameAccess access(accelerator_, output.get());
+    MappedFrames access(accelerator_, output.get());
     std::array<std::optional<ConstFrame>, max_cameras> inputs;
-    for (int i = 0; i < std::ssize(picks); ++i) {
-      if (picks[i].buffer) inputs[i] = read_input(i, picks[i], access);
+    for (int i = 0; i < std::ssize(selection); ++i) {
+      if (selection[i].buffer) inputs[i] = read_input(i, selection[i], access);
     }
     if (controls_.flushed.exchange(false) && !live_) plan_->stitcher.restart();
     plan_->stitcher.set_live(live_);
     steer();
-    draw(std::span(inputs).first(picks.size()), access.write_frame(output.get(), output_),
+    draw(std::span(inputs).first(selection.size()), access.write_frame(output.get(), output_),
          access.stream());
     access.finish();
     if (access.copied()) controls_.stats.count_copy();
@@ -363,7 +365,7 @@ GstFlowReturn StitchSession::render(const std::vector<Pick>& picks, const Slot& 
   return GST_FLOW_OK;
 }
 
-ConstFrame StitchSession::read_input(int input, const Pick& pick, FrameAccess& access) {
+ConstFrame StitchSession::read_input(int input, const SelectedFrame& pick, MappedFrames& access) {
   const ConstFrame frame = access.read_frame(pick.buffer.get(), pick.info);
   if (!needs_conversion(pick.info.colorimetry, stitched_colours_)) return frame;
   ColourConverter& converter = plan_->input_colours[input];
@@ -378,7 +380,7 @@ ConstFrame StitchSession::read_input(int input, const Pick& pick, FrameAccess& a
 void StitchSession::draw(std::span<const std::optional<ConstFrame>> inputs, const Frame& output,
                          Stream stream) {
   // A mask holds bits, not colours.
-  if (plan_->recipe.settings.view == View::mask ||
+  if (plan_->config.settings.view == View::mask ||
       !needs_conversion(stitched_colours_, output_.colorimetry)) {
     plan_->stitcher.render(inputs, output, stream);
     return;

@@ -64,16 +64,17 @@ class StitchSession {
 
   /// The earliest of the queued frames, with their offsets.
   [[nodiscard]] std::optional<std::int64_t> first_time(const Cameras& cameras,
-                                                       const Slot& slot) const;
+                                                       const OutputFrameTime& slot) const;
   /// Each moves the timeline on if the slot is too early, and then returns true.
-  bool move_to_first_frame(const Cameras& cameras, const Slot& slot);
-  bool move_to_present(const Slot& slot);
+  bool move_to_first_frame(const Cameras& cameras, const OutputFrameTime& slot);
+  bool move_to_present(const OutputFrameTime& slot);
 
   /// A pick for each of the rig's inputs.
-  std::vector<Pick> pick_frames(const Cameras& cameras, const Slot& slot);
+  std::vector<SelectedFrame> select_frames(const Cameras& cameras, const OutputFrameTime& slot);
   bool fits(CameraPad& camera, const GstVideoInfo& frames);
-  GstFlowReturn render(const std::vector<Pick>& picks, const Slot& slot, Owned<GstBuffer>& frame);
-  ConstFrame read_input(int input, const Pick& pick, FrameAccess& access);
+  GstFlowReturn render(const std::vector<SelectedFrame>& selection, const OutputFrameTime& slot,
+                       Owned<GstBuffer>& frame);
+  ConstFrame read_input(int input, const SelectedFrame& pick, MappedFrames& access);
   void draw(std::span<const std::optional<ConstFrame>> inputs, const Frame& output, Stream stream);
   [[nodiscard]] std::vector<double> gains() const;
   void update_latency(const Cameras& cameras);
@@ -83,8 +84,8 @@ class StitchSession {
   StitchControls& controls_;
   StitchMaskSettings settings_;  ///< As last ordered.
   std::shared_ptr<const Rig> rig_;
-  Planner planner_;
-  std::unique_ptr<Planner::Plan> plan_;
+  StitcherBuilder planner_;
+  std::unique_ptr<StitcherBuilder::Plan> plan_;
   double fov_ = 0;  ///< The last one that the plan took.
   bool fov_refused_ = false;
   GstVideoInfo output_{};

@@ -26,13 +26,14 @@ void StitchStats::set_properties(Owned<GstStructure> in_force) {
   counts_.properties = std::move(in_force);
 }
 
-void StitchStats::count_picks(std::span<const Pick> picks, GstClockTime running_time) {
+void StitchStats::count_selection(std::span<const SelectedFrame> selection,
+                                  GstClockTime running_time) {
   std::vector<int> changed;
   {
     const std::scoped_lock lock(mutex_);
-    counts_.cameras.resize(picks.size());
-    for (int input = 0; input < std::ssize(picks); ++input) {
-      const Pick& pick = picks[input];
+    counts_.cameras.resize(selection.size());
+    for (int input = 0; input < std::ssize(selection); ++input) {
+      const SelectedFrame& pick = selection[input];
       Camera& camera = counts_.cameras[input];
       if (std::exchange(camera.state, pick.state) != pick.state) changed.push_back(input);
       camera.skew = pick.skew;
@@ -43,7 +44,7 @@ void StitchStats::count_picks(std::span<const Pick> picks, GstClockTime running_
   // Unlocked, since a handler may well read `stats`.
   for (const int input : changed) {
     GstStructure* change = gst_structure_new("stitchmask", "camera", G_TYPE_INT, input, "state",
-                                             G_TYPE_STRING, name_of(picks[input].state),
+                                             G_TYPE_STRING, name_of(selection[input].state),
                                              "running-time", G_TYPE_UINT64, running_time, nullptr);
     gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), change));
   }

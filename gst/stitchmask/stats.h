@@ -18,7 +18,7 @@ class StitchStats {
   void set_properties(Owned<GstStructure> in_force);
 
   /// Takes a pick for each input, and posts a message for each whose state has changed.
-  void count_picks(std::span<const Pick> picks, GstClockTime running_time);
+  void count_selection(std::span<const SelectedFrame> selection, GstClockTime running_time);
   void count_render(GstClockTime time, std::span<const double> gains);
   void count_skips(guint64 frames);
   void count_copy();

@@ -16,10 +16,10 @@
 
 namespace seamline::gst {
 
-class Planner {
+class StitcherBuilder {
  public:
   /// All that a stitcher is made from.
-  struct Recipe {
+  struct Config {
     std::shared_ptr<const Rig> rig;
     StitchSettings settings;
     Framing framing;
@@ -27,11 +27,11 @@ class Planner {
     int height = 0;
 
     /// True unless steering is all that it takes to get from one to the other.
-    [[nodiscard]] bool differs_from(const Recipe& other) const;
+    [[nodiscard]] bool differs_from(const Config& other) const;
   };
 
   struct Plan {
-    Recipe recipe;
+    Config config;
     Stitcher stitcher;
     std::array<ColourConverter, max_cameras> input_colours;
     ColourConverter output_colours;
@@ -43,7 +43,7 @@ class Planner {
     std::function<void(const Rig&)> check;  ///< Throws if the rig does not suit the cameras.
   };
 
-  struct Order {
+  struct Request {
     std::optional<NewRig> rig;  ///< If it is bad, a warning is posted and the last good one stays.
     StitchSettings settings;
     Framing framing;
@@ -53,41 +53,41 @@ class Planner {
   };
 
   /// Each part is null if there is no news of it.
-  struct News {
+  struct Result {
     std::unique_ptr<Plan> plan;
     Owned<GstStructure> properties;  ///< Those of the last order that was met.
     std::exception_ptr failure;      ///< Of the last order.
   };
 
   /// The accelerator must stay open for as long as this lives. `path` is where the rig came from.
-  Planner(Accelerator& accelerator, std::shared_ptr<const Rig> rig, std::string path);
-  Planner(const Planner&) = delete;
-  Planner& operator=(const Planner&) = delete;
-  ~Planner();
+  StitcherBuilder(Accelerator& accelerator, std::shared_ptr<const Rig> rig, std::string path);
+  StitcherBuilder(const StitcherBuilder&) = delete;
+  StitcherBuilder& operator=(const StitcherBuilder&) = delete;
+  ~StitcherBuilder();
 
   /// Replaces an order that has not been started.
-  void order(Order order);
+  void order(Request order);
   /// With `wait`, first lets all orders finish.
-  News collect(bool wait);
+  Result collect(bool wait);
   /// Frees a plan on the planner's thread: freeing device memory waits for the whole GPU.
   void retire(std::unique_ptr<Plan> plan);
 
  private:
   void work();
-  News fulfil(Order order);
-  std::unique_ptr<Plan> build(const Recipe& recipe);
+  Result fulfil(Request order);
+  std::unique_ptr<Plan> build(const Config& config);
 
   Accelerator& accelerator_;
   /// Only the planner's thread touches these two.
-  Recipe built_;
+  Config built_;
   std::string rig_path_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::optional<Order> order_;
+  std::optional<Request> order_;
   bool busy_ = false;
   bool closing_ = false;
-  News news_;
+  Result news_;
   std::vector<std::unique_ptr<Plan>> retired_;
   std::thread thread_;
 };

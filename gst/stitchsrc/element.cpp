@@ -33,7 +33,7 @@ class StitchSrc {
   explicit StitchSrc(Instance* instance)
       : bin_(instance),
         stitch_(GST_ELEMENT(g_object_new(stitch_mask_get_type(), "name", "stitch", nullptr))),
-        relays_(instance) {
+        sources_(instance) {
     gst_bin_set_suppressed_flags(bin_, GST_ELEMENT_FLAG_SOURCE);
     GST_OBJECT_FLAG_SET(bin_, GST_ELEMENT_FLAG_SOURCE);
     gst_bin_add(bin_, stitch_);
@@ -136,7 +136,7 @@ class StitchSrc {
     gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), nullptr);
     recordings_.clear();
     cameras_.clear();
-    relays_.clear();
+    sources_.clear();
     if (GST_STATE(stitch_) > GST_STATE_READY) gst_element_set_state(stitch_, GST_STATE_READY);
     running_ = {};
   }
@@ -194,7 +194,7 @@ class StitchSrc {
 
   /// Returns the appsrc that takes the camera's sound.
   GstElement* add_live_sound() {
-    const auto [source, output] = relays_.add_sound(
+    const auto [source, output] = sources_.add_sound(
         running_.latency_ms * GST_MSECOND, adopt(gst_pad_peer_query_caps(audio_, nullptr)).get());
     // Servers and players would take a stream that opens with sound alone for one with no video.
     const auto await_picture = [](GstPad*, GstPadProbeInfo*, gpointer stitch) {
@@ -207,7 +207,7 @@ class StitchSrc {
   }
 
   void add_live_camera(int camera, bool heard) {
-    GstElement* video = relays_.add_source(running_.latency_ms * GST_MSECOND);
+    GstElement* video = sources_.add_source(running_.latency_ms * GST_MSECOND);
     gst_pad_link_full(adopt(gst_element_get_static_pad(video, "src")).get(), inputs_[camera].get(),
                       GST_PAD_LINK_CHECK_NOTHING);
     cameras_.push_back({camera, input_options(camera), video, heard ? add_live_sound() : nullptr,
@@ -216,11 +216,11 @@ class StitchSrc {
 
   void connect() {
     if (!feeds_.empty()) return;
-    for (const LiveFeed::Options& camera : cameras_) feeds_.emplace_back(bin_, camera);
+    for (const ReconnectingSource::Options& camera : cameras_) feeds_.emplace_back(bin_, camera);
   }
 
   void disconnect() {
-    for (LiveFeed& feed : feeds_) feed.hang_up();
+    for (ReconnectingSource& feed : feeds_) feed.hang_up();
     feeds_.clear();
   }
 
@@ -235,7 +235,7 @@ class StitchSrc {
     if (!running_.is_live || !GST_EVENT_IS_DOWNSTREAM(event.get())) {
       return Type::parent<GstElementClass>()->send_event(element(), event.release());
     }
-    return relays_.send_downstream(event.get());
+    return sources_.send_downstream(event.get());
   }
 
   GstStateChangeReturn change_state(GstStateChange change) {
@@ -266,9 +266,9 @@ class StitchSrc {
   std::vector<Owned<GstPad>> inputs_;
   Settings running_;  ///< No URIs while stopped.
   std::list<MediaInput> recordings_;
-  Relays relays_;
-  std::vector<LiveFeed::Options> cameras_;
-  std::list<LiveFeed> feeds_;
+  PersistentSources sources_;
+  std::vector<ReconnectingSource::Options> cameras_;
+  std::list<ReconnectingSource> feeds_;
 };
 
 void StitchSrc::class_init(Class* klass) {

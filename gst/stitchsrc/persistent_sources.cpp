@@ -33,11 +33,11 @@ Owned<GstCaps> choose_sound_caps(GstCaps* allowed) {
 
 }  // namespace
 
-GstElement* Relays::add(const char* factory) {
+GstElement* PersistentSources::add(const char* factory) {
   return children_.emplace_back(add_element(bin_, factory));
 }
 
-GstElement* Relays::add_source(GstClockTime latency) {
+GstElement* PersistentSources::add_source(GstClockTime latency) {
   GstElement* source = add("appsrc");
   g_object_set(source, "is-live", TRUE, "format", GST_FORMAT_TIME, "max-bytes", guint64{0},
                "min-latency", static_cast<gint64>(latency), "max-latency", gint64{-1},
@@ -46,7 +46,7 @@ GstElement* Relays::add_source(GstClockTime latency) {
   return source;
 }
 
-Relays::Sound Relays::add_sound(GstClockTime latency, GstCaps* allowed) {
+PersistentSources::Sound PersistentSources::add_sound(GstClockTime latency, GstCaps* allowed) {
   const auto in_one_format = [caps = choose_sound_caps(allowed), this] {
     GstElement* filter = add("capsfilter");
     g_object_set(filter, "caps", caps.get(), nullptr);
@@ -66,7 +66,7 @@ Relays::Sound Relays::add_sound(GstClockTime latency, GstCaps* allowed) {
   return {source, adopt(gst_element_get_static_pad(last, "src"))};
 }
 
-bool Relays::send_downstream(GstEvent* event) const {
+bool PersistentSources::send_downstream(GstEvent* event) const {
   bool sent = true;
   for (GstElement* child : children_) {
     if (!GST_OBJECT_FLAG_IS_SET(child, GST_ELEMENT_FLAG_SOURCE)) continue;
@@ -80,7 +80,7 @@ bool Relays::send_downstream(GstEvent* event) const {
   return sent;
 }
 
-void Relays::clear() {
+void PersistentSources::clear() {
   for (GstElement* child : std::exchange(children_, {})) discard(child);
 }
 

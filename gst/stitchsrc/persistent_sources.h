@@ -10,14 +10,14 @@
 namespace seamline::gst {
 
 /// Children of a bin: the appsrcs that LiveFeeds fill, and what keeps the sound going.
-class Relays {
+class PersistentSources {
  public:
   struct Sound {
     GstElement* source;  ///< An appsrc.
     Owned<GstPad> output;
   };
 
-  explicit Relays(GstBin* bin) : bin_(bin) {}
+  explicit PersistentSources(GstBin* bin) : bin_(bin) {}
 
   /// A live appsrc that drops its oldest buffer when it is full.
   GstElement* add_source(GstClockTime latency);

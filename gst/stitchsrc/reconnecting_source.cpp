@@ -43,7 +43,7 @@ void raise_latency(GstAppSrc* source, GstClockTime latency) {
 
 }  // namespace
 
-LiveFeed::LiveFeed(GstBin* parent, Options options)
+ReconnectingSource::ReconnectingSource(GstBin* parent, Options options)
     : parent_(GST_ELEMENT(parent)), options_(std::move(options)) {
   options_.input.sound = options_.audio != nullptr;
   options_.input.camera = options_.input.independent = true;
@@ -55,18 +55,18 @@ LiveFeed::LiveFeed(GstBin* parent, Options options)
   thread_ = std::thread([this] { attempt(parent_, [&] { keep_connected(); }); });
 }
 
-LiveFeed::~LiveFeed() {
+ReconnectingSource::~ReconnectingSource() {
   hang_up();
   thread_.join();
 }
 
-void LiveFeed::hang_up() {
+void ReconnectingSource::hang_up() {
   const std::scoped_lock lock(mutex_);
   closing_ = true;
   changed_.notify_all();
 }
 
-void LiveFeed::keep_connected() {
+void ReconnectingSource::keep_connected() {
   const bool is_file = options_.input.location.scheme() == "file";
   Clock::duration retry = first_retry;
   std::string reported;
@@ -102,9 +102,9 @@ void LiveFeed::keep_connected() {
   }
 }
 
-void LiveFeed::connect_until_failure() {
-  Tap video{this, options_.video};
-  Tap audio{this, options_.audio};
+void ReconnectingSource::connect_until_failure() {
+  StreamSink video{this, options_.video};
+  StreamSink audio{this, options_.audio};
   std::optional<MediaInput> opened;
   try {
     opened.emplace(GST_BIN(parent_), options_.input);
@@ -137,19 +137,19 @@ void LiveFeed::connect_until_failure() {
   input.give_up(reason);
 }
 
-void LiveFeed::attach(Tap& tap, GstPad* stream) {
-  tap.pad = adopt(GST_PAD(gst_object_ref_sink(gst_pad_new("tap", GST_PAD_SINK))));
-  GstPad* pad = tap.pad.get();
-  gst_pad_set_element_private(pad, &tap);
-  static constexpr auto tap_of = [](GstPad* self) -> Tap& {
-    return *static_cast<Tap*>(gst_pad_get_element_private(self));
+void ReconnectingSource::attach(StreamSink& sink, GstPad* stream) {
+  sink.pad = adopt(GST_PAD(gst_object_ref_sink(gst_pad_new("tap", GST_PAD_SINK))));
+  GstPad* pad = sink.pad.get();
+  gst_pad_set_element_private(pad, &sink);
+  static constexpr auto sink_of = [](GstPad* self) -> StreamSink& {
+    return *static_cast<StreamSink*>(gst_pad_get_element_private(self));
   };
   const GstPadChainFunction on_buffer = [](GstPad* self, GstObject*, GstBuffer* buffer) {
-    return tap_of(self).feed->relay(tap_of(self), adopt(buffer));
+    return sink_of(self).feed->relay(sink_of(self), adopt(buffer));
   };
   const GstPadEventFunction on_event = [](GstPad* self, GstObject*, GstEvent* event) -> gboolean {
-    LiveFeed& feed = *tap_of(self).feed;
-    if (adopt(event)->type == GST_EVENT_EOS && tap_of(self).appsrc == feed.options_.video) {
+    ReconnectingSource& feed = *sink_of(self).feed;
+    if (adopt(event)->type == GST_EVENT_EOS && sink_of(self).appsrc == feed.options_.video) {
       feed.connection_.input->give_up("Its stream has ended");
     }
     return TRUE;
@@ -160,7 +160,7 @@ void LiveFeed::attach(Tap& tap, GstPad* stream) {
     }
     // A serialized query would wait for the frames ahead of it.
     return GST_QUERY_IS_SERIALIZED(query) ||
-           gst_pad_peer_query(GST_BASE_SRC_PAD(tap_of(self).appsrc), query);
+           gst_pad_peer_query(GST_BASE_SRC_PAD(sink_of(self).appsrc), query);
   };
   gst_pad_set_chain_function(pad, on_buffer);
   gst_pad_set_event_function(pad, on_event);
@@ -170,7 +170,8 @@ void LiveFeed::attach(Tap& tap, GstPad* stream) {
 }
 
 /// A stream that is joined between key frames decodes to grey rubbish until the next.
-bool LiveFeed::Tap::is_before_key_frame(const GstBuffer* frame, std::int64_t time) {
+bool ReconnectingSource::StreamSink::is_before_key_frame(const GstBuffer* frame,
+                                                         std::int64_t time) {
   const std::int64_t until = GST_BUFFER_FLAG_IS_SET(frame, GST_BUFFER_FLAG_CORRUPTED)
                                  ? wary_until.value_or(time + key_frame_patience)
                                  : INT64_MIN;
@@ -178,50 +179,51 @@ bool LiveFeed::Tap::is_before_key_frame(const GstBuffer* frame, std::int64_t tim
   return time < until;
 }
 
-GstFlowReturn LiveFeed::relay(Tap& tap, Owned<GstBuffer> buffer) {
-  if (!tap.live) {
+GstFlowReturn ReconnectingSource::relay(StreamSink& sink, Owned<GstBuffer> buffer) {
+  if (!sink.live) {
     const auto query = adopt(gst_query_new_latency());
     gboolean live = TRUE;
-    if (gst_pad_peer_query(tap.pad.get(), query.get())) {
-      gst_query_parse_latency(query.get(), &live, &tap.latency, nullptr);
+    if (gst_pad_peer_query(sink.pad.get(), query.get())) {
+      gst_query_parse_latency(query.get(), &live, &sink.latency, nullptr);
     }
-    tap.live = live != FALSE;
-    if (!live) tap.latency = 0;
+    sink.live = live != FALSE;
+    if (!live) sink.latency = 0;
   }
-  const auto time = schedule(tap, running_time_of(tap.pad.get(), buffer.get()));
+  const auto time = schedule(sink, running_time_of(sink.pad.get(), buffer.get()));
   if (!time) return GST_FLOW_FLUSHING;
 
   const GstClockTime duration = GST_BUFFER_DURATION_IS_VALID(buffer.get())
                                     ? std::max<GstClockTime>(buffer->duration, GST_MSECOND)
                                     : GST_SECOND / 60;
-  const bool is_video = tap.appsrc == options_.video;
+  const bool is_video = sink.appsrc == options_.video;
   if (is_video) {
     note_frame(*time, duration);
-    if (tap.is_before_key_frame(buffer.get(), *time)) return GST_FLOW_OK;
+    if (sink.is_before_key_frame(buffer.get(), *time)) return GST_FLOW_OK;
   }
   // The stitcher applies the offset to the video, which waits here meanwhile.
   const std::int64_t offset = options_.time_offset();
   const std::int64_t shift = is_video ? 0 : offset;
   if (*time + shift < 0) return GST_FLOW_OK;
-  auto* source = GST_APP_SRC(tap.appsrc);
-  raise_latency(source, tap.latency + std::max<std::int64_t>(-shift, 0));
+  auto* source = GST_APP_SRC(sink.appsrc);
+  raise_latency(source, sink.latency + std::max<std::int64_t>(-shift, 0));
   gst_app_src_set_max_buffers(source, 2 + (backlog + std::max<std::int64_t>(offset, 0)) / duration);
 
   buffer = adopt(gst_buffer_make_writable(buffer.release()));
   buffer->pts = *time + shift;
   buffer->dts = GST_CLOCK_TIME_NONE;
-  const auto caps = adopt(gst_pad_get_current_caps(tap.pad.get()));
+  const auto caps = adopt(gst_pad_get_current_caps(sink.pad.get()));
   gst_app_src_push_sample(source,
                           adopt(gst_sample_new(buffer.get(), caps.get(), nullptr, nullptr)).get());
   return GST_FLOW_OK;
 }
 
 /// A buffer's time in the pipeline, once it is due. Nothing if the connection ends first.
-std::optional<std::int64_t> LiveFeed::schedule(const Tap& tap, GstClockTime running_time) {
+std::optional<std::int64_t> ReconnectingSource::schedule(const StreamSink& sink,
+                                                         GstClockTime running_time) {
   const std::int64_t arrival = now();
   const auto stamp = static_cast<std::int64_t>(running_time);
   if (stamp < 0) return arrival;
-  if (tap.live == true) return stamp > arrival + furthest_ahead ? arrival : stamp;
+  if (sink.live == true) return stamp > arrival + furthest_ahead ? arrival : stamp;
 
   std::unique_lock lock(mutex_);
   connection_.origin = connection_.origin.value_or(arrival - stamp);
@@ -233,7 +235,7 @@ std::optional<std::int64_t> LiveFeed::schedule(const Tap& tap, GstClockTime runn
   return time;
 }
 
-void LiveFeed::note_frame(std::int64_t time, GstClockTime duration) {
+void ReconnectingSource::note_frame(std::int64_t time, GstClockTime duration) {
   guint64 latency = 0;
   gst_app_src_get_latency(GST_APP_SRC(options_.video), &latency, nullptr);
   const auto patience = static_cast<std::int64_t>(std::max(options_.timeout, 3 * duration));
@@ -249,14 +251,14 @@ void LiveFeed::note_frame(std::int64_t time, GstClockTime duration) {
   post_state("connected", nullptr);
 }
 
-void LiveFeed::post_state(const char* state, const char* reason) const {
+void ReconnectingSource::post_state(const char* state, const char* reason) const {
   GstStructure* change = gst_structure_new("stitchsrc", "camera", G_TYPE_INT, options_.camera,
                                            "state", G_TYPE_STRING, state, nullptr);
   if (reason != nullptr) gst_structure_set(change, "reason", G_TYPE_STRING, reason, nullptr);
   gst_element_post_message(parent_, gst_message_new_element(GST_OBJECT(parent_), change));
 }
 
-std::int64_t LiveFeed::now() const {
+std::int64_t ReconnectingSource::now() const {
   return std::max<std::int64_t>(gst_element_get_current_running_time(parent_), 0);
 }
 

@@ -13,7 +13,7 @@ namespace seamline::gst {
 
 /// Connects on a thread of its own for as long as it lives, again after each failure. Only buffers
 /// pass from a connection to the appsrcs, so nothing that befalls it reaches the other cameras.
-class LiveFeed {
+class ReconnectingSource {
  public:
   struct Options {
     int camera;
@@ -24,10 +24,10 @@ class LiveFeed {
     std::function<std::int64_t()> time_offset;
   };
 
-  LiveFeed(GstBin* parent, Options options);
-  LiveFeed(const LiveFeed&) = delete;
-  LiveFeed& operator=(const LiveFeed&) = delete;
-  ~LiveFeed();
+  ReconnectingSource(GstBin* parent, Options options);
+  ReconnectingSource(const ReconnectingSource&) = delete;
+  ReconnectingSource& operator=(const ReconnectingSource&) = delete;
+  ~ReconnectingSource();
 
   /// Starts what the destructor waits for, so that several feeds can close at once.
   void hang_up();
@@ -46,8 +46,8 @@ class LiveFeed {
   };
 
   /// A pad with no element, which takes one of a connection's streams.
-  struct Tap {
-    LiveFeed* feed;
+  struct StreamSink {
+    ReconnectingSource* feed;
     GstElement* appsrc;
     Owned<GstPad> pad;
     std::optional<bool> live;  ///< Known from the first buffer on.
@@ -60,9 +60,9 @@ class LiveFeed {
 
   void keep_connected();
   void connect_until_failure();
-  void attach(Tap& tap, GstPad* stream);
-  GstFlowReturn relay(Tap& tap, Owned<GstBuffer> buffer);
-  std::optional<std::int64_t> schedule(const Tap& tap, GstClockTime running_time);
+  void attach(StreamSink& sink, GstPad* stream);
+  GstFlowReturn relay(StreamSink& sink, Owned<GstBuffer> buffer);
+  std::optional<std::int64_t> schedule(const StreamSink& sink, GstClockTime running_time);
   void note_frame(std::int64_t time, GstClockTime duration);
   void post_state(const char* state, const char* reason) const;
   [[nodiscard]] std::int64_t now() const;

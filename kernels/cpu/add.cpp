@@ -152,7 +152,7 @@ void run(const VideoAddJob& job, Cpu /*target*/) {
     neutral.resize(row_bytes);
     for (int x = 0; x < width; ++x) store_sample<Source>(job.levels.neutral(x), neutral.data(), x);
   });
-  for (ConstView* source : {&planes.first, &planes.second}) {
+  for (ConstPlaneView* source : {&planes.first, &planes.second}) {
     if (source->data == nullptr) *source = {neutral.data(), 0};
   }
 

@@ -39,7 +39,7 @@ int mirror_vectors([[maybe_unused]] const std::uint8_t* source,
 /// Interleaving the upper half of a square's rows with the lower half, once for each bit of its
 /// side, transposes it.
 template <class Element>
-int transpose_squares_of(ConstView source, View destination) {
+int transpose_squares_of(ConstPlaneView source, PlaneView destination) {
   constexpr int side = 16 / sizeof(Element);
   const hn::Full128<Element> elements;
   const hn::Full128<std::uint8_t> bytes;
@@ -74,8 +74,9 @@ int transpose_squares_of(ConstView source, View destination) {
 
 /// Transposes the whole squares of one vector a side, and returns that side in elements; 0 if
 /// vectors cannot hold such elements.
-int transpose_squares([[maybe_unused]] const ConstView& source,
-                      [[maybe_unused]] const View& destination, [[maybe_unused]] int element_size) {
+int transpose_squares([[maybe_unused]] const ConstPlaneView& source,
+                      [[maybe_unused]] const PlaneView& destination,
+                      [[maybe_unused]] int element_size) {
 #if HWY_TARGET != HWY_SCALAR
   if (element_size == 1) return transpose_squares_of<std::uint8_t>(source, destination);
   if (element_size == 2) return transpose_squares_of<std::uint16_t>(source, destination);
@@ -138,14 +139,14 @@ void flip_rows(const FlipJob& job, const Mirror& mirror) {
       std::memcpy(to, from, row_bytes);
     }
   };
-  const ConstView source = upside_down_if(job.symmetry.reverse_y, job.source);
+  const ConstPlaneView source = upside_down_if(job.symmetry.reverse_y, job.source);
   if (!job.in_place()) {
     parallel_for(source.height, rows_worth_a_task(row_bytes), [&](int begin, int end) {
       for (int y = begin; y < end; ++y) move_row(source.row(y), job.destination.row(y));
     });
     return;
   }
-  const View partners = upside_down_if(job.symmetry.reverse_y, job.destination);
+  const PlaneView partners = upside_down_if(job.symmetry.reverse_y, job.destination);
   const int rows = job.symmetry.reverse_y ? divide_up(source.height, 2) : source.height;
   parallel_for(rows, rows_worth_a_task(row_bytes), [&](int begin, int end) {
     std::vector<std::uint8_t> held(row_bytes);
@@ -170,7 +171,7 @@ void for_each_tile(int width, int height, const Work& work) {
   });
 }
 
-void transpose_tile(const ConstView source, const View destination, int size) {
+void transpose_tile(const ConstPlaneView source, const PlaneView destination, int size) {
   const int side = HWY_DYNAMIC_DISPATCH(transpose_squares)(source, destination, size);
   const int rows_done = side == 0 ? 0 : destination.height / side * side;
   const int columns_done = side == 0 ? 0 : destination.width / side * side;
@@ -189,7 +190,7 @@ void transpose_tile(const ConstView source, const View destination, int size) {
   }
 }
 
-void transpose(const ConstView& source, const View& destination, int size) {
+void transpose(const ConstPlaneView& source, const PlaneView& destination, int size) {
   for_each_tile(destination.width, destination.height, [&](int x, int y, int width, int height) {
     transpose_tile({source.row(x) + y * size, source.stride, height, width},
                    {destination.row(y) + x * size, destination.stride, width, height}, size);

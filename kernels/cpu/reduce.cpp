@@ -58,7 +58,7 @@ namespace seamline::kernels {
 HWY_EXPORT(tally_row);
 
 void run(const ReduceJob& job, Cpu /*target*/) {
-  const ConstView& source = job.source;
+  const ConstPlaneView& source = job.source;
   Totals totals = Totals::of_nothing();
   std::mutex mutex;
   const int grain = rows_worth_a_task(source.width * job.reading.element_size());

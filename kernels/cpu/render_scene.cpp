@@ -4,7 +4,7 @@
 
 namespace seamline::kernels {
 
-void run(const ShootJob& job, Cpu /*target*/) {
+void run(const RenderSceneJob& job, Cpu /*target*/) {
   parallel_for(job.shot_count, 8, [&](int begin, int end) {
     for (const Shot& shot : std::span(job.shots + begin, job.shots + end)) {
       for (int y = 0; y < shot_side; y += 2) {

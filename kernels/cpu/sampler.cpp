@@ -24,7 +24,7 @@ class Sampler {
 
   /// Finds each position's upper left element, and how far past it the position lies.
   HWY_INLINE void locate(const SampledPlane& plane, const float* xs, const float* ys, int count) {
-    const ConstView view = plane.view;
+    const ConstPlaneView view = plane.view;
     const Placement place = plane.placement;
     const auto split = [](const float* positions, float scale, float offset, int size,
                           float* share) HWY_ATTR {
@@ -136,7 +136,7 @@ HWY_INLINE bool sample_inner_bytes(const SampledPlane& plane, const float* xs, c
                                    float* values) {
   const hn::CappedTag<float, 16> real;
   const hn::RebindToSigned<decltype(real)> whole;
-  const ConstView view = plane.view;
+  const ConstPlaneView view = plane.view;
   const Placement place = plane.placement;
   const auto set = [real](float value) HWY_ATTR { return hn::Set(real, value); };
   const auto x = hn::MulAdd(hn::Load(real, xs), set(place.scale.x), set(place.offset.x - 1.5F));

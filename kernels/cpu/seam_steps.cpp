@@ -20,7 +20,7 @@ void run(const SeamTeamJob& job, Cpu /*target*/) {
   std::visit(
       [&]<class Work>(const Work& work) {
         parallel_for(job.teams, 1, [&](int begin, int end) {
-          Soloist team;
+          SerialTeam team;
           typename Work::Shared shared{};
           for (int index = begin; index < end; ++index) work(team, index, shared);
         });

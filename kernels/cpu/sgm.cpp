@@ -23,7 +23,7 @@ using Byte = std::uint8_t;
 enum class Volume { costs, down, up };
 
 Byte* cell(const SgmJob& job, Volume volume, int x, int y) {
-  const ConstView& picture = job.search.left;
+  const ConstPlaneView& picture = job.search.left;
   const std::size_t row = static_cast<std::size_t>(volume) * picture.height + y;
   return job.workspace + (row * picture.width + x) * job.search.count;
 }
@@ -106,7 +106,7 @@ void compare_rows(const SgmJob& job, int begin, int end) {
 }
 
 void follow_columns(const SgmJob& job, int begin, int end) {
-  const ConstView& picture = job.search.left;
+  const ConstPlaneView& picture = job.search.left;
   for (const Volume volume : {Volume::down, Volume::up}) {
     std::vector<Path> paths(end - begin, Path(job.search.count));
     for (int step = 0; step < picture.height; ++step) {
@@ -158,7 +158,7 @@ std::size_t sgm_workspace_bytes(int width, int height, int count, Cpu /*target*/
 }
 
 void run(const SgmJob& job, Cpu /*target*/) {
-  const ConstView& picture = job.search.left;
+  const ConstPlaneView& picture = job.search.left;
   parallel_for(picture.height, 8,
                [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(compare_rows)(job, begin, end); });
   parallel_for(picture.width, 64,

@@ -37,7 +37,7 @@ struct RowChange {
 
   /// No row leaves if `leaving` is negative.
   template <int direction>
-  void read(const ConstView& picture, int entering, int leaving, int first_column) {
+  void read(const ConstPlaneView& picture, int entering, int leaving, int first_column) {
     const std::uint8_t* in = picture.row(entering);
     const std::uint8_t* out = picture.row(std::max(leaving, 0));
     const int mask = leaving < 0 ? 0 : 255;

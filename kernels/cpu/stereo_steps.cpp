@@ -18,7 +18,7 @@ void for_each_pixel(const Step step, int width, int begin, int end) {
 }
 
 void add_measures(const BlockTestJob& job, int y, int sign, int* __restrict sums) {
-  const ConstView picture = job.picture;
+  const ConstPlaneView picture = job.picture;
   const std::uint8_t* level = picture.row(clamp_index(y, picture.height));
   if (job.measure == BlockTestJob::Measure::non_zero) {
     for (int x = 0; x < picture.width; ++x) sums[x] += level[x] != 0 ? sign : 0;

@@ -5,7 +5,7 @@
 
 namespace seamline::kernels {
 
-struct Soloist {
+struct SerialTeam {
   template <class Visit>
   void each(int count, Visit visit) const {
     for (int i = 0; i < count; ++i) visit(i);

@@ -27,7 +27,7 @@ int thread_count() { return tbb::this_task_arena::max_concurrency(); }
 
 namespace {
 
-class CpuSideline final : public Sideline {
+class CpuSideQueue final : public SideQueue {
   void start(CUstream_st* /*stream*/, std::function<void(CUstream_st*)> work) override {
     work_ = std::async(std::launch::async, std::move(work), nullptr);
   }
@@ -41,6 +41,8 @@ class CpuSideline final : public Sideline {
 
 }  // namespace
 
-std::unique_ptr<Sideline> make_sideline(Cpu /*target*/) { return std::make_unique<CpuSideline>(); }
+std::unique_ptr<SideQueue> make_side_queue(Cpu /*target*/) {
+  return std::make_unique<CpuSideQueue>();
+}
 
 }  // namespace seamline::kernels

@@ -57,25 +57,25 @@ class TileWarp {
     for (int i = tile; i != Patch::none; i = job_.tiles.patches[i].next) {
       const Patch& patch = job_.tiles.patches[i];
       if (patch.camera == Patch::none) return;
-      const Source& source = job_.sources[patch.camera];
+      const WarpSource& source = job_.sources[patch.camera];
       const PlaneElements elements = elements_of(source.layout);
       for (int plane = 0; plane <= elements.chroma_planes; ++plane) {
-        prefetch_reach(source.planes[plane], patch.reach,
-                       elements.channel_bytes *
-                           (plane == 0 ? elements.first_channels : elements.chroma_channels));
+        prefetch_bounds(source.planes[plane], patch.source_bounds,
+                        elements.channel_bytes *
+                            (plane == 0 ? elements.first_channels : elements.chroma_channels));
       }
     }
   }
 
  private:
-  static HWY_INLINE void prefetch_reach(const SampledPlane& plane,
-                                        const std::array<std::uint16_t, 4>& reach,
-                                        int element_bytes) {
+  static HWY_INLINE void prefetch_bounds(const SampledPlane& plane,
+                                         const std::array<std::uint16_t, 4>& source_bounds,
+                                         int element_bytes) {
     constexpr int line = 64;
     constexpr int most_lines = 256;
     const auto element_at = [&](int i) {
-      const Float2 at =
-          plane.placement(Float2{1.0F * reach[i], 1.0F * reach[i + 1]} * (1.0F / 65535));
+      const Float2 at = plane.placement(
+          Float2{1.0F * source_bounds[i], 1.0F * source_bounds[i + 1]} * (1.0F / 65535));
       return std::pair(clamped<int>(at.x, 0, plane.view.width - 1),
                        clamped<int>(at.y, 0, plane.view.height - 1));
     };
@@ -149,7 +149,7 @@ class TileWarp {
     }
   }
 
-  void sample_chroma(const Source& source, Range range) {
+  void sample_chroma(const WarpSource& source, Range range) {
     const PlaneElements elements = elements_of(source.layout);
     float* const u = &values_[1][range.begin];
     float* const v = &values_[2][range.begin];
@@ -174,7 +174,7 @@ class TileWarp {
     (job_.bicubic ? sample_bicubic : sample)(plane, channels, xs_.data(), ys_.data(), tile_pixels);
   }
 
-  void sample_yuv(const Source& source) {
+  void sample_yuv(const WarpSource& source) {
     const PlaneElements elements = elements_of(source.layout);
     sample_first(source.planes[0], {elements.channel_bytes,
                                     elements.first_channels,
@@ -193,7 +193,7 @@ class TileWarp {
     });
   }
 
-  void sample_rgb(const Source& source) {
+  void sample_rgb(const WarpSource& source) {
     const auto into = [](std::array<Values, 3>& to) {
       return Channels{1, 4, 3, {0, 1, 2}, {to[0].data(), to[1].data(), to[2].data()}};
     };
@@ -228,7 +228,7 @@ class TileWarp {
     }
   }
 
-  void convert(const CameraColour& camera, const Light* lights) {
+  void convert(const CameraColour& camera, const PhotometricCorrection* corrections) {
     if (job_.direct) {
       const auto& [rows, offset] = camera.to_output;
       const std::array<Float2, 3> lines{
@@ -237,9 +237,9 @@ class TileWarp {
         const auto [begin, end] = range_of(c);
         for (int i = begin; i < end; ++i) values_[c][i] = values_[c][i] * lines[c].x + lines[c].y;
       }
-    } else if (lights != nullptr) {
-      convert_all([camera, light = *lights](Float3 v, Float2 at) HWY_ATTR {
-        return camera.from_rgb(light(camera.to_rgb(v), light.lifts_at(at)));
+    } else if (corrections != nullptr) {
+      convert_all([camera, light = *corrections](Float3 v, Float2 at) HWY_ATTR {
+        return camera.from_rgb(light(camera.to_rgb(v), light.encoded_gains_at(at)));
       });
     } else {
       convert_all([matrix = camera.to_output](Float3 v, Float2) HWY_ATTR { return matrix(v); });
@@ -267,7 +267,7 @@ class TileWarp {
     }
   }
 
-  void shift(const Fields& fields) {
+  void shift(const CorrectionMaps& fields) {
     sample({fields.shift, fields.seam.placement},
            {2, 2, 2, {0, 1}, {side_positions_[0].data(), side_positions_[1].data()}}, xs_.data(),
            ys_.data(), tile_pixels);
@@ -279,14 +279,14 @@ class TileWarp {
 
   /// Leaves the located patch in values_, as the output counts colour.
   void read(const Patch& patch) {
-    const Source& source = job_.sources[patch.camera];
+    const WarpSource& source = job_.sources[patch.camera];
     const bool banded = patch.corrected && source.fields.bands.view.data != nullptr;
     if (banded) sample_bands(source.fields.bands);
     if (patch.corrected && source.fields.shift.data != nullptr) shift(source.fields);
     if (yuv_) place_sites(job_.destination.chroma_site);
     source.layout == Layout::rgb ? sample_rgb(source) : sample_yuv(source);
     convert(job_.colours[patch.camera],
-            job_.lights != nullptr ? job_.lights + patch.camera : nullptr);
+            job_.corrections != nullptr ? job_.corrections + patch.camera : nullptr);
     if (banded) add_bands();
   }
 
@@ -345,7 +345,7 @@ class TileWarp {
 
   /// Stores a tile's part of a plane that is `subsampling` times coarser. element(i) makes each.
   template <class Element, int subsampling, class Make>
-  HWY_INLINE void store_plane(int tile, const View& plane, Make element) {
+  HWY_INLINE void store_plane(int tile, const PlaneView& plane, Make element) {
     constexpr int width = tile_width / subsampling;
     constexpr int height = tile_height / subsampling;
     alignas(64) std::array<Element, width * height> elements;

@@ -53,7 +53,7 @@ using WordOf = std::conditional_t<
                        std::conditional_t<sizeof(Samples) == 4, unsigned, unsigned short>>>;
 
 template <class Sample, int count, class Byte>
-__device__ Group<Sample, count> load_group(const BasicView<Byte>& view, const Share& at) {
+__device__ Group<Sample, count> load_group(const BasicPlaneView<Byte>& view, const Share& at) {
   Group<Sample, count> group;
   const auto word =
       *reinterpret_cast<const WordOf<decltype(group)>*>(view.row(at.y) + at.x * sizeof(Sample));
@@ -62,7 +62,8 @@ __device__ Group<Sample, count> load_group(const BasicView<Byte>& view, const Sh
 }
 
 template <class Sample, int count>
-__device__ void store_group(const Group<Sample, count>& group, const View& view, const Share& at) {
+__device__ void store_group(const Group<Sample, count>& group, const PlaneView& view,
+                            const Share& at) {
   uint4 word;
   std::memcpy(&word, &group, sizeof word);
   *reinterpret_cast<uint4*>(view.row(at.y) + at.x * sizeof(Sample)) = word;
@@ -138,7 +139,7 @@ __global__ void __launch_bounds__(block_threads)
   if (!at.whole_group) {
 #pragma unroll 1
     for (int x = at.x; x < at.end; x += at.step) {
-      const auto sample_of = [&](const ConstView& view) -> Source {
+      const auto sample_of = [&](const ConstPlaneView& view) -> Source {
         return view.data != nullptr ? load_sample<Source>(view.row(at.y), x) : levels.neutral(x);
       };
       const Source second =
@@ -168,7 +169,7 @@ template <class Source, class Destination>
 Split split_of(const Addends& planes) {
   constexpr int size = group_size<Destination>;
   const unsigned groups_per_row = divide_up(planes.destination.width, size);
-  const auto loads_groups = [](const ConstView& view) {
+  const auto loads_groups = [](const ConstPlaneView& view) {
     return view.data != nullptr && rows_aligned(view, size * sizeof(Source));
   };
   return {groups_per_row, groups_per_row * planes.destination.height,

@@ -104,17 +104,18 @@ struct Reader {
 
 /// To the output's colour. The light is taken to be the same all over a block.
 template <Path path, int count>
-__device__ __forceinline__ void convert(const CameraColour& colour, const Light* its_light,
+__device__ __forceinline__ void convert(const CameraColour& colour,
+                                        const PhotometricCorrection* its_correction,
                                         const Float2* sites, Block* blocks) {
-  if (path != Path::direct && its_light != nullptr) {
-    const Light light = load_whole(its_light);
+  if (path != Path::direct && its_correction != nullptr) {
+    const PhotometricCorrection light = load_whole(its_correction);
     const Affine to_rgb = load_whole(&colour.to_rgb);
     const Affine from_rgb = load_whole(&colour.from_rgb);
 #pragma unroll
     for (int b = 0; b < count; ++b) {
-      const Float3 lifts = light.lifts_at(sites[b]);
+      const Float3 encoded_gains = light.encoded_gains_at(sites[b]);
 #pragma unroll
-      for (Float3& value : blocks[b]) value = from_rgb(light(to_rgb(value), lifts));
+      for (Float3& value : blocks[b]) value = from_rgb(light(to_rgb(value), encoded_gains));
     }
     return;
   }
@@ -134,9 +135,9 @@ __device__ __forceinline__ void convert(const CameraColour& colour, const Light*
 /// Each kind converts its own blocks, where the compiler still knows which values are the same.
 template <Path path, bool bicubic, int count>
 __device__ __forceinline__ void read_blocks(const TexturedSource& source,
-                                            const CameraColour& colour, const Light* light,
-                                            const Positions* at, const Float2* sites,
-                                            Block* blocks) {
+                                            const CameraColour& colour,
+                                            const PhotometricCorrection* light, const Positions* at,
+                                            const Float2* sites, Block* blocks) {
   const auto read_all = [&](auto reader) {
 #pragma unroll
     for (int b = 0; b < count; ++b) blocks[b] = reader.template block<path>(at[b], sites[b]);

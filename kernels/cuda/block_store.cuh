@@ -30,7 +30,7 @@ __device__ __forceinline__ std::uint32_t ten_bit_pair(float first, float second)
 template <bool rgb, bool ragged>
 __device__ __forceinline__ void store_block(const Destination& to, int x, int y, const Block& block,
                                             unsigned seen) {
-  const View& first = to.planes[0];
+  const PlaneView& first = to.planes[0];
   if (ragged && (x >= first.width || y >= first.height)) return;
   const auto store = [&]<class Word>(std::uint8_t* address, Word word, bool half) {
     if (ragged) {
@@ -73,7 +73,7 @@ __device__ __forceinline__ void store_block(const Destination& to, int x, int y,
 inline bool is_aligned(const Destination& destination) {
   const PlaneElements elements = elements_of(destination.layout);
   const int alignment = 2 * elements.channel_bytes * elements.first_channels;
-  return std::ranges::all_of(destination.planes, [&](const View& plane) {
+  return std::ranges::all_of(destination.planes, [&](const PlaneView& plane) {
     return (reinterpret_cast<std::uintptr_t>(plane.data) | plane.stride) % alignment == 0;
   });
 }

@@ -67,7 +67,7 @@ __device__ void transpose_square(unsigned (&rows)[4]) {
 // whole words.
 template <int size>
 __global__ void __launch_bounds__(32 * tile_warps)
-    transpose_words(ConstView source, View destination) {
+    transpose_words(ConstPlaneView source, PlaneView destination) {
   constexpr int per_word = Tile<size>::per_word;
   constexpr int words = Tile<size>::words;
   constexpr int across = words / 32;
@@ -126,7 +126,7 @@ constexpr int gathered_rows = 8;
 
 // A thread makes four bytes in each of several rows, from single bytes that L1 serves.
 __global__ void __launch_bounds__(256)
-    gather_bytes(Walk walk, View destination, int element_size, bool word_aligned) {
+    gather_bytes(Walk walk, PlaneView destination, int element_size, bool word_aligned) {
   const int row_bytes = destination.width * element_size;
   const int first_byte = 4 * (blockIdx.x * blockDim.x + threadIdx.x);
   if (first_byte >= row_bytes) return;
@@ -182,7 +182,7 @@ dim3 grid_for(dim3 block, unsigned columns, unsigned rows) {
   return {divide_up(columns, block.x), divide_up(rows, block.y)};
 }
 
-void gather(const Walk& walk, const View& destination, int element_size, bool transpose,
+void gather(const Walk& walk, const PlaneView& destination, int element_size, bool transpose,
             Cuda target) {
   if (destination.width == 0 || destination.height == 0) return;
   const dim3 block = block_for(transpose);
@@ -214,14 +214,14 @@ void swap_halves(FlipJob job, Cuda target) {
 }
 
 template <int size>
-void transpose_tiles(const ConstView& source, const View& destination, Cuda target) {
+void transpose_tiles(const ConstPlaneView& source, const PlaneView& destination, Cuda target) {
   if (source.width == 0 || source.height == 0) return;
   const dim3 grid = grid_for(dim3(Tile<size>::side, Tile<size>::side), source.width, source.height);
   transpose_words<size><<<grid, dim3(32, tile_warps), 0, target.stream>>>(source, destination);
 }
 
-void transpose(const ConstView& source, const View& destination, int size, Cuda target) {
-  ConstView tiled{source.data, source.stride, 0, 0};
+void transpose(const ConstPlaneView& source, const PlaneView& destination, int size, Cuda target) {
+  ConstPlaneView tiled{source.data, source.stride, 0, 0};
   if (4 % size == 0 && rows_aligned(source, 4) && rows_aligned(destination, 4)) {
     tiled.width = source.width - source.width % (4 / size);
     tiled.height = source.height - source.height % (4 / size);
@@ -243,7 +243,7 @@ void transpose(const ConstView& source, const View& destination, int size, Cuda 
 
 void run(const FlipJob& job, Cuda target) {
   const Symmetry& symmetry = job.symmetry;
-  const ConstView source = upside_down_if(symmetry.reverse_y, job.source);
+  const ConstPlaneView source = upside_down_if(symmetry.reverse_y, job.source);
   const int size = job.element_size;
   if (can_swap_chunks(job)) {
     swap_halves(job, target);

@@ -6,16 +6,16 @@
 namespace seamline::kernels {
 namespace {
 
-__global__ void shoot(const __grid_constant__ ShootJob job) {
+__global__ void render_scene(const __grid_constant__ RenderSceneJob job) {
   const Shot shot = job.shots[blockIdx.x];
   job.draw_block(shot.left + 2 * threadIdx.x, shot.top + 2 * threadIdx.y, shot.spheres);
 }
 
 }  // namespace
 
-void run(const ShootJob& job, Cuda target) {
+void run(const RenderSceneJob& job, Cuda target) {
   if (job.shot_count == 0) return;
-  shoot<<<job.shot_count, dim3(shot_side / 2, shot_side / 2), 0, target.stream>>>(job);
+  render_scene<<<job.shot_count, dim3(shot_side / 2, shot_side / 2), 0, target.stream>>>(job);
   check_launch("draw the test scene");
 }
 

@@ -21,7 +21,7 @@ __global__ void __launch_bounds__(block_width* block_height, blocks_per_processo
 
 /// Only the sums are worth many threads; for the others a barrier should be cheap.
 template <class Work>
-constexpr int members_for = std::is_same_v<Work, JudgeLightTeamwork> ? 512 : 64;
+constexpr int members_for = std::is_same_v<Work, ReduceOverlapGains> ? 512 : 64;
 
 template <class Work>
 __global__ void __launch_bounds__(members_for<Work>)

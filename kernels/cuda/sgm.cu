@@ -52,7 +52,7 @@ __global__ void take_census(DisparitySearch search, Workspace space, unsigned* w
   if (i >= pitch) return;
   const bool left = i < space.left_pitch;
   const int x = left ? i : i - space.left_pitch - space.shares * share - search.least;
-  const ConstView picture = left ? search.left : search.right;
+  const ConstPlaneView picture = left ? search.left : search.right;
   unsigned found[census_rows];
 #pragma unroll
   for (int j = 0; j < census_rows; ++j) {
@@ -129,8 +129,8 @@ __device__ unsigned least_in_team(unsigned value, int team) {
 /// A block is one warp, whose teams follow neighbouring paths. The rows come first: there are fewer
 /// of them, and they take longer. Values are stored as pairs of words, the second a byte higher.
 __global__ void __launch_bounds__(32)
-    follow_paths(ConstView picture, int count, Workspace space, const uint4* __restrict__ costs,
-                 uint4* __restrict__ values, int row_blocks) {
+    follow_paths(ConstPlaneView picture, int count, Workspace space,
+                 const uint4* __restrict__ costs, uint4* __restrict__ values, int row_blocks) {
   constexpr int ahead = 8;  // Steps between a load and its use: few warps must fill the bus.
   __shared__ unsigned jump_penalties[256];
   for (int i = threadIdx.x; i < 256; i += 32) jump_penalties[i] = jump_penalty(i) * 0x10001;

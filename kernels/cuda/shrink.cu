@@ -24,7 +24,7 @@ __device__ __forceinline__ void shrink_run(const Shrinking& job, int boxes, int*
   constexpr int per_word = 16 / sizeof(Channel);
   const bool aligned =
       (reinterpret_cast<std::uintptr_t>(job.source.data) | job.source.stride) % 16 == 0;
-  const ConstView& source = job.source;
+  const ConstPlaneView& source = job.source;
   const int first = blockIdx.x * boxes * job.box_width * job.channels;
   const int start = first / per_word * per_word;
   const int filled = source.width * job.channels;

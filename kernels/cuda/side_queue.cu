@@ -30,7 +30,7 @@ cudaStream_t make_urgent_stream() {
   return stream;
 }
 
-class CudaSideline final : public Sideline {
+class CudaSideQueue final : public SideQueue {
  public:
   void start(cudaStream_t stream, std::function<void(cudaStream_t)> work) override {
     check(cudaEventRecord(ready_.get(), stream), "record an event");
@@ -57,6 +57,6 @@ class CudaSideline final : public Sideline {
 
 }  // namespace
 
-std::unique_ptr<Sideline> make_sideline(Cuda) { return std::make_unique<CudaSideline>(); }
+std::unique_ptr<SideQueue> make_side_queue(Cuda) { return std::make_unique<CudaSideQueue>(); }
 
 }  // namespace seamline::kernels

@@ -76,7 +76,7 @@ struct Entries {
   const std::uint8_t* columns[share];
   int pixels[share][2];
 
-  __device__ Entries(const ConstView& picture, int first_column) {
+  __device__ Entries(const ConstPlaneView& picture, int first_column) {
 #pragma unroll
     for (int i = 0; i < share; ++i) {
       columns[i] = picture.data + clamp_index(first_column + entry(i), picture.width);

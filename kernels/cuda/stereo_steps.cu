@@ -31,7 +31,7 @@ __host__ __device__ int tile_columns(int radius) {
 template <BlockTestJob::Measure measure>
 __global__ void __launch_bounds__(threads) test_blocks(const __grid_constant__ BlockTestJob job) {
   __shared__ int column_sums[tile_rows][threads + 1];
-  const ConstView& picture = job.picture;
+  const ConstPlaneView& picture = job.picture;
   const int block = 2 * job.radius + 1;
   const int x0 = blockIdx.x * tile_columns(job.radius);
   const int y0 = blockIdx.y * tile_rows;

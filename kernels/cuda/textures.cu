@@ -31,7 +31,7 @@ void Textures::begin(cudaStream_t stream) {
   scratch_used_ = 0;
 }
 
-ConstView Textures::aligned_copy(ConstView plane, Texel texel, cudaStream_t stream) {
+ConstPlaneView Textures::aligned_copy(ConstPlaneView plane, Texel texel, cudaStream_t stream) {
   const std::size_t row_bytes =
       static_cast<std::size_t>(plane.width) * texel.channels * texel.bytes;
   const auto stride = static_cast<std::ptrdiff_t>(divide_up(row_bytes, allocation_alignment) *
@@ -48,7 +48,7 @@ ConstView Textures::aligned_copy(ConstView plane, Texel texel, cudaStream_t stre
   return {scratch.memory.get(), stride, plane.width, plane.height};
 }
 
-cudaTextureObject_t Textures::over(ConstView plane, Texel texel, cudaStream_t stream) {
+cudaTextureObject_t Textures::over(ConstPlaneView plane, Texel texel, cudaStream_t stream) {
   if (reinterpret_cast<std::uintptr_t>(plane.data) % address_alignment_ != 0 ||
       plane.stride % stride_alignment_ != 0) {
     plane = aligned_copy(plane, texel, stream);

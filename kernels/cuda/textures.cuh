@@ -31,7 +31,7 @@ class Textures {
   void begin(cudaStream_t stream);
 
   /// A plane that is not aligned as the hardware needs is first copied to one that is.
-  cudaTextureObject_t over(ConstView plane, Texel texel, cudaStream_t stream);
+  cudaTextureObject_t over(ConstPlaneView plane, Texel texel, cudaStream_t stream);
 
  private:
   struct Free {
@@ -43,7 +43,7 @@ class Textures {
   };
   using Key = std::tuple<const void*, std::ptrdiff_t, int, int, int, int>;
 
-  ConstView aligned_copy(ConstView plane, Texel texel, cudaStream_t stream);
+  ConstPlaneView aligned_copy(ConstPlaneView plane, Texel texel, cudaStream_t stream);
   void clear();
 
   int address_alignment_ = 0;

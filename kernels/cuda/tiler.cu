@@ -13,26 +13,26 @@ constexpr int surveyors = SurveySheet::tiles * SurveySheet::cameras;
 constexpr int tracers = 128;
 constexpr int tracing_blocks = 2048;
 
-template <class AnySubject>
+template <class AnyRays>
 __global__ void __launch_bounds__(surveyors, 4)
-    survey_tiles(const __grid_constant__ TileJob job, const __grid_constant__ AnySubject subject) {
+    survey_tiles(const __grid_constant__ TileJob job, const __grid_constant__ AnyRays rays) {
   __shared__ SurveySheet sheet;
-  survey_batch(job, subject, blockIdx.x, BlockTeam<surveyors>{}, sheet);
+  survey_batch(job, rays, blockIdx.x, BlockTeam<surveyors>{}, sheet);
 }
 
-template <class AnySubject>
+template <class AnyRays>
 __global__ void __launch_bounds__(tracers)
-    trace_patches(const __grid_constant__ TileJob job, const __grid_constant__ AnySubject subject) {
+    trace_patches(const __grid_constant__ TileJob job, const __grid_constant__ AnyRays rays) {
   __shared__ TraceSheet sheet;
   const int count = traces_due(job);
   for (int i = blockIdx.x; i < count; i += gridDim.x) {
-    trace_patch(job, subject, i, BlockTeam<tracers>{}, sheet);
+    trace_patch(job, rays, i, BlockTeam<tracers>{}, sheet);
   }
 }
 
 }  // namespace
 
-TileCounts run(const TileJob& job, const Subject& subject, Cuda target) {
+TileCounts run(const TileJob& job, const PixelToRay& rays, Cuda target) {
   constexpr const char* task = "lay the tiles";
   check(cudaMemsetAsync(job.used, 0, sizeof(TileCounts), target.stream), task);
   std::visit(
@@ -40,7 +40,7 @@ TileCounts run(const TileJob& job, const Subject& subject, Cuda target) {
         survey_tiles<<<survey_batches(job), surveyors, 0, target.stream>>>(job, picture);
         trace_patches<<<tracing_blocks, tracers, 0, target.stream>>>(job, picture);
       },
-      subject);
+      rays);
   check_launch(task);
   TileCounts used{};
   check(cudaMemcpyAsync(&used, job.used, sizeof used, cudaMemcpyDeviceToHost, target.stream), task);

@@ -17,7 +17,7 @@ constexpr int tiles_per_group = 4;
 struct Arguments {
   Tiles tiles;
   const CameraColour* colours;
-  const Light* lights;
+  const PhotometricCorrection* corrections;
   Blending blending;
   Destination destination;
   bool aligned;
@@ -78,7 +78,8 @@ __device__ __forceinline__ void read(const Arguments& job, const Patch& patch,
   Float2 sites[count];
 #pragma unroll
   for (int b = 0; b < count; ++b) sites[b] = at[b][0] + move_by(at[b], job.destination.chroma_site);
-  const Light* light = job.lights != nullptr ? job.lights + patch.camera : nullptr;
+  const PhotometricCorrection* light =
+      job.corrections != nullptr ? job.corrections + patch.camera : nullptr;
   read_blocks<path, bicubic, count>(source, job.colours[patch.camera], light, at, sites, blocks);
 #pragma unroll
   for (int b = 0; b < count && banded; ++b) {
@@ -91,17 +92,17 @@ __device__ __forceinline__ void read(const Arguments& job, const Patch& patch,
 }
 
 /// One weight for a whole block, or one for each pixel and one for the chroma site.
-template <bool gentle>
-using Weights = std::array<float, gentle ? 1 : 5>;
+template <bool smooth_weights>
+using Weights = std::array<float, smooth_weights ? 1 : 5>;
 
-template <bool gentle>
-__device__ __forceinline__ Weights<gentle> weigh(const Arguments& job, const Patch& patch, int x,
-                                                 int y, const Positions& at) {
+template <bool smooth_weights>
+__device__ __forceinline__ Weights<smooth_weights> weigh(const Arguments& job, const Patch& patch,
+                                                         int x, int y, const Positions& at) {
   const TexturedSource& source = job.sources[patch.camera];
   const auto weight_at = [&](const Float2& position) {
     return job.blending.weight_of(fetch<float>(source.seam, source.seam_placement(position)));
   };
-  if constexpr (gentle) {
+  if constexpr (smooth_weights) {
     return {weight_at((at[0] + at[3]) * 0.5F)};
   } else {
     std::array<float, 5> weights{1, 1, 1, 1};
@@ -144,35 +145,35 @@ __device__ __forceinline__ void draw_whole(const Arguments& job, const Patch& pa
   }
 }
 
-template <Path path, bool bicubic, bool gentle>
+template <Path path, bool bicubic, bool smooth_weights>
 __device__ __forceinline__ void draw_mixed(const Arguments& job, int first, Place place,
                                            bool ragged) {
-  constexpr int count = gentle ? 2 : 1;
-  constexpr int weight_count = std::tuple_size_v<Weights<gentle>>;
+  constexpr int count = smooth_weights ? 2 : 1;
+  constexpr int weight_count = std::tuple_size_v<Weights<smooth_weights>>;
 #pragma unroll 1
   for (int y = place.y; y < tile_height; y += 4 * count) {
     Block sums[count] = {};
-    Weights<gentle> totals[count] = {};
+    Weights<smooth_weights> totals[count] = {};
     for (int index = first; index != Patch::none;) {
       const Patch patch = load_patch(job.tiles.patches + index);
-      if (!gentle && patch.camera == Patch::none) break;
+      if (!smooth_weights && patch.camera == Patch::none) break;
       index = patch.next;
       Positions at[count];
-      Weights<gentle> weights[count];
+      Weights<smooth_weights> weights[count];
       Block blocks[count];
       locate(job.tiles, patch, place.x, y, at);
 #pragma unroll
       for (int b = 0; b < count; ++b)
-        weights[b] = weigh<gentle>(job, patch, place.x, y + 4 * b, at[b]);
+        weights[b] = weigh<smooth_weights>(job, patch, place.x, y + 4 * b, at[b]);
       read<path, bicubic>(job, patch, at, blocks);
 #pragma unroll
       for (int b = 0; b < count; ++b) {
-        if (gentle) totals[b][0] += weights[b][0];
+        if (smooth_weights) totals[b][0] += weights[b][0];
 #pragma unroll
         for (int i = 0; i < 5; ++i) {
-          const auto [keep, add] =
-              gentle ? Blending::Step{1, weights[b][0]}
-                     : job.blending.step(weights[b][i % weight_count], totals[b][i % weight_count]);
+          const auto [keep, add] = smooth_weights ? Blending::Step{1, weights[b][0]}
+                                                  : job.blending.step(weights[b][i % weight_count],
+                                                                      totals[b][i % weight_count]);
           sums[b][i] = sums[b][i] * keep + blocks[b][i] * add;
         }
       }
@@ -183,7 +184,7 @@ __device__ __forceinline__ void draw_mixed(const Arguments& job, int first, Plac
 #pragma unroll
       for (int i = 0; i < 5; ++i) {
         const float total = totals[b][i % weight_count];
-        const bool any = gentle || total > 0;
+        const bool any = smooth_weights || total > 0;
         sums[b][i] = any ? sums[b][i] * quotient(1, total) : job.destination.black;
         seen |= (any ? 1U : 0U) << i;
       }
@@ -209,7 +210,7 @@ __global__ void __launch_bounds__(32 * tiles_per_group, path == Path::direct ? 8
   const int lane = threadIdx.x;
   const Place place{column * tile_width, row * tile_height, (lane / 4 * 2 + lane % 2) * 2,
                     lane % 4 / 2 * 2};
-  const View& frame = job.destination.planes[0];
+  const PlaneView& frame = job.destination.planes[0];
   const bool ragged = !job.aligned || place.left + tile_width > frame.width ||
                       place.top + tile_height > frame.height;
   const int first = row * job.tiles.columns + column;
@@ -217,7 +218,7 @@ __global__ void __launch_bounds__(32 * tiles_per_group, path == Path::direct ? 8
   if (!ragged && patch.camera != Patch::none && patch.next == Patch::none &&
       patch.coverage == Patch::none) {
     draw_whole<path, bicubic>(job, patch, place);
-  } else if (path == Path::direct && !ragged && patch.gentle) {
+  } else if (path == Path::direct && !ragged && patch.smooth_weights) {
     draw_mixed<path, bicubic, true>(job, first, place, false);
   } else {
     draw_mixed<path, bicubic, false>(job, first, place, ragged);
@@ -248,7 +249,7 @@ class CudaWarper final : public Warper {
     textures_.begin(stream);
     Arguments arguments{job.tiles,
                         job.colours,
-                        job.lights,
+                        job.corrections,
                         job.blending,
                         job.destination,
                         is_aligned(job.destination),
@@ -266,8 +267,8 @@ class CudaWarper final : public Warper {
   }
 
  private:
-  TexturedSource textured(const Source& source, cudaStream_t stream) {
-    const auto over = [&](const ConstView& plane, Texel texel) -> cudaTextureObject_t {
+  TexturedSource textured(const WarpSource& source, cudaStream_t stream) {
+    const auto over = [&](const ConstPlaneView& plane, Texel texel) -> cudaTextureObject_t {
       return plane.data != nullptr ? textures_.over(plane, texel, stream) : 0;
     };
     const PlaneElements elements = elements_of(source.layout);

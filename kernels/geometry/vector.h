@@ -135,7 +135,7 @@ SEAMLINE_HOST_DEVICE float rough_exp2(float power) {
 }
 
 /// Rises smoothly from 0 to 1 as `ramp` does, and stays there outside.
-SEAMLINE_HOST_DEVICE float eased(float ramp) {
+SEAMLINE_HOST_DEVICE float smoothstep(float ramp) {
   const float t = saturated(ramp);
   return t * t * (3 - 2 * t);
 }

@@ -14,11 +14,11 @@ enum class Number { u8, s8, u16, s16, s32, f32, f64 };
 /// The planes of a sum. Widths count samples, and are not 0. The destination is one of the
 /// sources, or apart from them and from the mask.
 struct Addends {
-  ConstView first;
-  ConstView second;
-  View destination;
-  ConstView mask;  ///< A byte for each pixel; no data if there is none.
-  int channels;    ///< Samples in a pixel.
+  ConstPlaneView first;
+  ConstPlaneView second;
+  PlaneView destination;
+  ConstPlaneView mask;  ///< A byte for each pixel; no data if there is none.
+  int channels;         ///< Samples in a pixel.
 };
 
 /// Pixels whose mask is 0 keep what the destination held.

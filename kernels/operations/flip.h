@@ -25,8 +25,8 @@ struct Symmetry {
 
 /// The views are not empty, and are either the same or apart. The symmetry is not the identity.
 struct FlipJob {
-  ConstView source;
-  View destination;
+  ConstPlaneView source;
+  PlaneView destination;
   int element_size;
   Symmetry symmetry;
 
@@ -41,8 +41,8 @@ enum class Storage422 { luma_first, chroma_first, plane_8, plane_16_le, plane_16
 /// Flips 4:2:2 where pixels that shared their chroma part company: each new pair takes the mean of
 /// its two pixels' chroma, rounded down. The views are apart, and their widths count luma samples.
 struct Flip422Job {
-  ConstView source;
-  View destination;
+  ConstPlaneView source;
+  PlaneView destination;
   Storage422 storage;
   Symmetry symmetry;
 };
@@ -51,7 +51,7 @@ void run(const Flip422Job& job, Cuda target);
 
 /// The same rows, last first. This is how every kernel reverses y.
 template <class Byte>
-BasicView<Byte> upside_down_if(bool condition, const BasicView<Byte>& view) {
+BasicPlaneView<Byte> upside_down_if(bool condition, const BasicPlaneView<Byte>& view) {
   if (!condition) return view;
   return {view.row(view.height - 1), -view.stride, view.width, view.height};
 }
@@ -59,7 +59,7 @@ BasicView<Byte> upside_down_if(bool condition, const BasicView<Byte>& view) {
 /// In place, elements trade places in cycles of up to four. This moves the whole cycle if `start`
 /// is its first in reading order, so calls for all elements may run at once.
 SEAMLINE_HOST_DEVICE void turn_cycle(const FlipJob& job, Position start) {
-  const View& view = job.destination;
+  const PlaneView& view = job.destination;
   const auto next = [&](Position at) {
     return job.symmetry.source_of(at, view.width, view.height);
   };
@@ -80,7 +80,7 @@ SEAMLINE_HOST_DEVICE void turn_cycle(const FlipJob& job, Position start) {
 
 /// Writes what the destination's pixels 2 * pair and 2 * pair + 1 of row y hold.
 SEAMLINE_HOST_DEVICE void flip_pair(const Flip422Job& job, int pair, int y) {
-  const ConstView& source = job.source;
+  const ConstPlaneView& source = job.source;
   const int second_x = 2 * pair + 1 < job.destination.width ? 2 * pair + 1 : 2 * pair;
   const Position first = job.symmetry.source_of({2 * pair, y}, source.width, source.height);
   const Position second = job.symmetry.source_of({second_x, y}, source.width, source.height);

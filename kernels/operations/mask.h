@@ -13,7 +13,7 @@ inline constexpr float no_position = -100000.0F;
 SEAMLINE_HOST_DEVICE std::uint32_t bit_of(int camera) { return 2U << camera; }
 
 struct PlacedMap {
-  ConstView positions;  ///< Of Float2.
+  ConstPlaneView positions;  ///< Of Float2.
   int left;
   int top;
 };
@@ -24,7 +24,7 @@ struct PairMaskJob {
   int wrap_width;
   int left;
   int top;
-  View mask;
+  PlaneView mask;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t word_at(int x, int y) const {
     std::uint32_t word = 0;
@@ -46,7 +46,7 @@ void run(const PairMaskJob& job, Cuda target);
 /// From a plan that lists every camera that covers each tile.
 struct TileMaskJob {
   Tiles tiles;
-  View mask;
+  PlaneView mask;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t word_at(int x, int y) const {
     std::uint32_t word = 0;

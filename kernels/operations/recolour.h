@@ -89,7 +89,7 @@ struct RecolourJob {
   [[nodiscard]] SEAMLINE_HOST_DEVICE float read(int plane, int x, int y, int channel) const {
     const PlaneElements elements = elements_of(layout);
     const int index = x * (plane == 0 ? elements.first_channels : elements.chroma_channels);
-    const ConstView& view = planes[plane].view;
+    const ConstPlaneView& view = planes[plane].view;
     return elements.channel_bytes == 2
                ? view.row<const std::uint16_t>(y)[index + channel] * (1 / 65535.0F)
                : view.row(y)[index + channel] * (1 / 255.0F);

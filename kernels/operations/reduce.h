@@ -65,7 +65,7 @@ using Tally = BasicTotals<std::uint32_t>;
 
 /// With CUDA, `work` holds reduce_work_size() bytes, and it and `result` are in device memory.
 struct ReduceJob {
-  ConstView source;
+  ConstPlaneView source;
   Reading reading;
   void* work;
   Totals* result;

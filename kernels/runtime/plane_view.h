@@ -21,7 +21,7 @@ SEAMLINE_HOST_DEVICE std::ptrdiff_t wide_product(int a, int b) {
 
 /// Rows of elements in memory that someone else owns. The job says what an element is.
 template <class Byte>
-struct BasicView {
+struct BasicPlaneView {
   Byte* data = nullptr;
   std::ptrdiff_t stride = 0;  ///< Bytes from one row to the next. It fits an int.
   int width = 0;              ///< In elements.
@@ -34,13 +34,13 @@ struct BasicView {
 
   template <class Other>
     requires std::is_same_v<Other, const Byte>
-  SEAMLINE_HOST_DEVICE operator BasicView<Other>() const {
+  SEAMLINE_HOST_DEVICE operator BasicPlaneView<Other>() const {
     return {data, stride, width, height};
   }
 };
 
-using View = BasicView<std::uint8_t>;
-using ConstView = BasicView<const std::uint8_t>;
+using PlaneView = BasicPlaneView<std::uint8_t>;
+using ConstPlaneView = BasicPlaneView<const std::uint8_t>;
 
 template <class Integer>
 SEAMLINE_HOST_DEVICE constexpr Integer divide_up(Integer count, Integer divisor) {

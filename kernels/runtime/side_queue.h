@@ -9,12 +9,12 @@ namespace seamline::kernels {
 
 /// Runs work beside the caller's, one piece at a time: on a stream or a thread of its own.
 /// Destroying it waits for the work.
-class Sideline {
+class SideQueue {
  public:
-  Sideline() = default;
-  Sideline(const Sideline&) = delete;
-  Sideline& operator=(const Sideline&) = delete;
-  virtual ~Sideline() = default;
+  SideQueue() = default;
+  SideQueue(const SideQueue&) = delete;
+  SideQueue& operator=(const SideQueue&) = delete;
+  virtual ~SideQueue() = default;
 
   /// Calls work(its own stream), ordered after all that `stream` holds now.
   virtual void start(CUstream_st* stream, std::function<void(CUstream_st*)> work) = 0;
@@ -23,7 +23,7 @@ class Sideline {
   virtual void join(CUstream_st* stream) = 0;
 };
 
-std::unique_ptr<Sideline> make_sideline(Cpu target);
-std::unique_ptr<Sideline> make_sideline(Cuda target);
+std::unique_ptr<SideQueue> make_side_queue(Cpu target);
+std::unique_ptr<SideQueue> make_side_queue(Cuda target);
 
 }  // namespace seamline::kernels

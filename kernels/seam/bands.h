@@ -15,7 +15,7 @@ struct DifferenceStep {
   StripPictures pictures;
   int size;
   bool absolute;
-  View differences;
+  PlaneView differences;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const Strip& strip = pictures.atlas.strip_at(row * size);
@@ -51,9 +51,9 @@ struct BandStep {
  private:
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 disagreement(int camera, const Float2& at) const {
     Float3 worst{};
-    map.meet_rivals(camera, at, map.reach, [&](const SeamMap::Meeting& meeting) {
-      if (meeting.strip == nullptr || meeting.strip->beyond(meeting.place) > 0) return;
-      const auto sum = differences.read<Float4>(*meeting.strip, 0, meeting.place);
+    map.visit_seams(camera, at, map.correction_radius, [&](const SeamMap::SeamSample& sample) {
+      if (sample.strip == nullptr || sample.strip->beyond(sample.place) > 0) return;
+      const auto sum = differences.read<Float4>(*sample.strip, 0, sample.place);
       const Float3 size = sum.xyz() * 2;
       worst = {greater(worst.x, size.x), greater(worst.y, size.y), greater(worst.z, size.z)};
     });
@@ -71,27 +71,30 @@ struct BandStep {
 
     // For each band: the rivals' differences times their odds against this camera, and those odds.
     std::array<Float4, max_levels> sums{};
-    map.meet_rivals(camera, at, widest / 2 + map.route_range, [&](const SeamMap::Meeting& meeting) {
-      if (meeting.strip == nullptr) return;
-      const float margin = meeting.margin + meeting.strip->beyond(meeting.place);
-      Float3 coarser{};
-      SEAMLINE_UNROLL
-      for (int plane = max_levels - 1; plane >= 0; --plane) {
-        const float share = lesser(eased(0.5F - margin / (first_width * (1 << plane))), 0.999F);
-        if (plane >= count || share == 0) continue;
-        const auto sum = differences.read<Float4>(*meeting.strip, plane, meeting.place);
-        // Where the overlap ends, the coarser plane carries on.
-        constexpr float doubt = 1e-3F;
-        const Float3 smooth = (sum.xyz() + coarser * doubt) * quotient(1, sum.w + doubt);
-        const Float3 band = (smooth - coarser) * meeting.sign;
-        sums[plane] = sums[plane] + Float4{band.x, band.y, band.z, 1} * quotient(share, 1 - share);
-        coarser = smooth;
-      }
-    });
+    map.visit_seams(
+        camera, at, widest / 2 + map.path_range, [&](const SeamMap::SeamSample& sample) {
+          if (sample.strip == nullptr) return;
+          const float margin = sample.margin + sample.strip->beyond(sample.place);
+          Float3 coarser{};
+          SEAMLINE_UNROLL
+          for (int plane = max_levels - 1; plane >= 0; --plane) {
+            const float share =
+                lesser(smoothstep(0.5F - margin / (first_width * (1 << plane))), 0.999F);
+            if (plane >= count || share == 0) continue;
+            const auto sum = differences.read<Float4>(*sample.strip, plane, sample.place);
+            // Where the overlap ends, the coarser plane carries on.
+            constexpr float doubt = 1e-3F;
+            const Float3 smooth = (sum.xyz() + coarser * doubt) * quotient(1, sum.w + doubt);
+            const Float3 band = (smooth - coarser) * sample.sign;
+            sums[plane] =
+                sums[plane] + Float4{band.x, band.y, band.z, 1} * quotient(share, 1 - share);
+            coarser = smooth;
+          }
+        });
     Float3 change{};
     for (const Float4& sum : sums) change = change + sum.xyz() * quotient(1, 1 + sum.w);
     if (show == Show::blend) return change;
-    return change + Float3{1, -1, 1} * eased(1.5F - std::abs(nearest) / (first_width / 6));
+    return change + Float3{1, -1, 1} * smoothstep(1.5F - std::abs(nearest) / (first_width / 6));
   }
 };
 

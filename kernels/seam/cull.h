@@ -11,7 +11,7 @@ struct CullStep {
   Patch*
       kept;  ///< As many as `all` has. A patch keeps its index, unless it becomes its tile's first.
   std::uint32_t live;
-  const Fields* fields;  ///< By camera. Not read if all patches weigh the same.
+  const CorrectionMaps* fields;  ///< By camera. Not read if all patches weigh the same.
   Blending blending;
   float corrected_within;  ///< Radians from a seam; 0 if the cameras have no other fields.
 
@@ -36,12 +36,12 @@ struct CullStep {
             : lesser(-half_width,
                      assured > -0.9F * half_width ? 0 : assured - 10 / Blending::halvings);
     int last = Patch::none;
-    bool gentle = blending.mixing == Mixing::feather;
+    bool smooth_weights = blending.mixing == Mixing::feather;
     for_each_live(tile, [&](int index, Patch patch) {
       const auto [least, most] = ranges[patch.camera];
       if (most < floor) return;
-      gentle = gentle && patch.coverage == Patch::none && patch.positions == Patch::none &&
-               most - least < 0.3F * half_width;
+      smooth_weights = smooth_weights && patch.coverage == Patch::none &&
+                       patch.positions == Patch::none && most - least < 0.3F * half_width;
       patch.corrected = near > 0 && least < near;
       patch.next = Patch::none;
       if (last != Patch::none) kept[last].next = index;
@@ -49,7 +49,7 @@ struct CullStep {
       kept[last] = patch;
     });
     if (last == Patch::none) kept[tile] = {};
-    kept[tile].gentle = gentle && last != Patch::none;
+    kept[tile].smooth_weights = smooth_weights && last != Patch::none;
   }
 
  private:
@@ -64,9 +64,10 @@ struct CullStep {
   /// Bounds what the camera's seam plane can give within the patch.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 range_of(const Patch& patch) const {
     const SampledPlane& seam = fields[patch.camera].seam;
-    const ConstView& nodes = seam.view;
+    const ConstPlaneView& nodes = seam.view;
     const auto corner = [&](int i) {
-      const Float2 at = seam.placement({patch.reach[i] / 65535.0F, patch.reach[i + 1] / 65535.0F});
+      const Float2 at = seam.placement(
+          {patch.source_bounds[i] / 65535.0F, patch.source_bounds[i + 1] / 65535.0F});
       return Float2{clamped(at.x - 0.5F, 0.0F, nodes.width - 1.001F),
                     clamped(at.y - 0.5F, 0.0F, nodes.height - 1.001F)};
     };

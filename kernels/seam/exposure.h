@@ -9,25 +9,25 @@
 
 namespace seamline::kernels {
 
-struct LightSample {
+struct GainSample {
   Float3 mismatch;  ///< How far the first camera's log lifts would have to rise.
   float weight;     ///< 0 where a camera is clipped, black or blind.
   Float3 slopes;    ///< How much each term of the vignette would raise them against the second's.
   float radii;      ///< The first camera's r less the second's.
 };
 
-/// Takes a LightSample from each cell.
-struct SampleLightStep {
+/// Takes a GainSample from each cell.
+struct SampleOverlapGains {
   StripPictures pictures;
   int size;  ///< Of a cell: a multiple of 4.
-  View samples;
+  PlaneView samples;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
-    samples.row<LightSample>(row)[column] = sample(column * size, row * size);
+    samples.row<GainSample>(row)[column] = sample(column * size, row * size);
   }
 
  private:
-  [[nodiscard]] SEAMLINE_HOST_DEVICE LightSample sample(int left, int top) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE GainSample sample(int left, int top) const {
     const Strip& strip = pictures.atlas.strip_at(top);
     const int x = left + size / 2;
     const int y = top + size / 2;
@@ -51,11 +51,11 @@ struct SampleLightStep {
       if (mean.x + mean.y + mean.z < 0.15F) return {};
       contrasts[side] = greater(squares / 16 - mean.y * mean.y, 0.0F) / (mean.y * mean.y + 0.01F);
 
-      const Light& light = pictures.lights[strip.cameras[side]];
+      const PhotometricCorrection& light = pictures.corrections[strip.cameras[side]];
       const Float2 position = pictures.position_at(side, x, y);
-      const Float3 lifts = light.lifts_at(position);
-      colours[side] = {scale_light(mean.x, lifts.x), scale_light(mean.y, lifts.y),
-                       scale_light(mean.z, lifts.z)};
+      const Float3 encoded_gains = light.encoded_gains_at(position);
+      colours[side] = {scale_light(mean.x, encoded_gains.x), scale_light(mean.y, encoded_gains.y),
+                       scale_light(mean.z, encoded_gains.z)};
       const float r2 = light.vignette.square_radius_at(position);
       slopes[side] =
           Float3{1, r2, r2 * r2} * (-transfer_exponent * r2 / light.vignette.falloff_at(r2));
@@ -71,15 +71,15 @@ struct SampleLightStep {
         (2 * std::sqrt(contrasts[0] * contrasts[1]) + noise) / (contrast + noise);
     // A step shows more where it is bright, and detail that is out of line looks like one.
     return {{step.x / level.x, step.y / level.y, step.z / level.z},
-            level.y * eased(2 * likeness - 1) / (1 + 10 * contrast),
+            level.y * smoothstep(2 * likeness - 1) / (1 + 10 * contrast),
             slopes[0] - slopes[1],
             radii[0] - radii[1]};
   }
 };
 
 /// What one strip says, from the samples that agree with each other.
-struct LightVerdict {
-  float trust;  ///< From 0 to 1.
+struct OverlapStats {
+  float confidence;  ///< From 0 to 1.
   Float3 mismatch;
   Float3 slopes;
   /// The normal equations of the vignette's terms, from how the samples differ within the strip.
@@ -88,12 +88,12 @@ struct LightVerdict {
 };
 
 /// Reduces each strip's samples to a verdict.
-struct JudgeLightTeamwork {
+struct ReduceOverlapGains {
   const Strip* strips;
-  ConstView samples;
+  ConstPlaneView samples;
   int size;
   bool settling;
-  LightVerdict* verdicts;
+  OverlapStats* overlaps;
 
   struct Shared {};
 
@@ -102,13 +102,12 @@ struct JudgeLightTeamwork {
     const Strip& strip = strips[index];
     const int count = strip.rows / size * samples.width;
     const auto at = [&](int i) {
-      return samples.row<const LightSample>(strip.top / size +
-                                            i / samples.width)[i % samples.width];
+      return samples.row<const GainSample>(strip.top / size + i / samples.width)[i % samples.width];
     };
     // The weighted mean of the samples near a mismatch, and their weight.
     const auto gather = [&](const Float3& centre, float spread) {
       const auto sums = team.template sum<4>(count, [&](int i, std::array<float, 4>& sum) {
-        const LightSample sample = at(i);
+        const GainSample sample = at(i);
         const float w = weight_of(sample, centre, spread);
         sum = {sum[0] + w * sample.mismatch.x, sum[1] + w * sample.mismatch.y,
                sum[2] + w * sample.mismatch.z, sum[3] + w};
@@ -127,7 +126,7 @@ struct JudgeLightTeamwork {
     const Float4 cluster = moved.w > (settling ? 1 : 4) * stayed.w ? moved : stayed;
 
     const auto sums = team.template sum<18>(count, [&](int i, std::array<float, 18>& sum) {
-      const LightSample sample = at(i);
+      const GainSample sample = at(i);
       const float w = weight_of(sample, cluster.xyz(), agreement);
       const Float3 m = sample.mismatch - cluster.xyz();
       const float grey = (m.x + m.y + m.z) / 3;
@@ -152,31 +151,31 @@ struct JudgeLightTeamwork {
                                         sample.radii * sample.radii};
       for (int k = 0; k < 18; ++k) sum[k] += w * terms[k];
     });
-    team.each(1, [&](int) { verdicts[index] = verdict_of(sums, cluster.xyz(), all.w); });
+    team.each(1, [&](int) { overlaps[index] = stats_of(sums, cluster.xyz(), all.w); });
   }
 
  private:
   static constexpr float agreement = 0.08F;
 
-  static SEAMLINE_HOST_DEVICE float weight_of(const LightSample& sample, const Float3& centre,
+  static SEAMLINE_HOST_DEVICE float weight_of(const GainSample& sample, const Float3& centre,
                                               float spread) {
     const Float3 away = sample.mismatch - centre;
     const float falling = 1 + dot(away, away) * (1 / (spread * spread));
     return quotient(sample.weight, falling * falling);
   }
 
-  static SEAMLINE_HOST_DEVICE LightVerdict verdict_of(std::array<float, 18> sums,
-                                                      const Float3& centre, float all) {
+  static SEAMLINE_HOST_DEVICE OverlapStats stats_of(std::array<float, 18> sums,
+                                                    const Float3& centre, float all) {
     const float weight = sums[0];
     if (!(weight > 1e-3F)) return {};
     for (float& sum : sums) sum /= weight;
     const Float3 rest{sums[1], sums[2], sums[3]};
     const Float3 f{sums[4], sums[5], sums[6]};
-    const float trust = weight / (weight + 20) * eased((weight / all - 0.06F) / 0.14F);
+    const float confidence = weight / (weight + 20) * smoothstep((weight / all - 0.06F) / 0.14F);
     // A thin overlap shows the rim's falloff alone, which says nothing about the rest of the lens.
     const float breadth = std::sqrt(greater(sums[17] - sums[16] * sums[16], 0.0F));
-    const float say = trust * eased((breadth - 0.07F) / 0.05F);
-    return {trust,
+    const float say = confidence * smoothstep((breadth - 0.07F) / 0.05F);
+    return {confidence,
             centre + rest,
             f,
             {(Float3{sums[7], sums[8], sums[9]} - f * f.x) * say,
@@ -187,18 +186,18 @@ struct JudgeLightTeamwork {
 };
 
 /// Finds the lights that best meet all verdicts. It is one team's work.
-struct SolveLightTeamwork {
+struct SolveGains {
   const Strip* strips;
-  const LightVerdict* verdicts;
+  const OverlapStats* overlaps;
   int strip_count;
   int cameras;
   int reference;  ///< The camera that keeps its given lift; negative for their mean.
   bool vignetting;
   bool settling;  ///< Takes the whole step at once.
-  const Light* given;
-  const Light* before;
-  Light* after;
-  Light* report;  ///< A copy for the host.
+  const PhotometricCorrection* given;
+  const PhotometricCorrection* before;
+  PhotometricCorrection* after;
+  PhotometricCorrection* report;  ///< A copy for the host.
 
   struct Shared {
     std::array<std::array<float, max_sources>, max_sources> matrix;
@@ -227,12 +226,12 @@ struct SolveLightTeamwork {
       }
       // Small steps are mostly noise, and large ones are a camera's own auto-exposure.
       const float rate = settling ? 1 : lesser(0.2F + 8 * largest, 0.6F);
-      const Float3 &now = before[i].lift, &base = given[i].lift;
+      const Float3 &now = before[i].encoded_gain, &base = given[i].encoded_gain;
       shared.levels[i] =
           Float3{std::log(now.x / base.x), std::log(now.y / base.y), std::log(now.z / base.z)} +
           shared.steps[i] * (rate / shared.matrix[i][i]);
     });
-    team.each(cameras, [&](int i) { report[i] = after[i] = light_of(i, shared); });
+    team.each(cameras, [&](int i) { report[i] = after[i] = correction_of(i, shared); });
   }
 
  private:
@@ -245,11 +244,11 @@ struct SolveLightTeamwork {
     std::array<Float3, 3> m{{{inertia, 0, 0}, {0, inertia, 0}, {0, 0, inertia}}};
     Float3 pull{};
     for (int s = 0; s < strip_count; ++s) {
-      const float prior = flatness * verdicts[s].trust;
-      m = {m[0] + verdicts[s].normal[0] + Float3{prior, 0, 0},
-           m[1] + verdicts[s].normal[1] + Float3{0, prior, 0},
-           m[2] + verdicts[s].normal[2] + Float3{0, 0, prior}};
-      pull = pull + verdicts[s].pull - now * prior;
+      const float prior = flatness * overlaps[s].confidence;
+      m = {m[0] + overlaps[s].normal[0] + Float3{prior, 0, 0},
+           m[1] + overlaps[s].normal[1] + Float3{0, prior, 0},
+           m[2] + overlaps[s].normal[2] + Float3{0, 0, prior}};
+      pull = pull + overlaps[s].pull - now * prior;
     }
     std::array<float, 3> b{pull.x, pull.y, pull.z};
     const auto eliminate = [&](int row, int by, float factor) {
@@ -286,17 +285,18 @@ struct SolveLightTeamwork {
     for (int s = 0; s < strip_count; ++s) {
       const auto [first, second] = strips[s].cameras;
       if (first != camera && second != camera) continue;
-      const LightVerdict& verdict = verdicts[s];
-      const float done = dot(verdict.slopes, shared.terms);
-      pull = pull + (verdict.mismatch - Float3{done, done, done}) *
-                        (first == camera ? verdict.trust : -verdict.trust);
-      row[camera] += verdict.trust;
-      row[first + second - camera] -= verdict.trust;
+      const OverlapStats& overlap = overlaps[s];
+      const float done = dot(overlap.slopes, shared.terms);
+      pull = pull + (overlap.mismatch - Float3{done, done, done}) *
+                        (first == camera ? overlap.confidence : -overlap.confidence);
+      row[camera] += overlap.confidence;
+      row[first + second - camera] -= overlap.confidence;
     }
     shared.steps[camera] = pull;
   }
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Light light_of(int camera, const Shared& shared) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE PhotometricCorrection
+  correction_of(int camera, const Shared& shared) const {
     Float3 anchor{};
     for (int j = 0; j < cameras; ++j) {
       anchor = anchor + shared.levels[j] * (reference < 0    ? 1.0F / cameras
@@ -306,12 +306,13 @@ struct SolveLightTeamwork {
     constexpr float stop = transfer_exponent * 0.693F;
     const Float3 level = shared.levels[camera] - anchor;
     const float green = clamped(level.y, -4 * stop, 4 * stop);
-    const auto lift = [&](float base, float own) {
+    const auto encoded_gain = [&](float base, float own) {
       return base * std::exp(green + clamped(own - level.y, -1.5F * stop, 1.5F * stop));
     };
-    Light light = before[camera];
-    const Float3& base = given[camera].lift;
-    light.lift = {lift(base.x, level.x), lift(base.y, level.y), lift(base.z, level.z)};
+    PhotometricCorrection light = before[camera];
+    const Float3& base = given[camera].encoded_gain;
+    light.encoded_gain = {encoded_gain(base.x, level.x), encoded_gain(base.y, level.y),
+                          encoded_gain(base.z, level.z)};
     light.vignette.terms[1] += shared.terms.x;
     light.vignette.terms[2] += shared.terms.y;
     light.vignette.terms[3] += shared.terms.z;

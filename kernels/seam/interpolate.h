@@ -21,7 +21,7 @@ SEAMLINE_HOST_DEVICE auto bilinear(const Float2& at, int width, Read read) {
 
 /// With all edges clamped.
 template <class Element>
-SEAMLINE_HOST_DEVICE auto interpolate(const ConstView& plane, const Float2& at) {
+SEAMLINE_HOST_DEVICE auto interpolate(const ConstPlaneView& plane, const Float2& at) {
   return bilinear({at.x, clamped(at.y, 0.0F, plane.height - 1.0F)}, plane.width, [&](int x, int y) {
     return plane.row<const Element>(lesser(y, plane.height - 1))[x];
   });

@@ -11,15 +11,17 @@ namespace seamline::kernels {
 /// Makes the matcher's pictures: luma in equal light, with the rows brought into line. 0 is unseen.
 struct StripLumaStep {
   StripPictures pictures;
-  std::array<View, 2> luma;
+  std::array<PlaneView, 2> luma;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int side) const {
     const Strip& strip = pictures.atlas.strip_at(2 * row);
     const bool seen = pictures.pixel(side, 2 * column, 2 * row).w > 0;
     const auto lighting =
         seen ? pictures.lighting(strip, side, 2 * column, 2 * row) : StripPictures::Lighting{};
-    const float rise = seen ? pictures.disparity_at(strip, 2 * column + 1, 2 * row + 1).y : 0;
-    const auto pixels = pictures.square<2>(strip, side, 2 * column, 2 * row, {0, rise});
+    const float vertical_disparity =
+        seen ? pictures.disparity_at(strip, 2 * column + 1, 2 * row + 1).y : 0;
+    const auto pixels =
+        pictures.square<2>(strip, side, 2 * column, 2 * row, {0, vertical_disparity});
     for (int i = 0; i < 4; ++i) {
       const float value = dot(lighting(pixels[i]), {0.3F, 0.5F, 0.2F});
       luma[side].row(2 * row + i / 2)[2 * column + i % 2] =
@@ -30,20 +32,20 @@ struct StripLumaStep {
 
 struct alignas(16) Match {
   float disparity;
-  float confidence;  ///< From 0 to 1.
-  float rise;        ///< The disparity in y, which is the calibration's error.
-  float rise_confidence;
+  float confidence;          ///< From 0 to 1.
+  float vertical_disparity;  ///< The disparity in y, which is the calibration's error.
+  float vertical_confidence;
 };
 
 /// Tries the guesses that land on a cell, and its last disparity, on the pictures themselves.
-struct VerifyStep {
+struct RefineMatch {
   StripPictures pictures;
-  std::array<ConstView, 2> luma;
-  ConstView guesses;  ///< The matcher's, by the first camera's pixel.
+  std::array<ConstPlaneView, 2> luma;
+  ConstPlaneView guesses;  ///< The matcher's, by the first camera's pixel.
   int least;
   int most;
-  View matches;  ///< Read for the last frame's, then written.
-  bool fresh;    ///< There was no last frame.
+  PlaneView matches;  ///< Read for the last frame's, then written.
+  bool fresh;         ///< There was no last frame.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     Match& match = matches.row<Match>(row)[column];
@@ -85,13 +87,14 @@ struct VerifyStep {
     const Windows::Fit best = windows.fit_at(disparity);
     const float rival =
         lesser(windows.cost_at(disparity - 2.5F), windows.cost_at(disparity + 2.5F));
-    const float sure = rival < unseen ? eased(((rival + grain) / (cost + grain) - 1.5F) / 3) : 0;
+    const float sure =
+        rival < unseen ? smoothstep(((rival + grain) / (cost + grain) - 1.5F) / 3) : 0;
     const bool kept = last.confidence > 0.05F && disparity == last.disparity;
     const float rate = kept ? 0.3F : 1;
     return {clamped<float>(disparity + rate * clamped(best.step.x, -0.5F, 0.5F), least, most),
             kept ? last.confidence + rate * (sure - last.confidence) : sure,
             pictures.disparity_at(strip, x + 1, y + 1).y + clamped(best.step.y, -1.0F, 1.0F),
-            eased(best.rise_detail / (cost + grain) / 2)};
+            smoothstep(best.vertical_detail / (cost + grain) / 2)};
   }
 };
 
@@ -99,37 +102,37 @@ struct VerifyStep {
 /// each disparity times its weight, and that weight.
 struct SupportStep {
   Atlas atlas;
-  ConstView matches;
-  View sums;
+  ConstPlaneView matches;
+  PlaneView sums;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const Match own = matches.row<const Match>(row)[column];
     float support = 0;
     float sum = 0;
-    if (own.confidence > 0 || own.rise_confidence > 0) {
+    if (own.confidence > 0 || own.vertical_confidence > 0) {
       const Strip& strip = atlas.strip_at(2 * row);
       for (int j = -4; j <= 4; j += 2) {
         const auto* others = matches.row<const Match>(strip.own_row(row + j, 1));
         for (int i = -4; i <= 4; i += 2) {
           const Match& other = others[clamped(column + i, 0, matches.width - 1)];
           const float weight =
-              other.confidence * eased(2 - std::abs(other.disparity - own.disparity));
+              other.confidence * smoothstep(2 - std::abs(other.disparity - own.disparity));
           support += weight;
           sum += weight * other.disparity;
         }
       }
     }
-    const float borne = eased((support - 1.5F) / 3);
+    const float borne = smoothstep((support - 1.5F) / 3);
     const float weight = own.confidence * borne;
-    const float rise_weight = own.rise_confidence * borne;
+    const float vertical_weight = own.vertical_confidence * borne;
     const float disparity = (sum + 4 * own.disparity) / (support + 4);
-    sums.row<Float4>(row)[column] = {disparity * weight, weight, own.rise * rise_weight,
-                                     rise_weight};
+    sums.row<Float4>(row)[column] = {disparity * weight, weight,
+                                     own.vertical_disparity * vertical_weight, vertical_weight};
   }
 };
 
 /// Makes a plane of disparities from its sums and, where they are unsure, from the coarser plane.
-struct FillStep {
+struct PushPull {
   Atlas atlas;
   Pyramid sums;
   Pyramid before;
@@ -147,16 +150,17 @@ struct FillStep {
     const Float4 sum = sums.planes[plane].row<Float4>(row)[column];
     const float doubt = top ? 0.003F : 0.03F;
     // The calibration's error changes slowly along a seam.
-    const bool own_rise = plane + 2 >= after.count;
-    Float2 found{
-        (sum.x + doubt * wider.x) / (sum.y + doubt),
-        own_rise ? clamped((sum.z + doubt * wider.y) / (sum.w + doubt), -6.0F, 6.0F) : wider.y};
+    const bool has_own_vertical = plane + 2 >= after.count;
+    Float2 found{(sum.x + doubt * wider.x) / (sum.y + doubt),
+                 has_own_vertical
+                     ? clamped((sum.z + doubt * wider.y) / (sum.w + doubt), -6.0F, 6.0F)
+                     : wider.y};
     if (!fresh) {
       // A change of a fraction of a pixel is noise, and would make a still picture shimmer.
       const Float2 last = before.planes[plane].row<Float2>(row)[column];
-      found.x =
-          last.x + (found.x - last.x) * (0.1F + 0.9F * eased(std::abs(found.x - last.x) - 0.2F));
-      if (own_rise) found.y = last.y + (found.y - last.y) * 0.1F;
+      found.x = last.x +
+                (found.x - last.x) * (0.1F + 0.9F * smoothstep(std::abs(found.x - last.x) - 0.2F));
+      if (has_own_vertical) found.y = last.y + (found.y - last.y) * 0.1F;
     }
     after.planes[plane].row<Float2>(row)[column] = found;
   }

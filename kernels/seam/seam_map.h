@@ -1,4 +1,5 @@
-// From what is known in the strips to the Fields that the warp reads, node by node in each camera.
+// From what is known in the strips to the CorrectionMaps that the warp reads, node by node in each
+// camera.
 #pragma once
 
 #include "kernels/seam/seam_path.h"
@@ -7,41 +8,42 @@
 namespace seamline::kernels {
 
 /// Another camera that takes something from this one.
-struct alignas(16) Rival {
+struct alignas(16) Neighbour {
   int camera;
   /// Of Float2, on the coarse nodes: radians from their fixed seam, positive on our side, and from
   /// the edge of where either may show, positive inside.
-  ConstView contest;
+  ConstPlaneView contest;
   std::array<int, 2> strips;  ///< Negative for none.
 };
 
 /// A camera's coarse nodes hold what depends on the rig alone. Its fields' nodes subdivide them.
 struct alignas(16) CameraNodes {
-  ConstView rays;  ///< Of Float4: the direction, and radians to the edge of what the camera shows.
+  ConstPlaneView
+      rays;        ///< Of Float4: the direction, and radians to the edge of what the camera shows.
   Float2 spacing;  ///< Of the coarse nodes, as a position.
-  int first_rival;
-  int rivals;
+  int first_neighbour;
+  int neighbours;
   int seam_subdivision;
   int band_subdivision;
-  View seam;
-  View shift;
-  View bands;
+  PlaneView seam;
+  PlaneView shift;
+  PlaneView bands;
 };
 
 /// The seams as they lie now.
 struct SeamMap {
   const CameraNodes* cameras;
-  const Rival* rivals;
+  const Neighbour* neighbours;
   std::uint32_t live;
   const Strip* strips;
-  const RoutePoint* route;  ///< Null for fixed seams.
+  const PathPoint* path;    ///< Null for fixed seams.
   float seam_range;         ///< As Blending has it.
-  float reach;              ///< Radians from a seam within which anything is corrected.
-  float route_range;        ///< Radians that a seam may move.
-  float guard;              ///< Radians that it keeps from where a camera may not show.
+  float correction_radius;  ///< Radians from a seam within which anything is corrected.
+  float path_range;         ///< Radians that a seam may move.
+  float edge_margin;        ///< Radians that it keeps from where a camera may not show.
 
   /// A node, and a rival's seam.
-  struct Meeting {
+  struct SeamSample {
     float fixed_margin;
     float margin;
     const Strip* strip;  ///< Null if the seam is far, or has none.
@@ -52,20 +54,20 @@ struct SeamMap {
   /// Calls visit(meeting) for each live rival. `at` counts coarse nodes. A strip is looked up only
   /// within `near` of a fixed seam.
   template <class Visit>
-  SEAMLINE_HOST_DEVICE void meet_rivals(int camera, const Float2& at, float near,
+  SEAMLINE_HOST_DEVICE void visit_seams(int camera, const Float2& at, float near,
                                         Visit visit) const {
     const CameraNodes& nodes = cameras[camera];
-    for (int i = nodes.first_rival; i < nodes.first_rival + nodes.rivals; ++i) {
-      const Rival& rival = rivals[i];
-      if ((live >> rival.camera & 1) == 0) continue;
-      const auto [margin, room] = interpolate<Float2>(rival.contest, at);
-      Meeting meeting{margin, margin};
-      if (rival.strips[0] >= 0 && std::abs(margin) < near) {
-        find_strip(rival, ray_at(nodes, at).xyz(), meeting);
-        meeting.sign = meeting.strip->cameras[0] == camera ? 1 : -1;
-        if (route != nullptr && meeting.strip->lines > 0) follow_route(room, meeting);
+    for (int i = nodes.first_neighbour; i < nodes.first_neighbour + nodes.neighbours; ++i) {
+      const Neighbour& neighbour = neighbours[i];
+      if ((live >> neighbour.camera & 1) == 0) continue;
+      const auto [margin, room] = interpolate<Float2>(neighbour.contest, at);
+      SeamSample sample{margin, margin};
+      if (neighbour.strips[0] >= 0 && std::abs(margin) < near) {
+        find_strip(neighbour, ray_at(nodes, at).xyz(), sample);
+        sample.sign = sample.strip->cameras[0] == camera ? 1 : -1;
+        if (path != nullptr && sample.strip->lines > 0) follow_path(room, sample);
       }
-      visit(meeting);
+      visit(sample);
     }
   }
 
@@ -76,24 +78,25 @@ struct SeamMap {
   }
 
  private:
-  SEAMLINE_HOST_DEVICE void find_strip(const Rival& rival, const Float3& direction,
-                                       Meeting& meeting) const {
-    const Strip* strip = &strips[rival.strips[0]];
-    if (rival.strips[1] >= 0) {
-      const Strip* other = &strips[rival.strips[1]];
+  SEAMLINE_HOST_DEVICE void find_strip(const Neighbour& neighbour, const Float3& direction,
+                                       SeamSample& sample) const {
+    const Strip* strip = &strips[neighbour.strips[0]];
+    if (neighbour.strips[1] >= 0) {
+      const Strip* other = &strips[neighbour.strips[1]];
       if (dot(direction, other->front) > dot(direction, strip->front)) strip = other;
     }
-    meeting.strip = strip;
-    meeting.place = strip->place_of(direction);
+    sample.strip = strip;
+    sample.place = strip->place_of(direction);
   }
 
-  SEAMLINE_HOST_DEVICE void follow_route(float room, Meeting& meeting) const {
-    const Strip& strip = *meeting.strip;
-    const float moved = meeting.margin - meeting.sign * route_margin(strip, route, meeting.place) *
-                                             eased(1 - strip.beyond(meeting.place) / reach);
+  SEAMLINE_HOST_DEVICE void follow_path(float room, SeamSample& sample) const {
+    const Strip& strip = *sample.strip;
+    const float moved =
+        sample.margin - sample.sign * path_margin(strip, path, sample.place) *
+                            smoothstep(1 - strip.beyond(sample.place) / correction_radius);
     // Masks and edges hold: outside the room, a node stays on its side.
-    const float kept = lesser(std::abs(meeting.margin), guard - room);
-    meeting.margin = meeting.margin > 0 ? greater(moved, kept) : lesser(moved, -kept);
+    const float kept = lesser(std::abs(sample.margin), edge_margin - room);
+    sample.margin = sample.margin > 0 ? greater(moved, kept) : lesser(moved, -kept);
   }
 };
 
@@ -109,15 +112,14 @@ struct GeometryStep {
     if (x >= nodes.seam.width || y >= nodes.seam.height || (map.live >> camera & 1) == 0) return;
     const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / nodes.seam_subdivision);
     const bool shifted = disparities.count > 0;
-    const float near =
-        greater(shifted ? map.reach : 0, map.route != nullptr ? map.reach + map.route_range : 0);
+    const float near = greater(shifted ? map.correction_radius : 0,
+                               map.path != nullptr ? map.correction_radius + map.path_range : 0);
     const Float4 ray = shifted ? SeamMap::ray_at(nodes, at) : Float4{};
     float margin = map.seam_range;
     Pull pull{};
-    map.meet_rivals(camera, at, near, [&](const SeamMap::Meeting& meeting) {
-      margin = lesser(margin, meeting.margin);
-      if (shifted && meeting.strip != nullptr && meeting.strip->on_seam)
-        add(meeting, ray.xyz(), pull);
+    map.visit_seams(camera, at, near, [&](const SeamMap::SeamSample& sample) {
+      margin = lesser(margin, sample.margin);
+      if (shifted && sample.strip != nullptr && sample.strip->on_seam) add(sample, ray.xyz(), pull);
     });
     nodes.seam.row<std::uint16_t>(y)[x] = field_code(margin / (2 * map.seam_range));
     if (!shifted) return;
@@ -140,21 +142,22 @@ struct GeometryStep {
     float weight;
   };
 
-  SEAMLINE_HOST_DEVICE void add(const SeamMap::Meeting& meeting, const Float3& direction,
+  SEAMLINE_HOST_DEVICE void add(const SeamMap::SeamSample& sample, const Float3& direction,
                                 Pull& pull) const {
-    const Strip& strip = *meeting.strip;
+    const Strip& strip = *sample.strip;
     // The fade goes by the fixed seam, so that the picture holds still when the seam moves.
-    const float full = lesser(greater(exact_within, map.route_range), 0.7F * map.reach);
-    const float away = std::abs(meeting.fixed_margin) + strip.beyond(meeting.place);
-    const float weight = eased((map.reach - away) / (map.reach - full));
+    const float full = lesser(greater(exact_within, map.path_range), 0.7F * map.correction_radius);
+    const float away = std::abs(sample.fixed_margin) + strip.beyond(sample.place);
+    const float weight =
+        smoothstep((map.correction_radius - away) / (map.correction_radius - full));
     if (weight == 0) return;
 
     // Away from the seam one camera shows alone. It follows what lies on the seam, ever more
     // smoothly, so that things beside the seam keep their shapes.
-    const float apart = std::abs(meeting.margin) - exact_within;
+    const float apart = std::abs(sample.margin) - exact_within;
     const Float2 place =
-        meeting.place + strip.crossing * (meeting.sign * meeting.margin / strip.step.x *
-                                          eased(apart / exact_within));
+        sample.place + strip.crossing * (sample.sign * sample.margin / strip.step.x *
+                                         smoothstep(apart / exact_within));
     const float cells = apart / (4 * strip.step.x);
     const float plane = lesser(std::log2(1 + greater(cells, 0.0F)), disparities.count - 1.0F);
     const int finer = static_cast<int>(plane);
@@ -164,10 +167,10 @@ struct GeometryStep {
 
     const float height = dot(direction, strip.pole);
     const Float3 across =
-        (strip.pole - direction * height) * (meeting.sign / std::sqrt(1.0001F - height * height));
+        (strip.pole - direction * height) * (sample.sign / std::sqrt(1.0001F - height * height));
     const Float3 along =
         (strip.side * dot(direction, strip.front) - strip.front * dot(direction, strip.side)) *
-        meeting.sign;
+        sample.sign;
     pull.move =
         pull.move + (across * (disparity.x * strip.step.x) + along * (disparity.y * strip.step.y)) *
                         (weight / 2);

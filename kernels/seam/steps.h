@@ -15,8 +15,8 @@ struct SeamStepJob {
   int width;
   int height;
   int layers;
-  std::variant<CullStep, GeometryStep, DifferenceStep, HalveStep, BandStep, SampleLightStep,
-               StripLumaStep, VerifyStep, SupportStep, FillStep, DisagreementStep, TollStep>
+  std::variant<CullStep, GeometryStep, DifferenceStep, PyramidDown, BandStep, SampleOverlapGains,
+               StripLumaStep, RefineMatch, SupportStep, PushPull, DisagreementStep, DilateCost>
       step;
 };
 void run(const SeamStepJob& job, Cpu target);
@@ -29,7 +29,7 @@ void run(const SeamStepJob& job, Cuda target);
 /// - team.sum<n>(count, add) shares out add(i, sums) and gives all the n totals, in a fixed order.
 struct SeamTeamJob {
   int teams;
-  std::variant<JudgeLightTeamwork, SolveLightTeamwork, RouteTeamwork> work;
+  std::variant<ReduceOverlapGains, SolveGains, FindSeamPath> work;
 };
 void run(const SeamTeamJob& job, Cpu target);
 void run(const SeamTeamJob& job, Cuda target);

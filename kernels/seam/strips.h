@@ -63,7 +63,7 @@ struct alignas(16) Strip {
 
   /// From a plane of cells 2^level pixels a side.
   template <class Element>
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Element read(const ConstView& cells, int level,
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Element read(const ConstPlaneView& cells, int level,
                                                   const Float2& place) const {
     const float scale = 1.0F / (1 << level);
     const float y = clamped<float>(place.y, top, top + rows);
@@ -87,7 +87,7 @@ inline constexpr int max_levels = 7;
 
 /// Planes of cells over the atlas, each twice as coarse as the last.
 struct Pyramid {
-  std::array<View, max_levels> planes;
+  std::array<PlaneView, max_levels> planes;
   int count;        ///< 0 if there is no pyramid.
   int first_level;  ///< The first plane's cells are 2^first_level pixels a side.
 
@@ -99,10 +99,10 @@ struct Pyramid {
 };
 
 /// Makes a plane of Float4 from the one before it.
-struct HalveStep {
+struct PyramidDown {
   Atlas atlas;
-  ConstView fine;
-  View coarse;
+  ConstPlaneView fine;
+  PlaneView coarse;
   int fine_level;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y, int /*layer*/) const {
@@ -120,10 +120,10 @@ struct HalveStep {
 /// One frame's strips, and what is known so far of how to make their two sides agree.
 struct StripPictures {
   Atlas atlas;
-  ConstView
+  ConstPlaneView
       pixels;   ///< RGBA as the cameras gave it: all first cameras, and beside them all second.
   Tiles tiles;  ///< From which `pixels` was drawn.
-  const Light* lights;  ///< May be null.
+  const PhotometricCorrection* corrections;  ///< May be null.
   /// Of Float2: how many pixels further right and down the first camera has what the second does,
   /// at the place halfway between them.
   Pyramid disparities;
@@ -181,20 +181,20 @@ struct StripPictures {
     return tiles.position_at(side * atlas.width + x, y);
   }
 
-  /// A camera's Light, as it acts around a pixel that the camera sees.
+  /// A camera's PhotometricCorrection, as it acts around a pixel that the camera sees.
   struct Lighting {
-    Float3 lifts{1, 1, 1};
+    Float3 encoded_gains{1, 1, 1};
     float shoulder = 0;
 
     SEAMLINE_HOST_DEVICE Float3 operator()(const Float4& pixel) const {
-      return expose(pixel.xyz(), lifts, shoulder);
+      return expose(pixel.xyz(), encoded_gains, shoulder);
     }
   };
   [[nodiscard]] SEAMLINE_HOST_DEVICE Lighting lighting(const Strip& strip, int side, int x,
                                                        int y) const {
-    if (lights == nullptr) return {};
-    const Light& light = lights[strip.cameras[side]];
-    return {light.lifts_at(position_at(side, x, y)), light.shoulder};
+    if (corrections == nullptr) return {};
+    const PhotometricCorrection& light = corrections[strip.cameras[side]];
+    return {light.encoded_gains_at(position_at(side, x, y)), light.shoulder};
   }
 
   /// Over the pixels of a cell that both cameras see: the second's colour less the first's. A

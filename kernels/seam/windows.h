@@ -52,7 +52,7 @@ class Windows {
   static constexpr float grain = 2;
 
   /// `luma` is 0 where a camera sees nothing.
-  SEAMLINE_HOST_DEVICE Windows(const std::array<ConstView, 2>& luma, const Strip& strip, int x,
+  SEAMLINE_HOST_DEVICE Windows(const std::array<ConstPlaneView, 2>& luma, const Strip& strip, int x,
                                int y)
       : luma_(luma), left_(x - 2) {
     for (int j = 0; j < side; ++j) rows_[j] = strip.own_row(y - 2 + j);
@@ -86,7 +86,7 @@ class Windows {
 
   struct Fit {
     Float2 step;  ///< To a better disparity, by Lucas and Kanade.
-    float rise_detail;
+    float vertical_detail;
   };
 
   /// For a disparity that has a cost.
@@ -150,7 +150,7 @@ class Windows {
     return places;
   }
 
-  const std::array<ConstView, 2>& luma_;
+  const std::array<ConstPlaneView, 2>& luma_;
   float left_;
   std::array<int, side> rows_;
 };

@@ -8,11 +8,11 @@ namespace seamline::kernels {
 /// An island is pixels joined through their sides by steps of at most `range`. Run Seed, Join,
 /// Count and Clear over the picture, in that order.
 struct Speckles {
-  View disparity;
-  View confidence;  ///< May have no data.
-  int range;        ///< In sixteenths of a pixel.
-  int largest;      ///< The pixels of the largest island to remove.
-  int* parents;     ///< One for each pixel, as is `sizes`. A parent never follows its child.
+  PlaneView disparity;
+  PlaneView confidence;  ///< May have no data.
+  int range;             ///< In sixteenths of a pixel.
+  int largest;           ///< The pixels of the largest island to remove.
+  int* parents;          ///< One for each pixel, as is `sizes`. A parent never follows its child.
   int* sizes;
 
   struct Seed;

@@ -33,14 +33,14 @@ struct Winner {
 
 /// What to search, and where the answers go.
 struct DisparitySearch {
-  ConstView left;
-  ConstView right;
+  ConstPlaneView left;
+  ConstPlaneView right;
   int least;  ///< The first disparity, in pixels.
   int count;  ///< A multiple of 8.
   bool subpixel;
   int uniqueness;  ///< Per cent; 0 is no test.
-  View disparity;
-  View confidence;  ///< Bytes; may have no data.
+  PlaneView disparity;
+  PlaneView confidence;  ///< Bytes; may have no data.
 
   /// False if record() needs only the differences between the winner's cost and its neighbours'.
   [[nodiscard]] SEAMLINE_HOST_DEVICE bool needs_rival() const {
@@ -122,7 +122,7 @@ std::size_t sgm_workspace_bytes(int width, int height, int count, Cuda target);
 inline constexpr int census_radius = 2;
 
 /// A bit for each neighbour of (x, y) that is darker than it.
-SEAMLINE_HOST_DEVICE std::uint32_t census_word(const ConstView& picture, int x, int y) {
+SEAMLINE_HOST_DEVICE std::uint32_t census_word(const ConstPlaneView& picture, int x, int y) {
   const std::uint8_t centre = picture.row(clamp_index(y, picture.height))[x];
   std::uint32_t word = 0;
   for (int j = -census_radius; j <= census_radius; ++j) {
@@ -145,7 +145,7 @@ SEAMLINE_HOST_DEVICE int jump_penalty(int contrast) {
 }
 
 /// The horizontal Sobel filter's 1-2-1 column runs over this.
-SEAMLINE_HOST_DEVICE int slope_x(const ConstView& picture, int x, int y) {
+SEAMLINE_HOST_DEVICE int slope_x(const ConstPlaneView& picture, int x, int y) {
   const std::uint8_t* row = picture.row(clamp_index(y, picture.height));
   return row[clamp_index(x + 1, picture.width)] - row[clamp_index(x - 1, picture.width)];
 }
@@ -155,11 +155,11 @@ SEAMLINE_HOST_DEVICE int slope_x(const ConstView& picture, int x, int y) {
 struct BlockTestJob {
   enum class Measure { sobel_magnitude, non_zero };
 
-  ConstView picture;
+  ConstPlaneView picture;
   Measure measure;
   int radius;
   int least_mean;
-  View passed;  ///< Its rows start on multiples of 16 bytes, and are padded to them.
+  PlaneView passed;  ///< Its rows start on multiples of 16 bytes, and are padded to them.
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE int least_sum() const {
     return least_mean * (2 * radius + 1) * (2 * radius + 1);

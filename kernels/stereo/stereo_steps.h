@@ -12,11 +12,11 @@ namespace seamline::kernels {
 
 /// Luma from packed pixels: a weighted sum of each element's bytes.
 struct LumaStep {
-  ConstView source;
+  ConstPlaneView source;
   int element_size;            ///< Up to 4.
   std::array<int, 4> weights;  ///< In 256ths.
   int black;                   ///< Added to the sum.
-  View luma;
+  PlaneView luma;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     const std::uint8_t* element = source.row(y) + x * element_size;
@@ -29,9 +29,9 @@ struct LumaStep {
 };
 
 struct PrefilterStep {
-  ConstView source;
+  ConstPlaneView source;
   int cap;
-  View filtered;
+  PlaneView filtered;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     const int sobel =
@@ -42,8 +42,8 @@ struct PrefilterStep {
 
 /// The median of 3x3 disparities. A neighbour without one counts as the centre.
 struct MedianStep {
-  View source;
-  View smoothed;
+  PlaneView source;
+  PlaneView smoothed;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     const int centre = source.row<std::int16_t>(y)[x];
@@ -76,13 +76,13 @@ struct MedianStep {
 /// Clears the pixels outside the region, and those that fail a test. A test whose view has no data
 /// is left out.
 struct ScreenStep {
-  View disparity;
-  View confidence;
+  PlaneView disparity;
+  PlaneView confidence;
   Region region;
-  View textured;  ///< These three are results of BlockTestJob.
-  View left_covered;
-  View right_covered;
-  View reverse;  ///< The right picture's disparities, which have the opposite sign.
+  PlaneView textured;  ///< These three are results of BlockTestJob.
+  PlaneView left_covered;
+  PlaneView right_covered;
+  PlaneView reverse;  ///< The right picture's disparities, which have the opposite sign.
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     std::int16_t& value = disparity.row<std::int16_t>(y)[x];
@@ -95,7 +95,7 @@ struct ScreenStep {
   }
 
  private:
-  static SEAMLINE_HOST_DEVICE bool passed(const View& test, int x, int y) {
+  static SEAMLINE_HOST_DEVICE bool passed(const PlaneView& test, int x, int y) {
     return test.data == nullptr || test.row(y)[x] != 0;
   }
 
@@ -118,13 +118,13 @@ struct PresentStep {
     bgra,
   };
 
-  View disparity;
+  PlaneView disparity;
   int least;
   int count;
   float depth_scale;  ///< Millimetres times sixteenths of a pixel.
   Samples samples;
-  View picture;
-  View chroma;  ///< Pairs of half the size, to be made neutral; may have no data.
+  PlaneView picture;
+  PlaneView chroma;  ///< Pairs of half the size, to be made neutral; may have no data.
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     const int value = disparity.row<std::int16_t>(y)[x];

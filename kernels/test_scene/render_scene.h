@@ -19,7 +19,7 @@ struct Eye {
   double circle_radius;
   Double2 circle_centre;
   /// What a stitcher would correct, so the picture gets the opposite.
-  Float3 lift;
+  Float3 encoded_gain;
   Vignette vignette;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Double2 pixel_at(const Double2& position) const {
@@ -49,14 +49,14 @@ struct Shot {
 };
 
 /// All pointers are in the back end's memory.
-struct ShootJob {
+struct RenderSceneJob {
   const Eye* eyes;
   int eye_count;
   const Shot* shots;
   int shot_count;
   const Sphere* spheres;
-  ConstView picture;  ///< If it has data, this equirectangular RGBA picture is the scene.
-  float lift;
+  ConstPlaneView picture;  ///< If it has data, this equirectangular RGBA picture is the scene.
+  float encoded_gain;
   Affine from_rgb;
   Destination destination;
 
@@ -76,7 +76,7 @@ struct ShootJob {
 
   /// Draws the 2x2 block from (x, y), with four rays for each pixel and for its chroma.
   SEAMLINE_HOST_DEVICE void draw_block(int x, int y, std::uint32_t candidates) const {
-    const View& frame = destination.planes[0];
+    const PlaneView& frame = destination.planes[0];
     if (x >= frame.width || y >= frame.height) return;
     const auto position = [&](double across, double down) {
       return Double2{lesser(x + across, 1.0 * frame.width) / frame.width,
@@ -90,7 +90,8 @@ struct ShootJob {
     const Float3 ray = to_float(middle.value_or(Double3{}));
     const Float3 across = (ray - to_float(left.value_or(middle.value_or(Double3{})))) * 2;
     const Float3 down = (ray - to_float(above.value_or(middle.value_or(Double3{})))) * 2;
-    const Float3 dim = eye.lift * (eye.vignette.lift_at(to_float(position(1, 1))) / lift);
+    const Float3 dim =
+        eye.encoded_gain * (eye.vignette.encoded_gain_at(to_float(position(1, 1))) / encoded_gain);
 
     const bool rgb = destination.layout == Layout::rgb;
     for (int point = 0; point < (rgb ? 4 : 5); ++point) {
@@ -119,7 +120,7 @@ struct ShootJob {
   }
 };
 
-void run(const ShootJob& job, Cpu target);
-void run(const ShootJob& job, Cuda target);
+void run(const RenderSceneJob& job, Cpu target);
+void run(const RenderSceneJob& job, Cuda target);
 
 }  // namespace seamline::kernels

@@ -145,7 +145,7 @@ SEAMLINE_HOST_DEVICE Sight trace(const Float3& origin, const Float3& ray, const 
 }
 
 /// Reads an equirectangular RGBA picture.
-SEAMLINE_HOST_DEVICE Float3 look_up(const ConstView& picture, const Float3& ray) {
+SEAMLINE_HOST_DEVICE Float3 look_up(const ConstPlaneView& picture, const Float3& ray) {
   constexpr auto turn = static_cast<float>(2 * pi);
   const float x = (std::atan2(ray.x, ray.z) / turn + 0.5F) * picture.width - 0.5F;
   const float y = (std::atan2(ray.y, std::sqrt(ray.x * ray.x + ray.z * ray.z)) * 2 / turn + 0.5F) *

@@ -1,7 +1,7 @@
 // The cameras' weights across a seam.
 #pragma once
 
-#include "kernels/geometry/vector.h"
+#include "kernels/warp/source.h"
 
 namespace seamline::kernels {
 
@@ -24,7 +24,7 @@ struct Blending {
   [[nodiscard]] SEAMLINE_HOST_DEVICE float weight_of(float seam) const {
     const float lead = seam - field_zero;
     const float tail = rough_exp2(lesser(lead, 0.0F) * halvings - 14);
-    return mixing == Mixing::cut ? seam + 1e-6F : eased(0.5F + lead * seam_slope) + tail;
+    return mixing == Mixing::cut ? seam + 1e-6F : smoothstep(0.5F + lead * seam_slope) + tail;
   }
 
   /// The factors by which a pixel's sums so far, and a new value, go into its sums.

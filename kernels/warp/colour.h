@@ -25,22 +25,24 @@ struct alignas(16) Affine {
 inline constexpr float transfer_exponent = 0.45F;
 inline constexpr float transfer_offset = 0.099F;
 
-/// Scales the light of an encoded value by `lift`^(1 / 0.45), without decoding it.
+/// Scales the light of an encoded value by `encoded_gain`^(1 / 0.45), without decoding it.
 ///
 /// Above the knee that is a straight line in the encoded value, and below it another, through 0.
-SEAMLINE_HOST_DEVICE float scale_light(float value, float lift) {
-  const float way_to_knee =
-      saturated(value * (lift * (0.22F / transfer_offset * lift + 1 / transfer_offset)));
-  return lift * value + (lift * transfer_offset - transfer_offset) * way_to_knee;
+SEAMLINE_HOST_DEVICE float scale_light(float value, float encoded_gain) {
+  const float way_to_knee = saturated(
+      value * (encoded_gain * (0.22F / transfer_offset * encoded_gain + 1 / transfer_offset)));
+  return encoded_gain * value + (encoded_gain * transfer_offset - transfer_offset) * way_to_knee;
 }
 
 /// The same, kept under a line that reaches white at the slope `shoulder`. With a slope above 0,
 /// nothing is made white that the camera had not clipped.
-SEAMLINE_HOST_DEVICE Float3 expose(const Float3& rgb, const Float3& lifts, float shoulder = 0) {
-  const auto channel = [&](float value, float lift) {
-    return lesser(scale_light(value, lift), value * shoulder + (1 - shoulder));
+SEAMLINE_HOST_DEVICE Float3 expose(const Float3& rgb, const Float3& encoded_gains,
+                                   float shoulder = 0) {
+  const auto channel = [&](float value, float encoded_gain) {
+    return lesser(scale_light(value, encoded_gain), value * shoulder + (1 - shoulder));
   };
-  return {channel(rgb.x, lifts.x), channel(rgb.y, lifts.y), channel(rgb.z, lifts.z)};
+  return {channel(rgb.x, encoded_gains.x), channel(rgb.y, encoded_gains.y),
+          channel(rgb.z, encoded_gains.z)};
 }
 
 struct Vignette {
@@ -59,7 +61,7 @@ struct Vignette {
   }
 
   /// The lift that undoes it: falloff^-0.45, within 0.2% down to a fifth of the light.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE float lift_at(const Float2& position) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE float encoded_gain_at(const Float2& position) const {
     const float falloff = falloff_at(square_radius_at(position));
 #ifdef __CUDA_ARCH__
     return __powf(falloff, -transfer_exponent);
@@ -71,23 +73,24 @@ struct Vignette {
 };
 
 /// What makes one camera's R'G'B' match the others'.
-struct alignas(16) Light {
-  Float3 lift;
+struct alignas(16) PhotometricCorrection {
+  Float3 encoded_gain;
   float shoulder;
   Vignette vignette;
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 lifts_at(const Float2& position) const {
-    return lift * vignette.lift_at(position);
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 encoded_gains_at(const Float2& position) const {
+    return encoded_gain * vignette.encoded_gain_at(position);
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 operator()(const Float3& rgb,
-                                                       const Float3& lifts) const {
-    return expose(rgb, lifts, shoulder);
+                                                       const Float3& encoded_gains) const {
+    return expose(rgb, encoded_gains, shoulder);
   }
 };
 
 struct CameraColour {
-  Affine to_output;  ///< The other two in one, for when no Light comes between them.
+  Affine
+      to_output;  ///< The other two in one, for when no PhotometricCorrection comes between them.
   Affine to_rgb;
   Affine from_rgb;
 };

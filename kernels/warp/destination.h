@@ -7,7 +7,7 @@ namespace seamline::kernels {
 
 struct Destination {
   Layout layout;  ///< Not a packed 4:2:2 one. semi_planar16 holds 10 bits, at the top.
-  std::array<View, 3> planes;
+  std::array<PlaneView, 3> planes;
   Float2 chroma_site;  ///< From the top left pixel of a 2x2 block: 0 or 0.5.
   Float3 black;
 
@@ -28,7 +28,7 @@ struct Destination {
 
  private:
   SEAMLINE_HOST_DEVICE void store(int plane, int x, int y, float value) const {
-    const View& to = planes[plane];
+    const PlaneView& to = planes[plane];
     const bool deep = layout == Layout::semi_planar16;
     const auto code = static_cast<int>(std::rint(saturated(value) * (deep ? 1023 : 255)));
     if (deep) {

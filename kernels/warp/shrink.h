@@ -10,8 +10,8 @@ inline constexpr int largest_shrink = 128;
 
 /// Each element becomes the rounded mean of a box of them. The source's edges repeat.
 struct Shrinking {
-  ConstView source;
-  View destination;  ///< Its sides are the source's over the box's, rounded up.
+  ConstPlaneView source;
+  PlaneView destination;  ///< Its sides are the source's over the box's, rounded up.
   int box_width;
   int box_height;
   int channels;       ///< In an element.

@@ -49,18 +49,18 @@ struct Placement {
 
 /// Read with bilinear interpolation and clamped edges. At least 2x2, and at most 4 GiB.
 struct SampledPlane {
-  ConstView view;
+  ConstPlaneView view;
   Placement placement;
 };
 
 /// Smooth things about a camera, by the position that a direction would have if it were far away.
 /// Their channels are 16-bit, and count from `field_zero`.
-struct Fields {
+struct CorrectionMaps {
   /// Radians from the nearest seam, over 2 x Blending::seam_range: positive where this camera
   /// shows.
   SampledPlane seam;
   /// Optional, and placed as `seam`: x and y to add to the position, over `shift_span`.
-  ConstView shift;
+  ConstPlaneView shift;
   /// Optional: three values to add to the output's, over `band_span`, and one unused.
   SampledPlane bands;
 };
@@ -73,10 +73,10 @@ SEAMLINE_HOST_DEVICE std::uint16_t field_code(float share_of_span) {
   return static_cast<std::uint16_t>(clamped(32768.5F + share_of_span * 65535, 0.0F, 65535.0F));
 }
 
-struct Source {
+struct WarpSource {
   Layout layout;
   std::array<SampledPlane, 3> planes;
-  Fields fields;
+  CorrectionMaps fields;
 };
 
 }  // namespace seamline::kernels

@@ -12,12 +12,12 @@ class Probes {
   static constexpr int count = 13;
 
   /// Call for each probe, and then close().
-  template <class AnySubject>
-  SEAMLINE_HOST_DEVICE void aim(int probe, const AnySubject& subject, TileCorner tile) {
+  template <class AnyRays>
+  SEAMLINE_HOST_DEVICE void aim(int probe, const AnyRays& rays, TileCorner tile) {
     const auto [s, t] = place_of(probe);
     const Double2 pixel{tile.left - 0.5 + (s + 1) * tile_width / 2,
                         tile.top - 0.5 + (t + 1) * tile_height / 2};
-    directions_[probe] = subject.direction_of(tile, pixel).value_or(Double3{});
+    directions_[probe] = rays.direction_of(tile, pixel).value_or(Double3{});
   }
 
   SEAMLINE_HOST_DEVICE void close() {
@@ -34,9 +34,9 @@ class Probes {
   /// Holds all of the tile.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Cone cone() const { return {directions_[4], radius_}; }
 
-  /// False if no surface will do. `reach` holds the camera's pixels that the tile may show.
-  SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, double tolerance, Surface& surface,
-                                Bounds& reach) const {
+  /// False if no surface will do. `source_bounds` holds the camera's pixels that the tile may show.
+  SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, double tolerance, Biquadratic& surface,
+                                Bounds& source_bounds) const {
     if (!complete_) return false;
     std::array<Double2, count> pixels;
     for (int i = 0; i < count; ++i) {
@@ -53,14 +53,17 @@ class Probes {
     }
     const double error = std::sqrt(square);
 
-    reach = {pixels[0], pixels[0]};
-    for (const Double2& pixel : pixels) reach.include(pixel);
+    source_bounds = {pixels[0], pixels[0]};
+    for (const Double2& pixel : pixels) source_bounds.include(pixel);
     // Between probes a parabola bulges by a quarter of its square term at most.
-    const double size = greater(reach.most.x - reach.least.x, reach.most.y - reach.least.y);
+    const double size = greater(source_bounds.most.x - source_bounds.least.x,
+                                source_bounds.most.y - source_bounds.least.y);
     const double bulge = size / 8 + 4 * error;
-    reach = {reach.least - Double2{bulge, bulge}, reach.most + Double2{bulge, bulge}};
+    source_bounds = {source_bounds.least - Double2{bulge, bulge},
+                     source_bounds.most + Double2{bulge, bulge}};
     // Far outside the picture a poor fit does no harm.
-    return error <= tolerance || (error < size / 16 && !camera.outline.bounds.touches(reach));
+    return error <= tolerance ||
+           (error < size / 16 && !camera.outline.bounds.touches(source_bounds));
   }
 
  private:
@@ -82,8 +85,8 @@ class Probes {
     return {middle, (after - before) * 0.5, (after + before) * 0.5 - middle};
   }
 
-  SEAMLINE_HOST_DEVICE static Surface surface_through(const CameraGeometry& camera,
-                                                      const std::array<Double2, count>& pixels) {
+  SEAMLINE_HOST_DEVICE static Biquadratic surface_through(
+      const CameraGeometry& camera, const std::array<Double2, count>& pixels) {
     const Double2 scale{1 / camera.size.x, 1 / camera.size.y};
     const auto position = [&](int i) {
       return Double2{(pixels[i].x + 0.5) * scale.x, (pixels[i].y + 0.5) * scale.y};
@@ -92,7 +95,7 @@ class Probes {
     for (int t = 0; t < 3; ++t) {
       rows[t] = parabola(position(3 * t), position(3 * t + 1), position(3 * t + 2));
     }
-    Surface surface;
+    Biquadratic surface;
     for (int s = 0; s < 3; ++s) {
       const auto terms = parabola(rows[0][s], rows[1][s], rows[2][s]);
       for (int t = 0; t < 3; ++t) surface.terms[t].terms[s] = to_float(terms[t]);
@@ -113,8 +116,8 @@ struct SurveySheet {
   struct Finding {
     Outline::Cover cover;
     bool fitted;  ///< The rest is good.
-    Surface surface;
-    std::array<std::uint16_t, 4> reach;
+    Biquadratic surface;
+    std::array<std::uint16_t, 4> source_bounds;
   };
 
   std::array<Probes, tiles> probes;
@@ -127,11 +130,11 @@ struct SurveySheet {
     const TiledCamera& camera = job.cameras[index];
     found.cover = Outline::Cover::none;
     if ((candidates[place] >> index & 1) == 0 || !probes[place].cone().touches(camera.cone)) return;
-    Bounds reach{};
-    found.fitted = probes[place].fit(camera, job.tolerance, found.surface, reach);
-    found.cover = found.fitted ? camera.outline.cover_of(reach) : Outline::Cover::part;
-    found.reach = reach_of(
-        {camera.geometry.position_of(reach.least), camera.geometry.position_of(reach.most)});
+    Bounds source_bounds{};
+    found.fitted = probes[place].fit(camera, job.tolerance, found.surface, source_bounds);
+    found.cover = found.fitted ? camera.outline.cover_of(source_bounds) : Outline::Cover::part;
+    found.source_bounds = source_bounds_of({camera.geometry.position_of(source_bounds.least),
+                                            camera.geometry.position_of(source_bounds.most)});
   }
 
   /// Where an array is full, it only counts what it would have added.
@@ -139,7 +142,7 @@ struct SurveySheet {
     const Finding& found = findings[camera % cameras][tile % tiles];
     if (found.cover == Outline::Cover::none) return;
     Patch patch{.camera = static_cast<std::int16_t>(camera)};
-    if (found.fitted) patch.surface = found.surface, patch.reach = found.reach;
+    if (found.fitted) patch.surface = found.surface, patch.source_bounds = found.source_bounds;
 
     int& previous = last[tile % tiles];
     const int firsts = job.columns * job.rows;
@@ -159,17 +162,17 @@ SEAMLINE_HOST_DEVICE int survey_batches(const TileJob& job) {
   return divide_up(job.columns * job.rows, SurveySheet::tiles);
 }
 
-template <class AnySubject, class Team>
-SEAMLINE_HOST_DEVICE void survey_batch(const TileJob& job, const AnySubject& subject, int batch,
+template <class AnyRays, class Team>
+SEAMLINE_HOST_DEVICE void survey_batch(const TileJob& job, const AnyRays& rays, int batch,
                                        const Team& team, SurveySheet& sheet) {
   const int first = batch * SurveySheet::tiles;
   const int count = lesser(job.columns * job.rows - first, SurveySheet::tiles);
   team.each(count * Probes::count, [&](int i) {
-    sheet.probes[i % count].aim(i / count, subject, job.corner_of(first + i % count));
+    sheet.probes[i % count].aim(i / count, rays, job.corner_of(first + i % count));
   });
   team.each(count, [&](int i) {
     sheet.probes[i].close();
-    sheet.candidates[i] = subject.cameras_in(job.corner_of(first + i));
+    sheet.candidates[i] = rays.cameras_in(job.corner_of(first + i));
     sheet.last[i] = Patch::none;
     job.patches[first + i] = {};
   });

@@ -16,29 +16,29 @@ struct TraceSheet {
   std::array<bool, tile_pixels> seen;
   TilePositions positions;
   TileCoverage coverage;
-  std::array<Bounds, tile_height> reaches;  ///< Of each row's positions.
+  std::array<Bounds, tile_height> row_bounds;  ///< Of each row's positions.
   int table;
 
-  SEAMLINE_HOST_DEVICE void sum_up_row(int y, bool with_reach) {
+  SEAMLINE_HOST_DEVICE void sum_up_row(int y, bool with_bounds) {
     std::uint32_t word = 0;
     for (int x = 0; x < tile_width; ++x) {
       if (!seen[y * tile_width + x]) continue;
-      if (with_reach) {
+      if (with_bounds) {
         const Double2 at = to_double(positions[y * tile_width + x]);
-        if (word == 0) reaches[y] = {at, at};
-        reaches[y].include(at);
+        if (word == 0) row_bounds[y] = {at, at};
+        row_bounds[y].include(at);
       }
       word |= 1U << x;
     }
     coverage[y] = word;
   }
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Bounds reach() const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Bounds source_bounds() const {
     Bounds all{{2, 2}, {-1, -1}};
     for (int y = 0; y < tile_height; ++y) {
       if (coverage[y] == 0) continue;
-      all.include(reaches[y].least);
-      all.include(reaches[y].most);
+      all.include(row_bounds[y].least);
+      all.include(row_bounds[y].most);
     }
     return all;
   }
@@ -58,8 +58,8 @@ struct TraceSheet {
 };
 
 /// A patch whose camera sees none of its tile stays in the tile's list, with no camera.
-template <class AnySubject, class Team>
-SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnySubject& subject, int index,
+template <class AnyRays, class Team>
+SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnyRays& rays, int index,
                                       const Team& team, TraceSheet& sheet) {
   const Trace trace = job.traces[index];
   const TileCorner tile = job.corner_of(trace.tile);
@@ -74,8 +74,7 @@ SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnySubject& subj
       sheet.seen[i] = camera.outline.shows(camera.geometry.pixel_at(position));
       return;
     }
-    const auto direction =
-        subject.direction_of(tile, {1.0 * (tile.left + x), 1.0 * (tile.top + y)});
+    const auto direction = rays.direction_of(tile, {1.0 * (tile.left + x), 1.0 * (tile.top + y)});
     const auto pixel = direction ? camera.geometry.pixel_of(*direction) : std::nullopt;
     sheet.seen[i] = pixel && camera.outline.shows(*pixel);
     if (pixel) sheet.positions[i] = to_float(camera.geometry.position_of(*pixel));
@@ -93,7 +92,7 @@ SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnySubject& subj
     if (all == ~0U) patch.coverage = Patch::none;
     if (any != 0 && !trace.fitted) {
       patch.positions = take_place(job.used->tables);
-      patch.reach = reach_of(sheet.reach());
+      patch.source_bounds = source_bounds_of(sheet.source_bounds());
     }
     sheet.table = patch.positions < job.room.tables ? patch.positions : Patch::none;
   });

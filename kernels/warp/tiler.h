@@ -23,7 +23,7 @@ struct TileCorner {
   int top;
 };
 
-struct PanoramaSubject {
+struct PanoramaRays {
   Panorama panorama;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
@@ -38,7 +38,7 @@ struct PanoramaSubject {
 };
 
 /// The strips as their first cameras see them, and beside that as their second ones do.
-struct StripSubject {
+struct StripRays {
   Atlas atlas;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
@@ -51,7 +51,7 @@ struct StripSubject {
   }
 };
 
-using Subject = std::variant<PanoramaSubject, StripSubject>;
+using PixelToRay = std::variant<PanoramaRays, StripRays>;
 
 struct TiledCamera {
   CameraGeometry geometry;
@@ -99,8 +99,8 @@ struct TileJob {
 
 /// Waits for the work. Unless the result fits in `job.room`, the tiles are not whole, and at least
 /// that much room is needed.
-TileCounts run(const TileJob& job, const Subject& subject, Cpu target);
-TileCounts run(const TileJob& job, const Subject& subject, Cuda target);
+TileCounts run(const TileJob& job, const PixelToRay& rays, Cpu target);
+TileCounts run(const TileJob& job, const PixelToRay& rays, Cuda target);
 
 /// The next place in an array that many threads fill.
 SEAMLINE_HOST_DEVICE int take_place(int& count) {
@@ -111,8 +111,8 @@ SEAMLINE_HOST_DEVICE int take_place(int& count) {
 #endif
 }
 
-/// Patch::reach, for a rectangle of positions.
-SEAMLINE_HOST_DEVICE std::array<std::uint16_t, 4> reach_of(const Bounds& positions) {
+/// Patch::source_bounds, for a rectangle of positions.
+SEAMLINE_HOST_DEVICE std::array<std::uint16_t, 4> source_bounds_of(const Bounds& positions) {
   const auto& [least, most] = positions;
   const auto code = [](double position, int up) {
     return static_cast<std::uint16_t>(clamped(position * 65535 + up, 0.0, 65535.0));

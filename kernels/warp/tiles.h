@@ -32,7 +32,7 @@ struct Curve {
 };
 
 /// A position that is quadratic in both s and t.
-struct Surface {
+struct Biquadratic {
   std::array<Curve, 3> terms;  ///< Of 1, t and t^2; each a curve in s.
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Curve column(float s) const {
@@ -64,13 +64,14 @@ struct alignas(16) Patch {
 
   std::int16_t camera = none;  ///< Once culled, none only in a tile that no camera sees.
   bool corrected = false;      ///< Near enough to a seam for the camera's fields to matter.
-  bool gentle = false;         ///< In a tile's first: no weight changes by much within a 2x2 block.
-  std::int32_t next = none;    ///< The tile's next patch.
+  bool smooth_weights =
+      false;                 ///< In a tile's first: no weight changes by much within a 2x2 block.
+  std::int32_t next = none;  ///< The tile's next patch.
   std::int32_t coverage = none;   ///< In Tiles::coverages; none if the camera sees every pixel.
   std::int32_t positions = none;  ///< In Tiles::positions, where `surface` would err too much.
-  Surface surface{};
+  Biquadratic surface{};
   /// The least x and y of the positions that it shows, then the greatest, in 65535ths.
-  std::array<std::uint16_t, 4> reach{};
+  std::array<std::uint16_t, 4> source_bounds{};
 };
 
 struct Tiles {

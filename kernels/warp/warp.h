@@ -25,9 +25,9 @@ SEAMLINE_HOST_DEVICE float move_in_block(float first, float right, float below,
 
 struct WarpJob {
   Tiles tiles;
-  std::span<const Source> sources;  ///< By camera, in host memory. Unused ones have no data.
-  const CameraColour* colours;      ///< By camera, in the back end's memory.
-  const Light* lights;              ///< The same; null leaves the cameras' light as it is.
+  std::span<const WarpSource> sources;  ///< By camera, in host memory. Unused ones have no data.
+  const CameraColour* colours;          ///< By camera, in the back end's memory.
+  const PhotometricCorrection* corrections;  ///< The same; null leaves the cameras' light as it is.
   /// Every source and the destination are YUV, and each component depends on its own kind alone.
   bool direct;
   bool bicubic;  ///< For luma and RGB. Chroma gains nothing by it.

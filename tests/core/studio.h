@@ -65,7 +65,7 @@ class Studio {
 
   Studio& film(double seconds) {
     for (std::size_t i = 0; i < pictures.size(); ++i) {
-      copy(cameras_[i].film(seconds, gains[i], Stream::cpu()), pictures[i].view(), Stream::cpu());
+      copy(cameras_[i].render(seconds, gains[i], Stream::cpu()), pictures[i].view(), Stream::cpu());
     }
     return *this;
   }

@@ -104,7 +104,7 @@ Result measure(const Case& test, Stream stream) {
     const Camera& first = rig.cameras[0];
     TestCamera camera(rig, input, frame_format(test.pixels, first.width, first.height), {}, stream);
     for (std::size_t i = 0; i < sets.size(); ++i) {
-      sets[i].frames.push_back(copy_of(camera.film(i, 1, stream), stream.backend(), stream));
+      sets[i].frames.push_back(copy_of(camera.render(i, 1, stream), stream.backend(), stream));
       sets[i].inputs.emplace_back(sets[i].frames.back().view());
     }
   }
@@ -125,7 +125,7 @@ Result measure(const Case& test, Stream stream) {
   TestCamera ideal(rig, TestCamera::ideal_panorama, format, {}, stream,
                    test.turning ? look_in_frame(0) : Look{});
   const double quality = psnr(copy_of(sets[0].output.view(), Backend::cpu, stream).view(),
-                              copy_of(ideal.film(0, 1, stream), Backend::cpu, stream).view());
+                              copy_of(ideal.render(0, 1, stream), Backend::cpu, stream).view());
   if (quality < test.least_psnr) {
     throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
                              " dB from the ideal one");

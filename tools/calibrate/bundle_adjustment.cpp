@@ -27,17 +27,17 @@ std::array<double, 3> rim_shape(const Camera& camera) {
 }
 
 /// How far each term is likely to go; 0 holds it.
-Change spread_of_make(const Camera& camera, Freedom freedom) {
-  if (freedom == Freedom::rotations) return {};
-  if (freedom == Freedom::focal_lengths) return {0, 0, 0, 0.5};
+Change spread_of_group(const Camera& camera, FreeParameters free_parameters) {
+  if (free_parameters == FreeParameters::rotations) return {};
+  if (free_parameters == FreeParameters::focal_lengths) return {0, 0, 0, 0.5};
   // A circle shows where its centre is.
   if (is_circular(camera)) return {0, 0, 0, 0.5, 0.003, 0.003, 0.03, 0.004, 0.5};
   return {0, 0, 0, 0.5, 0.04, 0.04, 0.04, 0.004, 0.02};
 }
 
-Change spread_of_camera(const Camera& camera, Freedom freedom, bool turns) {
+Change spread_of_camera(const Camera& camera, FreeParameters free_parameters, bool turns) {
   const double turn = turns ? 10 : 0;
-  if (freedom != Freedom::lenses) return {turn, turn, turn};
+  if (free_parameters != FreeParameters::lenses) return {turn, turn, turn};
   const double centre = is_circular(camera) ? 0.003 : 0.01;
   return {turn, turn, turn, 0.01, centre, centre};
 }
@@ -58,31 +58,32 @@ class Unknowns : public ceres::EvaluationCallback {
     std::array<std::optional<CameraModel>, terms> nudged;
   };
 
-  Unknowns(const Estimate& start, Freedom freedom) : start_(start), own(start.cameras.size()) {
+  Unknowns(const Estimate& start, FreeParameters free_parameters)
+      : start_(start), own(start.cameras.size()) {
     for (int i = 0; i < std::ssize(own); ++i) {
-      const double share = 1.0 / std::ranges::count(start.makes, start.makes[i]);
-      Block& make = make_of(i);
-      make.spread = spread_of_make(start.cameras[i], freedom);
+      const double share = 1.0 / std::ranges::count(start.lens_groups, start.lens_groups[i]);
+      Block& make = group_of(i);
+      make.spread = spread_of_group(start.cameras[i], free_parameters);
       for (int term = focal; term < terms; ++term) {
         if (make.spread[term] > 0) make.values[term] += share * change_so_far(i)[term];
       }
     }
     for (int i = 0; i < std::ssize(own); ++i) {
-      own[i].spread = spread_of_camera(start.cameras[i], freedom, i > 0);
+      own[i].spread = spread_of_camera(start.cameras[i], free_parameters, i > 0);
       for (int term = focal; term < terms; ++term) {
         if (own[i].spread[term] == 0) continue;
-        own[i].values[term] = change_so_far(i)[term] - make_of(i).values[term];
+        own[i].values[term] = change_so_far(i)[term] - group_of(i).values[term];
       }
     }
   }
 
-  Block& make_of(int camera) { return makes[start_.makes[camera]]; }
+  Block& group_of(int camera) { return lens_groups[start_.lens_groups[camera]]; }
 
   Camera camera(int i, int nudged_term = terms) {
     Change change{};
     for (int term = 0; term < terms; ++term) {
       change[term] =
-          own[i].values[term] + make_of(i).values[term] + (term == nudged_term ? nudge : 0);
+          own[i].values[term] + group_of(i).values[term] + (term == nudged_term ? nudge : 0);
     }
     Camera camera = start_.cameras[i];
     camera.rotation = rotation_of(to_world(
@@ -103,7 +104,7 @@ class Unknowns : public ceres::EvaluationCallback {
     for (int i = 0; i < std::ssize(own); ++i) {
       models.push_back({CameraModel(camera(i))});
       for (int term = 0; term < terms && with_derivatives; ++term) {
-        if (own[i].spread[term] + make_of(i).spread[term] == 0) continue;
+        if (own[i].spread[term] + group_of(i).spread[term] == 0) continue;
         models[i].nudged[term].emplace(camera(i, term));
       }
     }
@@ -127,7 +128,7 @@ class Unknowns : public ceres::EvaluationCallback {
 
  public:
   std::vector<Block> own;
-  std::map<int, Block> makes;
+  std::map<int, Block> lens_groups;
   std::vector<Models> models;
 };
 
@@ -155,19 +156,19 @@ class Expectation : public ceres::CostFunction {
 };
 
 /// How far from its pixel in one camera a point lands that comes from its pixel in another.
-class Miss : public ceres::CostFunction {
+class ReprojectionError : public ceres::CostFunction {
  public:
   struct End {
     int camera;
     Double2 pixel;
   };
 
-  Miss(Unknowns& unknowns, const End& from, const End& to, double scale)
+  ReprojectionError(Unknowns& unknowns, const End& from, const End& to, double scale)
       : unknowns_(unknowns), from_(from), to_(to), scale_(scale) {
     uses_ = {{&unknowns.own[from.camera], true, false},
              {&unknowns.own[to.camera], false, true},
-             {&unknowns.make_of(from.camera), true, false}};
-    if (Block* make = &unknowns.make_of(to.camera); make == uses_.back().block) {
+             {&unknowns.group_of(from.camera), true, false}};
+    if (Block* make = &unknowns.group_of(to.camera); make == uses_.back().block) {
       uses_.back().moves_to = true;
     } else {
       uses_.push_back({make, false, true});
@@ -189,9 +190,10 @@ class Miss : public ceres::CostFunction {
     const auto& to = unknowns_.models[to_.camera];
     const auto direction = from.plain.direction_of(from_.pixel);
     const auto landing = land(direction, to.plain);
-    const Double2 miss = landing ? (*landing - to_.pixel) * scale_ : Double2{Geometry::far_off, 0};
-    residuals[0] = miss.x;
-    residuals[1] = miss.y;
+    const Double2 residual =
+        landing ? (*landing - to_.pixel) * scale_ : Double2{Geometry::far_off, 0};
+    residuals[0] = residual.x;
+    residuals[1] = residual.y;
 
     const auto slope_to = [&](const std::optional<Double2>& moved) {
       return landing && moved ? (*moved - *landing) * (scale_ / Unknowns::nudge) : Double2{0, 0};
@@ -252,7 +254,7 @@ void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
     problem.AddResidualBlock(new Expectation(block.spread), nullptr, block.values.data());
   };
   for (Block& block : unknowns.own) expect(block);
-  for (auto& [make, block] : unknowns.makes) expect(block);
+  for (auto& [make, block] : unknowns.lens_groups) expect(block);
 
   const std::vector<Camera> cameras = cameras_of(unknowns);
   for (const auto& [pair, points] : matches) {
@@ -264,13 +266,14 @@ void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
                               ceres::TAKE_OWNERSHIP);
     for (std::size_t i = 0; i < used; ++i) {
       const Match& match = points[i * points.size() / used];
-      Miss::End from{pair.first, match.first};
-      Miss::End to{pair.second, match.second};
+      ReprojectionError::End from{pair.first, match.first};
+      ReprojectionError::End to{pair.second, match.second};
       // Measured in one camera alone, the misses would shrink with its picture.
       if (i % 2 == 1) std::swap(from, to);
       const Camera& target = cameras[to.camera];
-      auto* miss = new Miss(unknowns, from, to, working_scale(target.width, target.height));
-      problem.AddResidualBlock(miss, loss, miss->blocks());
+      auto* residual =
+          new ReprojectionError(unknowns, from, to, working_scale(target.width, target.height));
+      problem.AddResidualBlock(residual, loss, residual->blocks());
     }
   }
   ceres::Solver::Options options;
@@ -284,13 +287,14 @@ void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
 
 }  // namespace
 
-void adjust(Estimate& estimate, const Matches& matches, Freedom freedom, double tolerance) {
-  Unknowns unknowns(estimate, freedom);
+void adjust(Estimate& estimate, const Matches& matches, FreeParameters free_parameters,
+            double tolerance) {
+  Unknowns unknowns(estimate, free_parameters);
   // The loss tightens as the fit improves.
   double last = INFINITY;
   for (int round = 0; round < 5; ++round) {
     const double next =
-        std::max(tolerance, 2 * Geometry(cameras_of(unknowns)).median_miss(matches));
+        std::max(tolerance, 2 * Geometry(cameras_of(unknowns)).median_residual(matches));
     if (next > 0.7 * last) break;
     solve(unknowns, matches, last = next);
   }

@@ -10,19 +10,20 @@ struct Estimate {
   /// What each lens is taken to be like where the matches don't say.
   std::vector<Lens> expected;
   /// Cameras with the same number have the same make of lens.
-  std::vector<int> makes;
+  std::vector<int> lens_groups;
 };
 
 /// What may move. Each takes in those before it; the rest goes back to what is expected.
-enum class Freedom {
+enum class FreeParameters {
   rotations,
   focal_lengths,  ///< One for each make.
-  makes,          ///< And a centre and a distortion for each make.
+  lens_groups,    ///< And a centre and a distortion for each make.
   lenses,         ///< And small differences in focal length and centre for each camera.
 };
 
 /// Moves the cameras until the matches meet best. Camera 0 does not turn. Matches that miss by much
 /// more than most do, and by more than `tolerance`, count for little.
-void adjust(Estimate& estimate, const Matches& matches, Freedom freedom, double tolerance = 0.1);
+void adjust(Estimate& estimate, const Matches& matches, FreeParameters free_parameters,
+            double tolerance = 0.1);
 
 }  // namespace seamline::calibration

@@ -49,7 +49,7 @@ Fit fit_with_hints(const std::vector<Footage>& inputs, const Settings& settings)
   // The hints decide between lenses that fit nearly alike. A rectilinear one has no circles, so it
   // takes a dual fisheye for one camera.
   if (hinted && hinted->cameras.size() == unaided->cameras.size() &&
-      hinted->miss < 1.25 * unaided->miss + 0.05) {
+      hinted->residual < 1.25 * unaided->residual + 0.05) {
     return *hinted;
   }
   for (int i = 0; i < std::ssize(unaided->cameras) && !settings.model.empty(); ++i) {
@@ -59,11 +59,11 @@ Fit fit_with_hints(const std::vector<Footage>& inputs, const Settings& settings)
 }
 
 Fit fit_from_old_rig(const std::vector<Footage>& inputs, const Settings& settings) {
-  constexpr double good_miss = 0.5;
+  constexpr double good_residual = 0.5;
   Fit refined = fit_cameras(inputs, settings);
-  if (refined.miss < good_miss) return refined;
+  if (refined.residual < good_residual) return refined;
   const std::optional<Fit> unaided = fit_unaided(inputs, settings);
-  if (unaided && 2 * unaided->miss < refined.miss) refuse_lens("--rig", *unaided, 0);
+  if (unaided && 2 * unaided->residual < refined.residual) refuse_lens("--rig", *unaided, 0);
   return refined;
 }
 

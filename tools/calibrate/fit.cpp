@@ -130,7 +130,7 @@ bool look_one_way(const std::vector<Camera>& cameras) {
 /// Gives a make the other model of lens, with the same field of view. False if there is none.
 bool switch_model(Estimate& estimate, int make) {
   for (int i = 0; i < std::ssize(estimate.cameras); ++i) {
-    if (estimate.makes[i] != make) continue;
+    if (estimate.lens_groups[i] != make) continue;
     Camera& camera = estimate.cameras[i];
     const double reach = 0.4 * span_of(camera);
     const auto ray =
@@ -172,7 +172,7 @@ class Calibrator {
     settings_.tell("Fitting the lenses");
     if (settings_.for_hugin) {
       keep_to_seams(matches_, cameras_);
-      adjust(estimate_, matches_, Freedom::lenses);
+      adjust(estimate_, matches_, FreeParameters::lenses);
     }
     choose_lenses();
 
@@ -183,7 +183,7 @@ class Calibrator {
       check_lenses();
     }
     const Geometry geometry(result.cameras);
-    result.miss = geometry.median_miss(matches_) * penalty_of(estimate_);
+    result.residual = geometry.median_residual(matches_) * penalty_of(estimate_);
     for (const auto& [pair, points] : geometry.agreeing(matches_, outlying(), 1)) {
       PairError& error = result.errors.emplace_back(PairError{pair, points.size()});
       for (const Match& match : points) {
@@ -201,7 +201,7 @@ class Calibrator {
 
   /// A miss past this is not the rig's fault: a wrong match, or something near or moving.
   [[nodiscard]] double outlying() const {
-    return std::clamp(5 * Geometry(estimate_.cameras).median_miss(matches_), 1.0, 10.0);
+    return std::clamp(5 * Geometry(estimate_.cameras).median_residual(matches_), 1.0, 10.0);
   }
 
   /// A lens that leaves out part of its picture must fit twice as well.
@@ -241,8 +241,8 @@ class Calibrator {
       estimate_ = {cameras_, {}, std::vector<int>(count())};
       for (const Camera& camera : cameras_) estimate_.expected.push_back(camera.lens);
       candidates_.clear();
-      track(frames_, 40, Freedom::rotations);
-      track(frames_, 10, Freedom::rotations);
+      track(frames_, 40, FreeParameters::rotations);
+      track(frames_, 10, FreeParameters::rotations);
       groups = groups_of(count(), pairs_of(matches_));
       if (groups.size() == 1) return;
     }
@@ -258,10 +258,10 @@ class Calibrator {
     in_parallel(estimates.size(), [&](int i) {
       Estimate& estimate = estimates[i];
       // Loose enough for the gap in a ring to pull it shut.
-      adjust(estimate, linked, Freedom::focal_lengths, span / 20);
+      adjust(estimate, linked, FreeParameters::focal_lengths, span / 20);
       for (const double tolerance : {span / 30, span / 100}) {
         adjust(estimate, Geometry(estimate.cameras).agreeing(candidates_, tolerance, 6),
-               Freedom::makes, 1);
+               FreeParameters::lens_groups, 1);
       }
     });
     estimate_ = std::ranges::min(estimates, {}, [&](const Estimate& estimate) {
@@ -283,14 +283,14 @@ class Calibrator {
   }
 
   /// Replaces the matches with precise ones, and fits the estimate to those.
-  void track(int frames, int reach, Freedom freedom = Freedom::lenses) {
+  void track(int frames, int reach, FreeParameters free_parameters = FreeParameters::lenses) {
     constexpr std::size_t fewest = 8;
     matches_ = track_overlaps(estimate_.cameras, pictures_, frames, reach);
     // Where patches fail, plenty of features still do.
     for (auto& [pair, points] : Geometry(estimate_.cameras).agreeing(candidates_, 5, 3 * fewest)) {
       if (matches_[pair].size() < 2 * fewest) matches_[pair] = std::move(points);
     }
-    adjust(estimate_, matches_, freedom);
+    adjust(estimate_, matches_, free_parameters);
     // Of wrong patches, a few agree by chance.
     const Matches agreed =
         Geometry(estimate_.cameras).agreeing(matches_, std::max(outlying(), 3.0), fewest);
@@ -308,8 +308,8 @@ class Calibrator {
     };
     for (int make = 0; make < count() && !settings_.old && settings_.model.empty(); ++make) {
       Estimate other = estimate_;
-      if (estimate_.makes[make] != make || !switch_model(other, make)) continue;
-      adjust(other, matches_, Freedom::lenses);
+      if (estimate_.lens_groups[make] != make || !switch_model(other, make)) continue;
+      adjust(other, matches_, FreeParameters::lenses);
       // With enough distortion either model fits a narrow lens, but the right one needs less.
       const auto strained = [&](const Estimate& estimate) {
         return score_of(estimate) * (1 + 2 * std::abs(estimate.cameras[make].lens.ptlens[1]));
@@ -318,8 +318,10 @@ class Calibrator {
     }
 
     // An old rig's lenses may come from a chessboard, and a bump does not change them.
-    const std::array<std::pair<Freedom, double>, 3> plainer{
-        {{Freedom::makes, 1.05}, {Freedom::focal_lengths, 1.1}, {Freedom::rotations, 1.3}}};
+    const std::array<std::pair<FreeParameters, double>, 3> plainer{
+        {{FreeParameters::lens_groups, 1.05},
+         {FreeParameters::focal_lengths, 1.1},
+         {FreeParameters::rotations, 1.3}}};
     std::vector<Estimate> others(settings_.old ? 3 : 2, estimate_);
     in_parallel(others.size(), [&](int i) { adjust(others[i], matches_, plainer[i].first); });
     double best = score_of(estimate_);

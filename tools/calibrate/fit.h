@@ -9,7 +9,7 @@ struct Fit {
   std::vector<Camera> cameras;
   std::vector<Pictures> pictures;
   std::vector<PairError> errors;
-  double miss = 0;  ///< Of the median point, in working pixels: for comparing two fits.
+  double residual = 0;  ///< Of the median point, in working pixels: for comparing two fits.
 };
 
 /// Keeps to the lenses that the settings allow. Throws, and says why, if the pictures give no rig.

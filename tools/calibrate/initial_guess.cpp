@@ -137,7 +137,7 @@ double misfit(const std::vector<Camera>& cameras, const Links& links) {
     const double span = span_of(camera) * working_scale(camera.width, camera.height);
     const double weight = 1 / std::sqrt(static_cast<double>(link.matches.size()));
     for (const Match& match : link.matches) {
-      sum += weight * std::log(0.002 + std::min(geometry.miss(pair, match) / span, 0.3));
+      sum += weight * std::log(0.002 + std::min(geometry.residual(pair, match) / span, 0.3));
     }
   }
   return sum;
@@ -232,7 +232,7 @@ std::vector<Estimate> lay_out(const std::vector<Camera>& cameras,
   const int count = static_cast<int>(cameras.size());
   const std::vector<Pair> tree = strongest_tree(count, links);
   // The cameras of camera 0's make try each lens together. The rest have what their links chose.
-  std::vector<int> makes(count);
+  std::vector<int> lens_groups(count);
   std::vector<std::optional<int>> fixed(count);
   for (const auto& [from, to] : tree) {
     const auto [first, second] = links.at(ordered({from, to})).choices;
@@ -240,13 +240,13 @@ std::vector<Estimate> lay_out(const std::vector<Camera>& cameras,
                        choices[from].size() == choices[to].size();
     const bool same_size =
         cameras[from].width == cameras[to].width && cameras[from].height == cameras[to].height;
-    makes[to] = alike && same_size ? makes[from] : to;
+    lens_groups[to] = alike && same_size ? lens_groups[from] : to;
     fixed[to] = alike ? fixed[from] : from < to ? second : first;
   }
 
   std::map<std::string, std::pair<double, Estimate>> best;
   for (int choice = 0; choice < std::ssize(choices[0]); ++choice) {
-    Estimate estimate{cameras, {}, makes};
+    Estimate estimate{cameras, {}, lens_groups};
     for (int i = 0; i < count; ++i) {
       estimate.expected.push_back(estimate.cameras[i].lens = choices[i][fixed[i].value_or(choice)]);
     }

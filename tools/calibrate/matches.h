@@ -57,21 +57,21 @@ class Geometry {
   [[nodiscard]] const CameraModel& operator[](int camera) const { return models_[camera]; }
 
   /// Working pixels from where the first camera puts the point in the second, to where it is.
-  [[nodiscard]] double miss(const Pair& pair, const Match& match) const {
+  [[nodiscard]] double residual(const Pair& pair, const Match& match) const {
     const auto direction = models_[pair.first].direction_of(match.first);
     const auto pixel = direction ? models_[pair.second].pixel_of(*direction) : std::nullopt;
     if (!pixel) return far_off;
     return std::hypot(pixel->x - match.second.x, pixel->y - match.second.y) * scales_[pair.second];
   }
 
-  [[nodiscard]] double median_miss(const Matches& matches) const {
-    std::vector<double> misses;
+  [[nodiscard]] double median_residual(const Matches& matches) const {
+    std::vector<double> residuals;
     for (const auto& [pair, points] : matches) {
-      for (const Match& match : points) misses.push_back(miss(pair, match));
+      for (const Match& match : points) residuals.push_back(residual(pair, match));
     }
-    if (misses.empty()) return far_off;
-    const auto middle = misses.begin() + std::ssize(misses) / 2;
-    std::ranges::nth_element(misses, middle);
+    if (residuals.empty()) return far_off;
+    const auto middle = residuals.begin() + std::ssize(residuals) / 2;
+    std::ranges::nth_element(residuals, middle);
     return *middle;
   }
 
@@ -80,7 +80,7 @@ class Geometry {
     double sum = 0;
     double count = 0;
     for (const auto& [pair, points] : matches) {
-      for (const Match& match : points) sum += std::min(miss(pair, match), most);
+      for (const Match& match : points) sum += std::min(residual(pair, match), most);
       count += static_cast<double>(points.size());
     }
     return count > 0 ? sum / count : most;
@@ -89,7 +89,8 @@ class Geometry {
   /// The matches that miss by less than `tolerance`, of the pairs that keep `least` of them.
   [[nodiscard]] Matches agreeing(Matches matches, double tolerance, std::size_t least) const {
     for (auto& entry : matches) {
-      std::erase_if(entry.second, [&](const Match& m) { return miss(entry.first, m) > tolerance; });
+      std::erase_if(entry.second,
+                    [&](const Match& m) { return residual(entry.first, m) > tolerance; });
     }
     std::erase_if(matches, [&](const auto& entry) { return entry.second.size() < least; });
     return matches;

@@ -34,11 +34,11 @@ std::optional<double> lead_of(const std::vector<float>& first, const std::vector
   cv::Point peak;
   cv::minMaxLoc(likeness, nullptr, &best, nullptr, &peak);
   // Echoes make peaks of their own beside the true one.
-  constexpr int echoes = Source::sample_rate / 20;
+  constexpr int echoes = CameraReader::sample_rate / 20;
   for (int i = -echoes; i <= echoes; ++i) likeness(((peak.x + i) % size + size) % size) = 0;
   cv::minMaxLoc(likeness, nullptr, &rival);
   if (!(best > 1.6 * rival)) return std::nullopt;
-  return 1.0 * (peak.x < std::ssize(first) ? peak.x : peak.x - size) / Source::sample_rate;
+  return 1.0 * (peak.x < std::ssize(first) ? peak.x : peak.x - size) / CameraReader::sample_rate;
 }
 
 void add_frame(Capture& capture, int input, const cv::Mat& frame, const std::string& name,
@@ -68,7 +68,7 @@ std::vector<TimeOffset> offsets_by_sound(const std::vector<std::string>& locatio
   std::vector<TimeOffset> offsets;
   std::vector<float> first;
   for (const std::string& location : locations) {
-    Source source(location, static_cast<int>(offsets.size()), Source::Kind::sound);
+    CameraReader source(location, static_cast<int>(offsets.size()), CameraReader::Kind::sound);
     if (source.is_live()) refuse("--sync is for recordings, and " + source.name() + " is live.");
     const std::vector<float> sound = source.sound(most_seconds);
     const auto lead = offsets.empty() ? 0.0 : lead_of(first, sound);
@@ -86,8 +86,9 @@ std::vector<TimeOffset> offsets_by_sound(const std::vector<std::string>& locatio
 Capture capture(const std::vector<std::string>& locations, const std::vector<TimeOffset>& offsets,
                 int frames, const std::optional<Rig>& old) {
   const int count = static_cast<int>(locations.size());
-  std::deque<Source> sources;
-  for (int i = 0; i < count; ++i) sources.emplace_back(locations[i], i, Source::Kind::pictures);
+  std::deque<CameraReader> sources;
+  for (int i = 0; i < count; ++i)
+    sources.emplace_back(locations[i], i, CameraReader::Kind::pictures);
   for (const Camera& camera : old ? old->cameras : std::vector<Camera>()) {
     sources[camera.input].prefer_aspect_ratio(1.0 * camera.width / camera.height);
   }
@@ -119,8 +120,9 @@ Capture capture(const std::vector<std::string>& locations, const std::vector<Tim
       const double own = starts[0].value_or(0);
       const double key = own + sources[0].key_frame_before(start + (n + 0.5) * share - own);
       time = std::max(key + 1e-3, time + std::min(share / 2, 0.3));
-    } else if (std::ranges::any_of(
-                   sources, [](const Source& s) { return s.is_live() || s.frame_rate() > 0; })) {
+    } else if (std::ranges::any_of(sources, [](const CameraReader& s) {
+                 return s.is_live() || s.frame_rate() > 0;
+               })) {
       // Cameras take a moment to find their exposure, and the scene to change.
       std::this_thread::sleep_for(std::chrono::milliseconds(700));
       time += n > 0 ? share / 2 : 0;

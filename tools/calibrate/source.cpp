@@ -21,13 +21,13 @@ GstClockTime clock_time(double seconds) {
   return static_cast<GstClockTime>(std::max(seconds, 0.0) * GST_SECOND);
 }
 
-gst::Owned<GstCaps> caps_for(Source::Kind kind) {
+gst::Owned<GstCaps> caps_for(CameraReader::Kind kind) {
   return gst::adopt(
-      kind == Source::Kind::pictures
+      kind == CameraReader::Kind::pictures
           ? gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGBA", nullptr)
           : gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING, GST_AUDIO_NE(F32),
-                                "channels", G_TYPE_INT, 1, "rate", G_TYPE_INT, Source::sample_rate,
-                                nullptr));
+                                "channels", G_TYPE_INT, 1, "rate", G_TYPE_INT,
+                                CameraReader::sample_rate, nullptr));
 }
 
 }  // namespace
@@ -38,11 +38,11 @@ std::string shown_name(const std::string& location, int input) {
                                    : place.label() + " (input " + std::to_string(input) + ")";
 }
 
-Source::Source(const std::string& location, int input, Kind kind)
+CameraReader::CameraReader(const std::string& location, int input, Kind kind)
     : name_(shown_name(location, input)),
       reader_(gst::Location(location), name_, caps_for(kind).get()) {}
 
-double Source::open() {
+double CameraReader::open() {
   const auto first = reader_.peek();
   int frames = 0;
   int seconds = 1;
@@ -53,7 +53,7 @@ double Source::open() {
   return length > 0.25 ? length : 0;
 }
 
-int Source::quarter_turns() const {
+int CameraReader::quarter_turns() const {
   switch (reader_.orientation()) {
     case Flip::none: return 0;
     case Flip::clockwise: return 1;
@@ -66,7 +66,7 @@ int Source::quarter_turns() const {
   }
 }
 
-cv::Mat Source::picture_of(GstSample* sample) const {
+cv::Mat CameraReader::picture_of(GstSample* sample) const {
   if (sample == nullptr) return {};
   GstVideoInfo info;
   GstVideoFrame frame;
@@ -89,17 +89,17 @@ cv::Mat Source::picture_of(GstSample* sample) const {
   return picture;
 }
 
-double Source::key_frame_before(double seconds) {
+double CameraReader::key_frame_before(double seconds) {
   const auto sample = reader_.seek(
       clock_time(seconds), GstSeekFlags(GST_SEEK_FLAG_KEY_UNIT | GST_SEEK_FLAG_SNAP_BEFORE));
   return std::min(seconds, sample ? time_of(sample.get()).value_or(seconds) : seconds);
 }
 
-cv::Mat Source::frame_at(double seconds) {
+cv::Mat CameraReader::frame_at(double seconds) {
   return picture_of(reader_.seek(clock_time(seconds), GST_SEEK_FLAG_ACCURATE).get());
 }
 
-cv::Mat Source::next_frame() {
+cv::Mat CameraReader::next_frame() {
   // A camera that refreshes its picture bit by bit starts with rubbish.
   constexpr int longest_gap = 600;
   for (int skipped = 0;; ++skipped) {
@@ -110,7 +110,7 @@ cv::Mat Source::next_frame() {
   }
 }
 
-std::vector<float> Source::sound(double most_seconds) {
+std::vector<float> CameraReader::sound(double most_seconds) {
   const auto most = static_cast<std::size_t>(most_seconds * sample_rate);
   std::vector<float> samples;
   while (samples.size() < most) {

@@ -12,13 +12,13 @@ namespace seamline::calibration {
 std::string shown_name(const std::string& location, int input);
 
 /// The decoded pictures or sound of a file or a URI. Errors name it.
-class Source {
+class CameraReader {
  public:
   enum class Kind { pictures, sound };
   static constexpr int sample_rate = 8000;
 
   /// Starts to open it, and returns at once.
-  Source(const std::string& location, int input, Kind kind);
+  CameraReader(const std::string& location, int input, Kind kind);
 
   /// Waits until it is open. Returns the seconds of a recording, in which frame_at() can seek, and
   /// 0 for a still picture or a live stream.

@@ -7,7 +7,7 @@
 namespace seamline {
 namespace {
 
-using kernels::Light;
+using kernels::PhotometricCorrection;
 
 /// The slope with which a brightened camera's highlights reach white.
 constexpr float shoulder = 0.2F;
@@ -21,7 +21,7 @@ kernels::Vignette blank_vignette(const Camera& camera, const Footprint& footprin
   double radius = 1;
   for (int node = 0; node < footprint.grid().size(); ++node) {
     const Double2 out = footprint.grid().pixel_of(node) - centre;
-    if (footprint.depth_of(node) > 0) radius = std::max(radius, std::hypot(out.x, out.y));
+    if (footprint.edge_distance_of(node) > 0) radius = std::max(radius, std::hypot(out.x, out.y));
   }
   radius += footprint.grid().step / 2;
   return {to_float(footprint.model().geometry().position_of(centre)),
@@ -31,7 +31,7 @@ kernels::Vignette blank_vignette(const Camera& camera, const Footprint& footprin
 
 }  // namespace
 
-LightMeter::LightMeter(const Rig& rig, const Plan& plan, const StitchSettings& settings,
+GainSolver::GainSolver(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
                        Stream stream)
     : plan_(plan),
       mode_(settings.exposure),
@@ -48,8 +48,8 @@ LightMeter::LightMeter(const Rig& rig, const Plan& plan, const StitchSettings& s
                   return colour.vignette != Colour().vignette;
                 });
   for (std::size_t i = 0; i < rig.cameras.size(); ++i) {
-    Light light = light_of(rig.cameras[i]);
-    if (mode_ == Exposure::off) light.lift = {1, 1, 1};
+    PhotometricCorrection light = correction_of(rig.cameras[i]);
+    if (mode_ == Exposure::off) light.encoded_gain = {1, 1, 1};
     if (found) light.shoulder = shoulder;
     if (vignetting_) light.vignette = blank_vignette(rig.cameras[i], plan.cameras[i]);
     given_.push_back(light);
@@ -57,37 +57,40 @@ LightMeter::LightMeter(const Rig& rig, const Plan& plan, const StitchSettings& s
   start_ = given_;
   uploaded_given_ = {given_, stream};
   for (auto& set : sets_) set = {given_.size(), backend};
-  reports_.reset(static_cast<Light*>(dispatch(stream, [&](auto target) {
-    return allocate_on_host(2 * given_.size() * sizeof(Light), target);
+  reports_.reset(static_cast<PhotometricCorrection*>(dispatch(stream, [&](auto target) {
+    return allocate_on_host(2 * given_.size() * sizeof(PhotometricCorrection), target);
   })));
   for (const int set : {0, 1}) std::ranges::copy(given_, report(set));
   if (mode_ != Exposure::automatic) return;
-  const int cell = plan.scales.light_cell;
-  samples_ = {plan.layout.width / cell, plan.layout.height / cell, sizeof(kernels::LightSample),
+  const int cell = plan.parameters.gain_cell;
+  samples_ = {plan.layout.width / cell, plan.layout.height / cell, sizeof(kernels::GainSample),
               backend};
-  verdicts_ = {plan.layout.strips.size(), backend};
+  overlaps_ = {plan.layout.strips.size(), backend};
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the allocation proved that the back end exists.
-void LightMeter::Release::operator()(Light* memory) const noexcept {
+void GainSolver::Release::operator()(PhotometricCorrection* memory) const noexcept {
   dispatch(backend, [&](auto target) { release_on_host(memory, target); });
 }
 
-std::vector<Gain> LightMeter::gains(int set) const {
-  const auto gain = [](float lift) { return std::pow(lift, 1.0 / kernels::transfer_exponent); };
+std::vector<Gain> GainSolver::gains(int set) const {
+  const auto gain = [](float encoded_gain) {
+    return std::pow(encoded_gain, 1.0 / kernels::transfer_exponent);
+  };
   std::vector<Gain> gains;
-  for (const Light& light : std::span(report(set), given_.size())) {
-    gains.push_back({gain(light.lift.x), gain(light.lift.y), gain(light.lift.z)});
+  for (const PhotometricCorrection& light : std::span(report(set), given_.size())) {
+    gains.push_back(
+        {gain(light.encoded_gain.x), gain(light.encoded_gain.y), gain(light.encoded_gain.z)});
   }
   return gains;
 }
 
-void LightMeter::continue_from(const LightMeter& previous, int set) {
+void GainSolver::continue_from(const GainSolver& previous, int set) {
   if (!has_found(mode_) || !has_found(previous.mode_) || previous.given_.size() != given_.size())
     return;
   for (std::size_t i = 0; i < given_.size(); ++i) {
-    const Light& theirs = previous.report(set)[i];
-    start_[i].lift = theirs.lift;
+    const PhotometricCorrection& theirs = previous.report(set)[i];
+    start_[i].encoded_gain = theirs.encoded_gain;
     if (vignetting_ && previous.vignetting_) start_[i].vignette.terms = theirs.vignette.terms;
   }
   in_use_ = in_use_ || previous.in_use_;
@@ -95,42 +98,43 @@ void LightMeter::continue_from(const LightMeter& previous, int set) {
   for (const int own : {0, 1}) std::ranges::copy(start_, report(own));
 }
 
-void LightMeter::forget() {
+void GainSolver::forget() {
   if (mode_ == Exposure::hold) return;
   start_ = given_;
   continued_ = false;
 }
 
-void LightMeter::reset(int set, Stream stream) {
+void GainSolver::reset(int set, Stream stream) {
   // A measurement may still be on its way to the report.
   stream.wait();
   std::ranges::copy(start_, report(set));
-  launch(kernels::CopyJob{report(set), 0, sets_[set].data(), 0, start_.size() * sizeof(Light), 1},
+  launch(kernels::CopyJob{report(set), 0, sets_[set].data(), 0,
+                          start_.size() * sizeof(PhotometricCorrection), 1},
          stream);
 }
 
-void LightMeter::measure(const kernels::StripPictures& pictures, int set, bool settling,
+void GainSolver::measure(const kernels::StripPictures& pictures, int set, bool settling,
                          Stream stream) const {
-  const kernels::View samples = view_of(samples_.view());
-  const int cell = plan_.scales.light_cell;
+  const kernels::PlaneView samples = view_of(samples_.view());
+  const int cell = plan_.parameters.gain_cell;
   const auto strips = static_cast<int>(plan_.layout.strips.size());
   const bool whole_steps = settling && !continued_;
-  launch_over(samples, kernels::SampleLightStep{pictures, cell, samples}, stream);
+  launch_over(samples, kernels::SampleOverlapGains{pictures, cell, samples}, stream);
   launch(
-      kernels::SeamTeamJob{strips, kernels::JudgeLightTeamwork{plan_.strips.data(), samples, cell,
-                                                               whole_steps, verdicts_.data()}},
+      kernels::SeamTeamJob{strips, kernels::ReduceOverlapGains{plan_.strips.data(), samples, cell,
+                                                               whole_steps, overlaps_.data()}},
       stream);
-  const kernels::SolveLightTeamwork solve{.strips = plan_.strips.data(),
-                                          .verdicts = verdicts_.data(),
-                                          .strip_count = strips,
-                                          .cameras = static_cast<int>(given_.size()),
-                                          .reference = reference_,
-                                          .vignetting = vignetting_,
-                                          .settling = whole_steps,
-                                          .given = uploaded_given_.data(),
-                                          .before = pictures.lights,
-                                          .after = sets_[set].data(),
-                                          .report = report(set)};
+  const kernels::SolveGains solve{.strips = plan_.strips.data(),
+                                  .overlaps = overlaps_.data(),
+                                  .strip_count = strips,
+                                  .cameras = static_cast<int>(given_.size()),
+                                  .reference = reference_,
+                                  .vignetting = vignetting_,
+                                  .settling = whole_steps,
+                                  .given = uploaded_given_.data(),
+                                  .before = pictures.corrections,
+                                  .after = sets_[set].data(),
+                                  .report = report(set)};
   launch(kernels::SeamTeamJob{1, solve}, stream);
 }
 

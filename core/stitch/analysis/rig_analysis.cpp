@@ -8,46 +8,47 @@ constexpr int settling_rounds = 6;
 
 }  // namespace
 
-Analysis::Analysis(const Rig& rig, const Plan& plan, const StitchSettings& settings, Stream stream)
+RigAnalysis::RigAnalysis(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
+                         Stream stream)
     : plan_(plan),
       metering_(settings.exposure == Exposure::automatic && plan.layout.height > 0),
       meter_(rig, plan, settings, stream) {
   const Backend backend = stream.backend();
-  const SeamScales& scales = plan.scales;
+  const SeamParameters& parameters = plan.parameters;
   const int width = plan.layout.width;
   const int height = plan.layout.seam_height;
-  if (scales.disparities > 0 && height > 0) {
+  if (parameters.disparities > 0 && height > 0) {
     matcher_.emplace(width, height,
-                     StereoSettings{.min_disparity = scales.least_disparity,
-                                    .num_disparities = scales.disparities,
+                     StereoSettings{.min_disparity = parameters.least_disparity,
+                                    .num_disparities = parameters.disparities,
                                     .block_size = 9,
                                     .texture_threshold = 0},
                      backend);
     for (OwnedPlane& luma : luma_) luma = {width, height, 1, backend};
     guesses_ = {width, height, 2, backend};
     matches_ = {width / 2, height / 2, sizeof(kernels::Match), backend};
-    sums_ = {width, height, 2, scales.parallax_planes, sizeof(kernels::Float4), backend};
+    sums_ = {width, height, 2, parameters.parallax_planes, sizeof(kernels::Float4), backend};
     for (OwnedPyramid& set : disparities_) {
-      set = {width, height, 2, scales.parallax_planes, sizeof(kernels::Float2), backend};
+      set = {width, height, 2, parameters.parallax_planes, sizeof(kernels::Float2), backend};
     }
   }
   const auto lines = static_cast<std::size_t>(plan.line_count);
-  costs_ = {lines * kernels::lanes, backend};
-  tolls_ = {lines * kernels::lanes, backend};
-  turns_ = {2 * lines * kernels::lanes, backend};
-  for (auto& route : routes_) route = {lines, backend};
+  costs_ = {lines * kernels::path_offsets, backend};
+  dilated_costs_ = {lines * kernels::path_offsets, backend};
+  backpointers_ = {2 * lines * kernels::path_offsets, backend};
+  for (auto& path : routes_) path = {lines, backend};
 
   if (metering_ || matcher_ || lines > 0) {
-    sideline_ = dispatch(stream, [](auto target) { return make_sideline(target); });
+    side_queue_ = dispatch(stream, [](auto target) { return make_side_queue(target); });
   }
 }
 
-bool Analysis::collect(Stream stream) {
+bool RigAnalysis::apply_results(Stream stream) {
   bool changed = false;
   dispatch(stream, [&](auto /*target*/) {
-    if (!studying_ || (live_ && !must_reset_ && !sideline_->finished())) return;
+    if (!studying_ || (live_ && !must_reset_ && !side_queue_->finished())) return;
     studying_ = false;
-    sideline_->join(stream.handle());
+    side_queue_->join(stream.handle());
     adopt();
     changed = matcher_ || plan_.line_count > 0;
   });
@@ -61,38 +62,38 @@ bool Analysis::collect(Stream stream) {
   return true;
 }
 
-void Analysis::adopt() {
+void RigAnalysis::adopt() {
   in_force_ = 1 - in_force_;
   rounds_ = std::min(rounds_ + 1, settling_rounds);
 }
 
-kernels::Pyramid Analysis::disparities() const {
+kernels::Pyramid RigAnalysis::disparities() const {
   return rounds_ > 0 ? disparities_[in_force_].view() : kernels::Pyramid{};
 }
 
-const kernels::RoutePoint* Analysis::route() const {
+const kernels::PathPoint* RigAnalysis::path() const {
   return rounds_ > 0 ? routes_[in_force_].data() : nullptr;
 }
 
-void Analysis::settle(const kernels::StripPictures& pictures, Stream stream) {
+void RigAnalysis::converge(const kernels::StripPictures& pictures, Stream stream) {
   while (rounds_ < settling_rounds) {
-    study(pictures, rounds_ + 1 == settling_rounds, stream);
+    analyse(pictures, rounds_ + 1 == settling_rounds, stream);
     adopt();
   }
 }
 
-void Analysis::start(const kernels::StripPictures& pictures, Stream stream) {
+void RigAnalysis::start(const kernels::StripPictures& pictures, Stream stream) {
   dispatch(stream, [&](auto /*target*/) {
-    sideline_->start(stream.handle(), [this, pictures, stream](CUstream_st* own) {
-      study(pictures, true, stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
+    side_queue_->start(stream.handle(), [this, pictures, stream](CUstream_st* own) {
+      analyse(pictures, true, stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
     });
   });
   studying_ = true;
 }
 
-void Analysis::study(kernels::StripPictures pictures, bool with_route, Stream stream) {
+void RigAnalysis::analyse(kernels::StripPictures pictures, bool with_route, Stream stream) {
   const int next = 1 - in_force_;
-  pictures.lights = lights();
+  pictures.corrections = corrections();
   pictures.disparities = disparities();
   if (matcher_) {
     match(pictures, stream);
@@ -102,23 +103,23 @@ void Analysis::study(kernels::StripPictures pictures, bool with_route, Stream st
   if (plan_.line_count > 0 && with_route) find_route(pictures, stream);
 }
 
-void Analysis::match(const kernels::StripPictures& pictures, Stream stream) {
-  const kernels::View matches = view_of(matches_.view());
+void RigAnalysis::match(const kernels::StripPictures& pictures, Stream stream) {
+  const kernels::PlaneView matches = view_of(matches_.view());
   const std::array luma{view_of(luma_[0].view()), view_of(luma_[1].view())};
   launch(kernels::SeamStepJob{matches.width, matches.height, 2,
                               kernels::StripLumaStep{pictures, luma}},
          stream);
   if (matcher_) matcher_->match({luma_[0].view(), luma_[1].view()}, guesses_.view(), {}, stream);
 
-  const int least = plan_.scales.least_disparity;
+  const int least = plan_.parameters.least_disparity;
   launch_over(matches,
-              kernels::VerifyStep{pictures,
-                                  {luma[0], luma[1]},
-                                  view_of(guesses_.view()),
-                                  least,
-                                  least + plan_.scales.disparities - 1,
-                                  matches,
-                                  rounds_ == 0},
+              kernels::RefineMatch{pictures,
+                                   {luma[0], luma[1]},
+                                   view_of(guesses_.view()),
+                                   least,
+                                   least + plan_.parameters.disparities - 1,
+                                   matches,
+                                   rounds_ == 0},
               stream);
   const kernels::Pyramid& sums = sums_.view();
   launch_over(matches, kernels::SupportStep{pictures.atlas, matches, sums.planes[0]}, stream);
@@ -126,22 +127,24 @@ void Analysis::match(const kernels::StripPictures& pictures, Stream stream) {
   for (int plane = sums.count - 1; plane >= 0; --plane) {
     launch_over(
         sums.planes[plane],
-        kernels::FillStep{pictures.atlas, sums, disparities_[in_force_].view(),
+        kernels::PushPull{pictures.atlas, sums, disparities_[in_force_].view(),
                           disparities_[1 - in_force_].view(), plane, rounds_ < settling_rounds},
         stream);
   }
 }
 
-void Analysis::find_route(const kernels::StripPictures& pictures, Stream stream) const {
+void RigAnalysis::find_route(const kernels::StripPictures& pictures, Stream stream) const {
   const kernels::Strip* strips = plan_.strips.data();
-  const kernels::RouteLine* lines = plan_.lines.data();
-  const kernels::RoutePoint* before = rounds_ < settling_rounds ? nullptr : route();
-  const kernels::View box{nullptr, 0, kernels::lanes, plan_.line_count};
+  const kernels::PathLine* lines = plan_.lines.data();
+  const kernels::PathPoint* before = rounds_ < settling_rounds ? nullptr : path();
+  const kernels::PlaneView box{nullptr, 0, kernels::path_offsets, plan_.line_count};
   launch_over(box, kernels::DisagreementStep{pictures, lines, costs_.data()}, stream);
-  launch_over(box, kernels::TollStep{strips, lines, costs_.data(), before, tolls_.data()}, stream);
+  launch_over(box, kernels::DilateCost{strips, lines, costs_.data(), before, dilated_costs_.data()},
+              stream);
   launch(kernels::SeamTeamJob{static_cast<int>(plan_.layout.strips.size()),
-                              kernels::RouteTeamwork{strips, lines, tolls_.data(), turns_.data(),
-                                                     routes_[1 - in_force_].data()}},
+                              kernels::FindSeamPath{strips, lines, dilated_costs_.data(),
+                                                    backpointers_.data(),
+                                                    routes_[1 - in_force_].data()}},
          stream);
 }
 

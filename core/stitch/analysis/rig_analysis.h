@@ -11,31 +11,34 @@ namespace seamline {
 /// Learns gains, disparities and routes from each frame's strips, beside the drawing of that frame.
 ///
 /// It has two sets of findings: the one in force, which the frames read, and the one being written.
-class Analysis {
+class RigAnalysis {
  public:
   /// `plan` must outlive it.
-  Analysis(const Rig& rig, const Plan& plan, const StitchSettings& settings, Stream stream);
+  RigAnalysis(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
+              Stream stream);
 
   /// Call first for each frame. Puts the last study's findings in force, if it has finished or is
   /// to be waited for. True if the seams' geometry has changed.
-  bool collect(Stream stream);
+  bool apply_results(Stream stream);
 
   /// True if there is anything to learn, and the last study is over.
-  [[nodiscard]] bool wants_frame() const { return sideline_ && !studying_; }
-  /// True if the first frame should be given to settle().
-  [[nodiscard]] bool wants_to_settle() const { return sideline_ && !live_ && rounds_ == 0; }
+  [[nodiscard]] bool wants_frame() const { return side_queue_ && !studying_; }
+  /// True if the first frame should be given to converge().
+  [[nodiscard]] bool wants_to_settle() const { return side_queue_ && !live_ && rounds_ == 0; }
 
   /// Studies the pictures until the findings have converged, and puts those in force.
-  void settle(const kernels::StripPictures& pictures, Stream stream);
+  void converge(const kernels::StripPictures& pictures, Stream stream);
   /// The pictures' pixels must stay as they are until wants_frame().
   void start(const kernels::StripPictures& pictures, Stream stream);
 
-  [[nodiscard]] const kernels::Light* lights() const { return meter_.lights(in_force_); }
+  [[nodiscard]] const kernels::PhotometricCorrection* corrections() const {
+    return meter_.corrections(in_force_);
+  }
   [[nodiscard]] kernels::Pyramid disparities() const;
-  [[nodiscard]] const kernels::RoutePoint* route() const;
+  [[nodiscard]] const kernels::PathPoint* path() const;
   [[nodiscard]] std::vector<Gain> gains() const { return meter_.gains(in_force_); }
 
-  void continue_from(const Analysis& previous) {
+  void continue_from(const RigAnalysis& previous) {
     meter_.continue_from(previous.meter_, previous.in_force_);
   }
   void restart() { must_reset_ = true; }
@@ -43,12 +46,12 @@ class Analysis {
   [[nodiscard]] bool is_live() const { return live_; }
 
  private:
-  void study(kernels::StripPictures pictures, bool with_route, Stream stream);
+  void analyse(kernels::StripPictures pictures, bool with_route, Stream stream);
   void match(const kernels::StripPictures& pictures, Stream stream);
   void find_route(const kernels::StripPictures& pictures, Stream stream) const;
   void adopt();
 
-  const Plan& plan_;
+  const StitchPlan& plan_;
   bool live_ = false;
   bool metering_;
   int in_force_ = 0;
@@ -57,7 +60,7 @@ class Analysis {
   bool must_reset_ = true;
   bool started_ = false;
 
-  LightMeter meter_;
+  GainSolver meter_;
 
   std::optional<StereoMatcher> matcher_;
   std::array<OwnedPlane, 2> luma_;
@@ -67,12 +70,12 @@ class Analysis {
   std::array<OwnedPyramid, 2> disparities_;
 
   Array<float> costs_;
-  Array<float> tolls_;
-  Array<std::int8_t> turns_;
-  std::array<Array<kernels::RoutePoint>, 2> routes_;
+  Array<float> dilated_costs_;
+  Array<std::int8_t> backpointers_;
+  std::array<Array<kernels::PathPoint>, 2> routes_;
 
   /// Null if there is nothing to learn. Last, so that its work ends before the rest goes.
-  std::unique_ptr<kernels::Sideline> sideline_;
+  std::unique_ptr<kernels::SideQueue> side_queue_;
 };
 
 }  // namespace seamline

@@ -41,7 +41,7 @@ Footprint::Footprint(const Camera& camera)
   for (int node = 0; node < grid_.size(); ++node) {
     directions_.push_back(model_.direction_of(grid_.pixel_of(node)));
   }
-  depth_ = signed_distances([&](const Double2& pixel) { return outline_.shows(pixel); });
+  edge_distances_ = signed_distances([&](const Double2& pixel) { return outline_.shows(pixel); });
   if (outline_.has_include_masks()) {
     inclusion_ = signed_distances([&](const Double2& pixel) { return outline_.includes(pixel); });
   }
@@ -110,7 +110,9 @@ float Footprint::extrapolate(const std::vector<float>& values, const Double2& pi
   return std::max<float>(-far, grid_.interpolate(values, pixel) - beyond / model_.lens().focal.x);
 }
 
-float Footprint::depth_at(const Double2& pixel) const { return extrapolate(depth_, pixel); }
+float Footprint::edge_distance_at(const Double2& pixel) const {
+  return extrapolate(edge_distances_, pixel);
+}
 
 float Footprint::inclusion_at(const Double2& pixel) const {
   return inclusion_.empty() ? -far : extrapolate(inclusion_, pixel);
@@ -127,7 +129,9 @@ void Footprint::find_cone() {
   grid_.for_each_edge([&](int a, int b) {
     const auto& from = directions_[a];
     const auto& to = directions_[b];
-    if (depth_[a] < 0 && depth_[b] < 0 && !(from && to && depth_[a] > -0.1F)) return;
+    if (edge_distances_[a] < 0 && edge_distances_[b] < 0 &&
+        !(from && to && edge_distances_[a] > -0.1F))
+      return;
     complete = complete && from && to;
     if (from) least_cosine = std::min(least_cosine, dot(*axis, *from));
     if (to) least_cosine = std::min(least_cosine, dot(*axis, *to));

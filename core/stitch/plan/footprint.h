@@ -55,8 +55,8 @@ class Footprint {
   }
 
   /// Radians to the nearest edge of what the camera shows; negative outside it.
-  [[nodiscard]] float depth_of(int node) const { return depth_[node]; }
-  [[nodiscard]] float depth_at(const Double2& pixel) const;
+  [[nodiscard]] float edge_distance_of(int node) const { return edge_distances_[node]; }
+  [[nodiscard]] float edge_distance_at(const Double2& pixel) const;
   /// The same for its include masks. Far below 0 if it has none.
   [[nodiscard]] float inclusion_at(const Double2& pixel) const;
 
@@ -73,7 +73,7 @@ class Footprint {
   Outline outline_;
   Grid grid_;
   std::vector<std::optional<Double3>> directions_;
-  std::vector<float> depth_;
+  std::vector<float> edge_distances_;
   std::vector<float> inclusion_;
   Cone cone_;
 };

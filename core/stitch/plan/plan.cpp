@@ -5,29 +5,31 @@
 
 namespace seamline {
 
-Plan::Plan(const Rig& rig, const StitchSettings& settings, double output_pixel, Stream stream)
+StitchPlan::StitchPlan(const Rig& rig, const StitchSettings& settings, double output_pixel,
+                       Stream stream)
     : cameras(footprints_of(rig)),
-      scales(settings, cameras, output_pixel),
-      seams(cameras, scales.feather),
+      parameters(settings, cameras, output_pixel),
+      seams(cameras, parameters.feather),
       tiled_cameras(cameras, stream) {
-  if (!scales.has_strips) return;
-  const auto overlaps = find_overlaps(rig, cameras, seams, scales.reach, scales.disparities > 0);
+  if (!parameters.has_strips) return;
+  const auto overlaps =
+      find_overlaps(rig, cameras, seams, parameters.correction_radius, parameters.disparities > 0);
   // This bounds the time and memory that the seams take, however many cameras there are.
   constexpr int most_pixels = 5 << 20;
   constexpr int longest_side = 16384;
-  const double feather = scales.feather;
+  const double feather = parameters.feather;
   double coarsening = 1;
   for (int tries = 0; tries < 20; ++tries) {
-    layout = StripLayout(overlaps, scales);
+    layout = StripLayout(overlaps, parameters);
     if (layout.width <= longest_side && layout.height <= longest_side &&
         layout.width * layout.height <= most_pixels) {
       break;
     }
-    scales = SeamScales(settings, cameras, output_pixel, coarsening *= 1.2);
+    parameters = SeamParameters(settings, cameras, output_pixel, coarsening *= 1.2);
   }
-  if (scales.feather != feather) seams = Seams(cameras, scales.feather);
-  if (scales.route_range > 0) {
-    const auto laid = layout.lay_route_lines(cameras, seams, scales);
+  if (parameters.feather != feather) seams = Seams(cameras, parameters.feather);
+  if (parameters.path_range > 0) {
+    const auto laid = layout.lay_path_lines(cameras, seams, parameters);
     line_count = static_cast<int>(laid.size());
     lines = {laid, stream};
   }
@@ -35,14 +37,14 @@ Plan::Plan(const Rig& rig, const StitchSettings& settings, double output_pixel, 
   strip_of_tile_row = {layout.strip_of_tile_row, stream};
 }
 
-Tiling Plan::tile_strips(Stream stream) const {
+Tiling StitchPlan::tile_strips(Stream stream) const {
   double detail = 0;
   for (const Footprint& camera : cameras) {
     detail = std::max(detail, camera.model().pixels_per_radian());
   }
   Tiling tiling(2 * layout.width, layout.height, tiled_cameras,
                 0.05 * std::max(detail * layout.strips[0].step.x, 1.0), stream.backend());
-  tiling.lay(kernels::StripSubject{atlas()}, stream);
+  tiling.build(kernels::StripRays{atlas()}, stream);
   return tiling;
 }
 
@@ -58,10 +60,10 @@ OwnedPyramid::OwnedPyramid(int width, int height, int first_cell, int count, int
 
 void OwnedPyramid::reduce(const kernels::Atlas& atlas, Stream stream) const {
   for (int i = 1; i < view_.count; ++i) {
-    launch_over(
-        view_.planes[i],
-        kernels::HalveStep{atlas, view_.planes[i - 1], view_.planes[i], view_.first_level + i - 1},
-        stream);
+    launch_over(view_.planes[i],
+                kernels::PyramidDown{atlas, view_.planes[i - 1], view_.planes[i],
+                                     view_.first_level + i - 1},
+                stream);
   }
 }
 

@@ -13,9 +13,9 @@ namespace seamline {
 using CameraSet = std::bitset<max_cameras>;
 
 /// All that a stitch needs which depends neither on the pictures nor on where the output looks.
-struct Plan {
+struct StitchPlan {
   /// `settings` are resolved, and `output_pixel` is in radians.
-  Plan(const Rig& rig, const StitchSettings& settings, double output_pixel, Stream stream);
+  StitchPlan(const Rig& rig, const StitchSettings& settings, double output_pixel, Stream stream);
 
   [[nodiscard]] kernels::Atlas atlas() const {
     return {strips.data(), strip_of_tile_row.data(), layout.width};
@@ -25,7 +25,7 @@ struct Plan {
   [[nodiscard]] Tiling tile_strips(Stream stream) const;
 
   std::vector<Footprint> cameras;
-  SeamScales scales;
+  SeamParameters parameters;
   Seams seams;
   StripLayout layout;
   int line_count = 0;
@@ -34,7 +34,7 @@ struct Plan {
   TiledCameras tiled_cameras;
   Array<kernels::Strip> strips;
   Array<std::uint16_t> strip_of_tile_row;
-  Array<kernels::RouteLine> lines;
+  Array<kernels::PathLine> lines;
 };
 
 /// Planes of cells over the first rows of a plan's atlas.
@@ -54,7 +54,7 @@ class OwnedPyramid {
 
 /// Runs a step for each element of a plane.
 template <class Step>
-void launch_over(const kernels::View& plane, const Step& step, Stream stream) {
+void launch_over(const kernels::PlaneView& plane, const Step& step, Stream stream) {
   launch(kernels::SeamStepJob{plane.width, plane.height, 1, step}, stream);
 }
 

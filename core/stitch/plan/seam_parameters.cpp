@@ -48,8 +48,9 @@ StitchSettings resolve(StitchSettings settings, int cameras, int width, int heig
   return settings;
 }
 
-SeamScales::SeamScales(const StitchSettings& settings, const std::vector<Footprint>& cameras,
-                       double output_pixel, double coarsening) {
+SeamParameters::SeamParameters(const StitchSettings& settings,
+                               const std::vector<Footprint>& cameras, double output_pixel,
+                               double coarsening) {
   const bool seamless = settings.view == View::mask || settings.view == View::coverage;
   const bool multiband = settings.blend == Blend::multiband && !seamless;
   const bool matched = settings.parallax == Parallax::automatic;
@@ -66,44 +67,51 @@ SeamScales::SeamScales(const StitchSettings& settings, const std::vector<Footpri
   }
   // Matching needs the output's detail, bands half of it, and gains hardly any.
   const bool fine = multiband || matched || routed || compared || settings.view == View::seams;
-  pixel = std::max(output_pixel * (matched ? 1 : 2), std::min(longest, 4.0) / (fine ? 1280 : 256));
-  pixel = std::min(pixel, radians(1)) * coarsening;
-  reach = std::max(std::min(radians(20), 0.3 * shortest), std::min(16 * pixel, radians(30)));
-  light_cell = reach > 64 * pixel ? 8 : 4;
+  radians_per_pixel =
+      std::max(output_pixel * (matched ? 1 : 2), std::min(longest, 4.0) / (fine ? 1280 : 256));
+  radians_per_pixel = std::min(radians_per_pixel, radians(1)) * coarsening;
+  correction_radius = std::max(std::min(radians(20), 0.3 * shortest),
+                               std::min(16 * radians_per_pixel, radians(30)));
+  gain_cell = correction_radius > 64 * radians_per_pixel ? 8 : 4;
 
   mixing = seamless                        ? kernels::Mixing::equal
            : settings.blend == Blend::none ? kernels::Mixing::cut
                                            : kernels::Mixing::feather;
   if (mixing == kernels::Mixing::feather) feather = radians(settings.blend_width);
-  band_cell = 2 * pixel < 3 * output_pixel ? 4 : 2;
+  band_cell = 2 * radians_per_pixel < 3 * output_pixel ? 4 : 2;
   if (multiband) {
     // Band n is blended over four of its pixels, and the warp's feather stands for the finest.
     const double asked = settings.bands > 0         ? output_pixel * (2 << settings.bands)
                          : settings.blend_width > 0 ? radians(settings.blend_width)
                                                     : kernels::pi;
-    band_planes = std::clamp(doublings(std::min(1.4 * asked, 2 * reach) / first_band_width()) + 1,
-                             0, kernels::max_levels);
+    band_planes =
+        std::clamp(doublings(std::min(1.4 * asked, 2 * correction_radius) / first_band_width()) + 1,
+                   0, kernels::max_levels);
     feather = std::min(asked, first_band_width() / 2);
     bands = std::max(
         doublings(1.4 * (band_planes > 0 ? widest_band() : feather) / output_pixel) - 1, 1);
     if (band_planes > 0) corrected_within = widest_band() / 2;
   }
 
-  constexpr int spare_lanes = 4;  // To see what comes from outside.
+  constexpr int spare_offsets = 4;  // To see what comes from outside.
   if (routed) {
-    route_range =
-        std::min(0.6 * reach, (kernels::home_lane - spare_lanes) * kernels::route_cell * pixel);
+    path_range = std::min(0.6 * correction_radius, (kernels::home_offset - spare_offsets) *
+                                                       kernels::path_cell * radians_per_pixel);
   }
-  guard = std::min(feather / 2, reach / 10) + kernels::route_cell * pixel;
-  exact_within = (routed ? 0.03 : 0.08) * reach + std::min(feather / 2, reach / 4);
+  edge_margin =
+      std::min(feather / 2, correction_radius / 10) + kernels::path_cell * radians_per_pixel;
+  exact_within =
+      (routed ? 0.03 : 0.08) * correction_radius + std::min(feather / 2, correction_radius / 4);
   if (matched) {
     // Below 0 is the calibration's error.
-    least_disparity = -static_cast<int>(0.06 * reach / pixel) - 2;
-    disparities =
-        std::min(static_cast<int>(0.4 * reach / pixel - least_disparity) / 8 * 8 + 8, 128);
-    parallax_planes = std::clamp(doublings(reach / pixel / 4) + 1, 1, kernels::max_levels);
+    least_disparity = -static_cast<int>(0.06 * correction_radius / radians_per_pixel) - 2;
+    disparities = std::min(
+        static_cast<int>(0.4 * correction_radius / radians_per_pixel - least_disparity) / 8 * 8 + 8,
+        128);
+    parallax_planes = std::clamp(doublings(correction_radius / radians_per_pixel / 4) + 1, 1,
+                                 kernels::max_levels);
   }
-  if (matched || compared) corrected_within = reach + route_range;
+  if (matched || compared) corrected_within = correction_radius + path_range;
   if (settings.view == View::seams)
     corrected_within = std::max(corrected_within, first_band_width());
   if (compared) band_planes = 1;

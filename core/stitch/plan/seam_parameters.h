@@ -13,18 +13,18 @@ StitchSettings resolve(StitchSettings settings, int cameras, int width, int heig
                        Backend backend);
 
 /// How finely and how far the seams are worked on. Angles are radians, and sizes a strip's pixels.
-struct SeamScales {
+struct SeamParameters {
   /// `settings` are resolved. Strips are made `coarsening` times coarser than they would like.
-  SeamScales(const StitchSettings& settings, const std::vector<Footprint>& cameras,
-             double output_pixel, double coarsening = 1);
+  SeamParameters(const StitchSettings& settings, const std::vector<Footprint>& cameras,
+                 double output_pixel, double coarsening = 1);
 
-  [[nodiscard]] double first_band_width() const { return 4 * band_cell * pixel; }
+  [[nodiscard]] double first_band_width() const { return 4 * band_cell * radians_per_pixel; }
   [[nodiscard]] double widest_band() const { return first_band_width() * (1 << band_planes) / 2; }
 
   bool has_strips;
   bool has_band_field;
-  double pixel;
-  double reach;  ///< From a seam, within which anything is measured or corrected.
+  double radians_per_pixel;
+  double correction_radius;  ///< From a seam, within which anything is measured or corrected.
 
   kernels::Mixing mixing;
   double feather = 0;  ///< The width over which the warp itself mixes cameras.
@@ -32,9 +32,9 @@ struct SeamScales {
   int band_planes = 0;
   int bands = 0;  ///< As the user counts them.
 
-  int light_cell;
-  double route_range = 0;  ///< How far a seam may move.
-  double guard;            ///< What it keeps from where a camera may not show.
+  int gain_cell;
+  double path_range = 0;  ///< How far a seam may move.
+  double edge_margin;     ///< What it keeps from where a camera may not show.
 
   int least_disparity = 0;
   int disparities = 0;

@@ -24,10 +24,10 @@ struct Contest {
 Contest contest_at(const Footprint& ours, const Footprint& theirs, int node) {
   const auto& direction = ours.direction_of(node);
   if (!direction) return {};
-  float our_room = ours.depth_of(node);
+  float our_room = ours.edge_distance_of(node);
   float their_room = -far;
   if (const auto pixel = theirs.model().pixel_of(*direction)) {
-    their_room = theirs.depth_at(*pixel);
+    their_room = theirs.edge_distance_at(*pixel);
     // An include mask is an edge for the other camera, unless both have one there.
     const float we_include = ours.inclusion_at(ours.grid().pixel_of(node));
     const float they_include = theirs.inclusion_at(*pixel);
@@ -36,8 +36,8 @@ Contest contest_at(const Footprint& ours, const Footprint& theirs, int node) {
   }
   const float near = -2 * ours.grid().step / ours.model().lens().focal.x;
   return {our_room, claim_of(ours, *direction, our_room) - claim_of(theirs, *direction, their_room),
-          std::max(our_room, their_room) > near, std::min(ours.depth_of(node), their_room) > near,
-          std::min(our_room, their_room)};
+          std::max(our_room, their_room) > near,
+          std::min(ours.edge_distance_of(node), their_room) > near, std::min(our_room, their_room)};
 }
 
 /// How fast the lead changes at a node, for each radian.
@@ -118,7 +118,7 @@ std::vector<kernels::Float2> contest_against(const Footprint& ours, const Footpr
 
 }  // namespace
 
-Seams::Seams(const std::vector<Footprint>& cameras, double width) : rivals_(cameras.size()) {
+Seams::Seams(const std::vector<Footprint>& cameras, double width) : neighbours_(cameras.size()) {
   const int count = static_cast<int>(cameras.size());
   std::vector<std::vector<kernels::Float2>> pairs(static_cast<std::size_t>(count) * count);
   kernels::parallel_for(count * count, 1, [&](int begin, int end) {
@@ -131,13 +131,13 @@ Seams::Seams(const std::vector<Footprint>& cameras, double width) : rivals_(came
   });
   for (int pair = 0; pair < count * count; ++pair) {
     if (!pairs[pair].empty())
-      rivals_[pair / count].push_back({pair % count, std::move(pairs[pair])});
+      neighbours_[pair / count].push_back({pair % count, std::move(pairs[pair])});
   }
 }
 
-const Seams::Rival* Seams::rival(int ours, int theirs) const {
-  const auto found = std::ranges::find(rivals_[ours], theirs, &Rival::camera);
-  return found != rivals_[ours].end() ? &*found : nullptr;
+const Seams::Neighbour* Seams::neighbour(int ours, int theirs) const {
+  const auto found = std::ranges::find(neighbours_[ours], theirs, &Neighbour::camera);
+  return found != neighbours_[ours].end() ? &*found : nullptr;
 }
 
 }  // namespace seamline

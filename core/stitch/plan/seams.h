@@ -12,7 +12,7 @@ namespace seamline {
 /// kept for each pair, so those of any set of live cameras follow at once.
 class Seams {
  public:
-  struct Rival {
+  struct Neighbour {
     int camera;
     /// For each node of our grid. The x is radians from the seam, positive on our side. Our weight
     /// is 0 from -width / 2, and the distance is stretched to get there at our edge where an
@@ -25,12 +25,14 @@ class Seams {
   Seams(const std::vector<Footprint>& cameras, double width);
 
   /// The cameras that take anything from this one.
-  [[nodiscard]] const std::vector<Rival>& rivals_of(int camera) const { return rivals_[camera]; }
+  [[nodiscard]] const std::vector<Neighbour>& neighbours_of(int camera) const {
+    return neighbours_[camera];
+  }
   /// Null if `theirs` is none of those.
-  [[nodiscard]] const Rival* rival(int ours, int theirs) const;
+  [[nodiscard]] const Neighbour* neighbour(int ours, int theirs) const;
 
  private:
-  std::vector<std::vector<Rival>> rivals_;
+  std::vector<std::vector<Neighbour>> neighbours_;
 };
 
 }  // namespace seamline

@@ -9,8 +9,8 @@ namespace seamline {
 namespace {
 
 using kernels::Float2;
+using kernels::PathLine;
 using kernels::pi;
-using kernels::RouteLine;
 using kernels::Strip;
 
 int round_up(double value, int step) { return static_cast<int>(std::ceil(value / step)) * step; }
@@ -38,19 +38,20 @@ struct Spot {
 };
 
 /// Adds the nodes of our side that the other camera sees too, and that no third has by far.
-void add_spots(const Footprint& ours, const std::vector<Seams::Rival>& rivals, int theirs,
-               double reach, const kernels::Axes& frame, std::vector<Spot>& spots) {
+void add_spots(const Footprint& ours, const std::vector<Seams::Neighbour>& neighbours, int theirs,
+               double correction_radius, const kernels::Axes& frame, std::vector<Spot>& spots) {
   const double step = ours.grid().step / ours.model().pixels_per_radian();
-  const auto& contest = std::ranges::find(rivals, theirs, &Seams::Rival::camera)->contest;
+  const auto& contest = std::ranges::find(neighbours, theirs, &Seams::Neighbour::camera)->contest;
   for (int node = 0; node < ours.grid().size(); ++node) {
     const auto [margin, room] = contest[node];
     const auto& direction = ours.direction_of(node);
-    if (!direction || margin < 0 || margin > reach || room < -std::min(step, 0.09)) continue;
+    if (!direction || margin < 0 || margin > correction_radius || room < -std::min(step, 0.09))
+      continue;
     double others = pi;
-    for (const Seams::Rival& rival : rivals) {
-      if (rival.camera != theirs) others = std::min<double>(others, rival.contest[node].x);
+    for (const Seams::Neighbour& neighbour : neighbours) {
+      if (neighbour.camera != theirs) others = std::min<double>(others, neighbour.contest[node].x);
     }
-    if (others < -reach / 2) continue;
+    if (others < -correction_radius / 2) continue;
     const Double3 local = frame.to_local(*direction);
     spots.push_back({std::atan2(local.y, local.z), std::asin(std::clamp(local.x, -1.0, 1.0)),
                      margin < step && others > step});
@@ -100,12 +101,15 @@ Overlap overlap_of(const std::vector<Spot>& run, const kernels::Axes& frame, dou
 
 /// From the atlas's own coordinates.
 /// Finds the fixed seam on a line of cells, and the room beside it. `contests` has each cell's.
-void find_lanes(const std::vector<Float2>& contests, const SeamScales& scales, int& home,
-                RouteLine& line) {
+void find_offsets(const std::vector<Float2>& contests, const SeamParameters& parameters, int& home,
+                  PathLine& line) {
   const int count = static_cast<int>(contests.size());
-  const int most = static_cast<int>(scales.route_range / (kernels::route_cell * scales.pixel));
-  const auto is_free = [&](int i) { return i >= 0 && i < count && contests[i].y > scales.guard; };
-  const double cell = kernels::route_cell * scales.pixel;
+  const int most =
+      static_cast<int>(parameters.path_range / (kernels::path_cell * parameters.radians_per_pixel));
+  const auto is_free = [&](int i) {
+    return i >= 0 && i < count && contests[i].y > parameters.edge_margin;
+  };
+  const double cell = kernels::path_cell * parameters.radians_per_pixel;
   for (int i = 0; i + 1 < count; ++i) {
     const float rise = contests[i + 1].x - contests[i].x;
     if ((contests[i].x < 0) == (contests[i + 1].x < 0) || !is_free(i) || !is_free(i + 1)) continue;
@@ -116,8 +120,8 @@ void find_lanes(const std::vector<Float2>& contests, const SeamScales& scales, i
     while (after < most && is_free(at + after + 1)) ++after;
     if (before + after <= line.last - line.first) continue;
     home = at;
-    line.first = kernels::home_lane - before;
-    line.last = kernels::home_lane + after;
+    line.first = kernels::home_offset - before;
+    line.last = kernels::home_offset + after;
     line.slope = std::clamp<float>(rise, -cell, cell);
   }
 }
@@ -125,22 +129,22 @@ void find_lanes(const std::vector<Float2>& contests, const SeamScales& scales, i
 }  // namespace
 
 std::vector<Overlap> find_overlaps(const Rig& rig, const std::vector<Footprint>& cameras,
-                                   const Seams& seams, double reach, bool by_baseline) {
+                                   const Seams& seams, double correction_radius, bool by_baseline) {
   std::vector<Overlap> overlaps;
   for (int a = 0; a < std::ssize(cameras); ++a) {
     for (int b = a + 1; b < std::ssize(cameras); ++b) {
       const auto pole = pole_between(rig, cameras, a, b, by_baseline);
-      if (!pole || seams.rival(a, b) == nullptr || seams.rival(b, a) == nullptr) continue;
+      if (!pole || seams.neighbour(a, b) == nullptr || seams.neighbour(b, a) == nullptr) continue;
       const Double3 front =
           normalised(cross(*pole, std::abs(pole->y) < 0.9 ? Double3{0, 1, 0} : Double3{1, 0, 0}));
       const kernels::Axes frame{*pole, cross(front, *pole), front};
       std::vector<Spot> spots;
-      add_spots(cameras[a], seams.rivals_of(a), b, reach, frame, spots);
-      add_spots(cameras[b], seams.rivals_of(b), a, reach, frame, spots);
+      add_spots(cameras[a], seams.neighbours_of(a), b, correction_radius, frame, spots);
+      add_spots(cameras[b], seams.neighbours_of(b), a, correction_radius, frame, spots);
       if (spots.empty()) continue;
       std::ranges::sort(spots, {}, &Spot::longitude);
       const double slack = cameras[a].grid().step / cameras[a].model().pixels_per_radian();
-      for (const auto& run : runs_of(spots, reach + 4 * slack)) {
+      for (const auto& run : runs_of(spots, correction_radius + 4 * slack)) {
         overlaps.push_back(overlap_of(run, frame, slack));
         overlaps.back().cameras = {a, b};
         overlaps.back().crossing = cameras[b].cone().axis - cameras[a].cone().axis;
@@ -151,18 +155,20 @@ std::vector<Overlap> find_overlaps(const Rig& rig, const std::vector<Footprint>&
   return overlaps;
 }
 
-StripLayout::StripLayout(const std::vector<Overlap>& overlaps, const SeamScales& scales) {
-  const int alignment = std::max({kernels::tile_height, scales.band_cell << scales.band_planes >> 1,
-                                  1 << scales.parallax_planes});
+StripLayout::StripLayout(const std::vector<Overlap>& overlaps, const SeamParameters& parameters) {
+  const int alignment =
+      std::max({kernels::tile_height, parameters.band_cell << parameters.band_planes >> 1,
+                1 << parameters.parallax_planes});
   // The matcher leaves out a border as wide as its search, which the halves of a disparity shorten.
-  const int border = scales.disparities > 0 ? 6 : 0;
-  const int left = (scales.least_disparity + scales.disparities) * 3 / 4 + border;
-  const int right = border - scales.least_disparity;
+  const int border = parameters.disparities > 0 ? 6 : 0;
+  const int left = (parameters.least_disparity + parameters.disparities) * 3 / 4 + border;
+  const int right = border - parameters.least_disparity;
   for (const Overlap& overlap : overlaps) {
-    const double span = (overlap.latitudes.y - overlap.latitudes.x) / scales.pixel;
+    const double span = (overlap.latitudes.y - overlap.latitudes.x) / parameters.radians_per_pixel;
     width = std::max(width, round_up(left + span + right, kernels::tile_width));
-    const bool closed = overlap.length + alignment * scales.pixel > 2 * pi;
-    const int rows = round_up((closed ? 2 * pi : overlap.length) / scales.pixel, alignment);
+    const bool closed = overlap.length + alignment * parameters.radians_per_pixel > 2 * pi;
+    const int rows =
+        round_up((closed ? 2 * pi : overlap.length) / parameters.radians_per_pixel, alignment);
     const Double3 side = cross(overlap.front, overlap.pole);
     const Double2 crossing{dot(overlap.crossing, overlap.pole), dot(overlap.crossing, side)};
     strips.push_back(
@@ -170,9 +176,10 @@ StripLayout::StripLayout(const std::vector<Overlap>& overlaps, const SeamScales&
          .pole = to_float(overlap.pole),
          .front = to_float(overlap.front),
          .side = to_float(side),
-         .step = to_float(Double2{scales.pixel, closed ? 2 * pi / rows : scales.pixel}),
+         .step = to_float(Double2{parameters.radians_per_pixel,
+                                  closed ? 2 * pi / rows : parameters.radians_per_pixel}),
          .crossing = to_float(crossing * (1 / (std::hypot(crossing.x, crossing.y) + 1e-9))),
-         .equator = static_cast<float>(left - overlap.latitudes.x / scales.pixel),
+         .equator = static_cast<float>(left - overlap.latitudes.x / parameters.radians_per_pixel),
          .top = height,
          .rows = rows,
          .closed = closed,
@@ -183,47 +190,48 @@ StripLayout::StripLayout(const std::vector<Overlap>& overlaps, const SeamScales&
     strip_of_tile_row.resize(height / kernels::tile_height, strips.size() - 1);
   }
   if (width > 0)
-    width = std::max(width, round_up(scales.disparities + 4 * border, kernels::tile_width));
+    width = std::max(width, round_up(parameters.disparities + 4 * border, kernels::tile_width));
 }
 
-std::vector<RouteLine> StripLayout::lay_route_lines(const std::vector<Footprint>& cameras,
-                                                    const Seams& seams, const SeamScales& scales) {
-  using kernels::route_cell;
-  std::vector<RouteLine> lines;
+std::vector<PathLine> StripLayout::lay_path_lines(const std::vector<Footprint>& cameras,
+                                                  const Seams& seams,
+                                                  const SeamParameters& parameters) {
+  using kernels::path_cell;
+  std::vector<PathLine> lines;
   for (int index = 0; index < std::ssize(strips) && strips[index].on_seam; ++index) {
     Strip& strip = strips[index];
     strip.first_line = static_cast<int>(lines.size());
-    strip.lines = (strip.sideways ? width : strip.rows) / route_cell;
+    strip.lines = (strip.sideways ? width : strip.rows) / path_cell;
     lines.resize(lines.size() + strip.lines,
-                 {index, 0, 0, kernels::home_lane, kernels::home_lane, 0});
+                 {index, 0, 0, kernels::home_offset, kernels::home_offset, 0});
   }
   // A margin is true only on its camera's own side.
   const auto contest_at = [&](const Strip& strip, int column, int row) {
-    const auto direction = strip.direction_at(Double2{column + 0.5, row + 0.5} * route_cell);
+    const auto direction = strip.direction_at(Double2{column + 0.5, row + 0.5} * path_cell);
     Float2 contest{0, -1};
     for (int side = 0; side < 2 && direction && contest.x <= 0; ++side) {
       const Footprint& camera = cameras[strip.cameras[side]];
       const auto pixel = camera.model().pixel_of(*direction);
       if (!pixel || !camera.outline().shows(*pixel)) return Float2{0, -1};
       contest = camera.grid().interpolate(
-          seams.rival(strip.cameras[side], strip.cameras[1 - side])->contest, *pixel);
+          seams.neighbour(strip.cameras[side], strip.cameras[1 - side])->contest, *pixel);
       if (side == 1) contest.x = -contest.x;
     }
     return contest;
   };
   kernels::parallel_for(static_cast<int>(lines.size()), 16, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
-      RouteLine& line = lines[i];
+      PathLine& line = lines[i];
       const Strip& strip = strips[line.strip];
       const int along = i - strip.first_line;
-      const int top = strip.top / route_cell;
-      std::vector<Float2> contests((strip.sideways ? strip.rows : width) / route_cell);
+      const int top = strip.top / path_cell;
+      std::vector<Float2> contests((strip.sideways ? strip.rows : width) / path_cell);
       for (int j = 0; j < std::ssize(contests); ++j) {
         contests[j] =
             strip.sideways ? contest_at(strip, along, top + j) : contest_at(strip, j, top + along);
       }
       int home = static_cast<int>(contests.size() / 2);
-      find_lanes(contests, scales, home, line);
+      find_offsets(contests, parameters, home, line);
       line.column = strip.sideways ? along : home;
       line.row = top + (strip.sideways ? home : along);
     }

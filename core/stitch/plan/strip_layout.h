@@ -24,15 +24,16 @@ struct Overlap {
 /// At most two for each pair of cameras, and those on a seam first. With `by_baseline`, their poles
 /// follow the cameras' positions where the rig has them.
 std::vector<Overlap> find_overlaps(const Rig& rig, const std::vector<Footprint>& cameras,
-                                   const Seams& seams, double reach, bool by_baseline);
+                                   const Seams& seams, double correction_radius, bool by_baseline);
 
 struct StripLayout {
   StripLayout() = default;
-  StripLayout(const std::vector<Overlap>& overlaps, const SeamScales& scales);
+  StripLayout(const std::vector<Overlap>& overlaps, const SeamParameters& parameters);
 
   /// Also tells each strip which are its own.
-  std::vector<kernels::RouteLine> lay_route_lines(const std::vector<Footprint>& cameras,
-                                                  const Seams& seams, const SeamScales& scales);
+  std::vector<kernels::PathLine> lay_path_lines(const std::vector<Footprint>& cameras,
+                                                const Seams& seams,
+                                                const SeamParameters& parameters);
 
   std::vector<kernels::Strip> strips;
   std::vector<std::uint16_t> strip_of_tile_row;

@@ -9,7 +9,8 @@
 
 namespace seamline {
 
-Canvas::Canvas(const Rig& rig, const Plan& plan, Tiling tiling, Style style, Stream stream)
+TileRenderer::TileRenderer(const Rig& rig, const StitchPlan& plan, Tiling tiling, Style style,
+                           Stream stream)
     : rig_(rig),
       plan_(plan),
       style_(std::move(style)),
@@ -17,37 +18,38 @@ Canvas::Canvas(const Rig& rig, const Plan& plan, Tiling tiling, Style style, Str
       culled_(tiling_.patch_room(), stream.backend()),
       warper_(dispatch(stream, [](auto target) { return make_warper(target); })) {}
 
-void Canvas::turn_to(const kernels::Panorama& panorama, Stream stream) {
-  tiling_.lay(kernels::PanoramaSubject{panorama}, stream);
+void TileRenderer::set_view(const kernels::Panorama& panorama, Stream stream) {
+  tiling_.build(kernels::PanoramaRays{panorama}, stream);
   culled_.grow_to(tiling_.patch_room(), stream.backend());
   style_.pixel = typical_pixel(panorama);
 }
 
-void Canvas::cull(const CameraSet& live, const kernels::Fields* fields, double corrected_within,
-                  Stream stream) {
+void TileRenderer::cull(const CameraSet& live, const kernels::CorrectionMaps* fields,
+                        double corrected_within, Stream stream) {
   const kernels::Tiles all = tiles();
   const kernels::CullStep step{all,    culled_.data(),  static_cast<std::uint32_t>(live.to_ulong()),
                                fields, style_.blending, static_cast<float>(corrected_within)};
   launch(kernels::SeamStepJob{all.columns, all.rows, 1, step}, stream);
 }
 
-kernels::Tiles Canvas::culled_tiles() const {
+kernels::Tiles TileRenderer::culled_tiles() const {
   kernels::Tiles culled = tiles();
   culled.patches = culled_.data();
   return culled;
 }
 
-void Canvas::draw(Inputs inputs, std::span<const kernels::Fields> fields,
-                  const kernels::Light* lights, const Frame& output, Stream stream) {
+void TileRenderer::draw(Inputs inputs, std::span<const kernels::CorrectionMaps> fields,
+                        const kernels::PhotometricCorrection* corrections, const Frame& output,
+                        Stream stream) {
   update_colours(inputs, output.format, stream);
   shrinking_.clear();
-  std::array<kernels::Source, max_cameras> by_input{};
+  std::array<kernels::WarpSource, max_cameras> by_input{};
   for (int input = 0; input < std::ssize(inputs); ++input) {
     if (const auto& frame = inputs[input])
       by_input[input] = shrunk(input, *frame, stream.backend());
   }
   launch(kernels::ShrinkJob{shrinking_}, stream);
-  std::array<kernels::Source, max_cameras> sources{};
+  std::array<kernels::WarpSource, max_cameras> sources{};
   for (std::size_t i = 0; i < rig_.cameras.size(); ++i) {
     sources[i] = by_input[rig_.cameras[i].input];
     if (!fields.empty()) sources[i].fields = fields[i];
@@ -55,15 +57,15 @@ void Canvas::draw(Inputs inputs, std::span<const kernels::Fields> fields,
   const kernels::WarpJob job{culled_tiles(),
                              {sources.data(), rig_.cameras.size()},
                              colours_.data(),
-                             lights,
-                             direct_ && lights == nullptr,
+                             corrections,
+                             direct_ && corrections == nullptr,
                              style_.bicubic,
                              style_.blending,
                              destination_of(output)};
   dispatch(stream, [&](auto /*target*/) { warper_->run(job, stream.handle()); });
 }
 
-void Canvas::update_colours(Inputs inputs, const FrameFormat& output, Stream stream) {
+void TileRenderer::update_colours(Inputs inputs, const FrameFormat& output, Stream stream) {
   // A camera that drops out keeps its format, so that it costs no upload.
   Formats formats = formats_;
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -89,7 +91,7 @@ void Canvas::update_colours(Inputs inputs, const FrameFormat& output, Stream str
   formats_ = formats;
 }
 
-kernels::Source Canvas::shrunk(int input, const ConstFrame& frame, Backend backend) {
+kernels::WarpSource TileRenderer::shrunk(int input, const ConstFrame& frame, Backend backend) {
   // Each way has its own factor, as pixels need not be square.
   Double2 excess{kernels::largest_shrink, kernels::largest_shrink};
   for (std::size_t i = 0; i < rig_.cameras.size(); ++i) {
@@ -101,7 +103,7 @@ kernels::Source Canvas::shrunk(int input, const ConstFrame& frame, Backend backe
   const int most = std::min(frame.format.width, frame.format.height) / 8;
   const int across = std::max(std::min(static_cast<int>(excess.x + 0.25), most), 1);
   const int down = std::max(std::min(static_cast<int>(excess.y + 0.25), most), 1);
-  kernels::Source source = source_of(frame);
+  kernels::WarpSource source = source_of(frame);
   if (across == 1 && down == 1) return source;
 
   const kernels::PlaneElements elements = elements_of(source.layout);

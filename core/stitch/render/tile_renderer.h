@@ -12,7 +12,7 @@ namespace seamline {
 using Inputs = std::span<const std::optional<ConstFrame>>;
 
 /// A picture that is drawn from the cameras: the panorama, or the strips.
-class Canvas {
+class TileRenderer {
  public:
   struct Style {
     kernels::Blending blending{kernels::Mixing::equal, 1, 1};
@@ -24,19 +24,19 @@ class Canvas {
   };
 
   /// `plan` must outlive it, as `rig` must.
-  Canvas(const Rig& rig, const Plan& plan, Tiling tiling, Style style, Stream stream);
+  TileRenderer(const Rig& rig, const StitchPlan& plan, Tiling tiling, Style style, Stream stream);
 
   /// Lays the tiles anew, for a picture of the same size. They must be culled before a draw.
-  void turn_to(const kernels::Panorama& panorama, Stream stream);
+  void set_view(const kernels::Panorama& panorama, Stream stream);
 
   /// Leaves only the live cameras in the tiles, each filling in for the others where it can, and of
   /// those only what the seams let show. `fields` is in the back end's memory.
-  void cull(const CameraSet& live, const kernels::Fields* fields, double corrected_within,
+  void cull(const CameraSet& live, const kernels::CorrectionMaps* fields, double corrected_within,
             Stream stream);
 
   /// `fields` is in host memory, and may be empty if all cameras weigh the same.
-  void draw(Inputs inputs, std::span<const kernels::Fields> fields, const kernels::Light* lights,
-            const Frame& output, Stream stream);
+  void draw(Inputs inputs, std::span<const kernels::CorrectionMaps> fields,
+            const kernels::PhotometricCorrection* corrections, const Frame& output, Stream stream);
 
   /// With every camera.
   [[nodiscard]] kernels::Tiles tiles() const { return tiling_.tiles(); }
@@ -48,10 +48,10 @@ class Canvas {
 
   void update_colours(Inputs inputs, const FrameFormat& output, Stream stream);
   /// What to read in a frame's place, once `shrinking_` has been run.
-  kernels::Source shrunk(int input, const ConstFrame& frame, Backend backend);
+  kernels::WarpSource shrunk(int input, const ConstFrame& frame, Backend backend);
 
   const Rig& rig_;
-  const Plan& plan_;
+  const StitchPlan& plan_;
   Style style_;
   Tiling tiling_;
   Array<kernels::Patch> culled_;

@@ -33,10 +33,10 @@ Tiling::Tiling(int width, int height, const TiledCameras& cameras, double tolera
   make_room({tiles * std::min(cameras.size() - 1, 2), tiles / 2 + 4 * few, few}, backend);
 }
 
-void Tiling::lay(const kernels::Subject& subject, Stream stream) {
+void Tiling::build(const kernels::PixelToRay& rays, Stream stream) {
   while (true) {
     const kernels::TileCounts used =
-        dispatch(stream, [&](auto target) { return run(job_, subject, target); });
+        dispatch(stream, [&](auto target) { return run(job_, rays, target); });
     const kernels::TileCounts& room = job_.room;
     if (used.fit_in(room)) return;
     // With some to spare, so that a view that turns does not allocate at every frame.
@@ -61,7 +61,7 @@ void Tiling::make_room(const kernels::TileCounts& room, Backend backend) {
 Tiling tile_panorama(const kernels::Panorama& panorama, const TiledCameras& cameras,
                      Stream stream) {
   Tiling tiling(panorama.width, panorama.height, cameras, 0.03, stream.backend());
-  tiling.lay(kernels::PanoramaSubject{panorama}, stream);
+  tiling.build(kernels::PanoramaRays{panorama}, stream);
   return tiling;
 }
 

@@ -31,7 +31,7 @@ class Tiling {
   Tiling(int width, int height, const TiledCameras& cameras, double tolerance, Backend backend);
 
   /// Replaces the tiles, and waits for the stream.
-  void lay(const kernels::Subject& subject, Stream stream);
+  void build(const kernels::PixelToRay& rays, Stream stream);
 
   [[nodiscard]] kernels::Tiles tiles() const {
     return {job_.patches, job_.coverages, job_.tables, job_.columns, job_.rows};
