@@ -53,24 +53,10 @@ void check_box(const Box& box, int width, int height) {
 }
 
 void check_shape(const Lens& lens) {
-  using kernels::LensModel;
-  const LensModel model = lens_model_named(lens.model);
-  const auto need = [&](bool holds, const char* rule) {
-    if (!holds) refuse_rig("the " + lens.model + " lens needs " + rule);
-  };
+  const kernels::LensKind& kind = kind_of(lens_model_named(lens.model));
   check_numbers("the lens's shape", lens.shape);
-  const auto [first, second] = lens.shape;
-  switch (model) {
-    case LensModel::omni: return need(first > -1, "a xi above -1");
-    case LensModel::double_sphere:
-      return need(std::abs(first) < 1 && second >= 0 && second <= 1,
-                  "a xi between -1 and 1, and an alpha from 0 to 1");
-    case LensModel::eucm:
-      return need(first >= 0 && first <= 1 && second > 0,
-                  "an alpha from 0 to 1, and a beta above 0");
-    case LensModel::fov: return need(first > 1e-9 && first < kernels::pi, "a w between 0 and pi");
-    case LensModel::general: return need(std::abs(first) <= 1, "a k from -1 to 1");
-    default: return need(first == 0 && second == 0, "no shape");
+  if (!kind.allows({lens.shape[0], lens.shape[1]})) {
+    refuse_rig("the " + lens.model + " lens needs " + kind.shape_rule);
   }
 }
 
@@ -127,7 +113,9 @@ std::string number_text(double number) {
 }
 
 kernels::LensModel lens_model_named(const std::string& name) {
-  return static_cast<kernels::LensModel>(index_of(name, kernels::lens_model_names, "lens model"));
+  std::array<std::string_view, kernels::lens_kinds.size()> names;
+  std::ranges::transform(kernels::lens_kinds, names.begin(), &kernels::LensKind::name);
+  return static_cast<kernels::LensModel>(index_of(name, names, "lens model"));
 }
 
 kernels::Projection projection_named(const std::string& name) {
@@ -144,7 +132,7 @@ int Rig::input_count() const {
 
 Lens lens_with_fov(const std::string& model, double fov, int width, int height) {
   check_picture_size(width, height, "the picture");
-  if (kernels::shape_size(lens_model_named(model)) > 0) {
+  if (kind_of(lens_model_named(model)).shape_size > 0) {
     refuse_rig("the " + model + " lens takes a focal length and a shape, not a field of view");
   }
   const double focal =

@@ -1,6 +1,7 @@
 // The one place where the back end is chosen.
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "kernels/runtime/memory.h"
@@ -83,6 +84,30 @@ class Array {
 
  private:
   Buffer buffer_;
+};
+
+/// Uninitialised values in host memory, which a back end's kernels and copies can write too.
+template <class Value>
+class HostArray {
+ public:
+  HostArray() = default;
+  HostArray(std::size_t count, Backend backend)
+      : memory_(static_cast<Value*>(dispatch(
+                    backend,
+                    [&](auto target) { return allocate_on_host(count * sizeof(Value), target); })),
+                {backend}) {}
+
+  [[nodiscard]] Value* data() const { return memory_.get(); }
+
+ private:
+  struct Release {
+    Backend backend;
+    // NOLINTNEXTLINE(bugprone-exception-escape): the allocation proved that the back end exists.
+    void operator()(Value* memory) const noexcept {
+      dispatch(backend, [&](auto target) { release_on_host(memory, target); });
+    }
+  };
+  std::unique_ptr<Value, Release> memory_;
 };
 
 }  // namespace seamline

@@ -5,7 +5,7 @@
 
 namespace seamline::kernels {
 
-TileCounts run(const TileJob& job, const PixelToRay& rays, Cpu /*target*/) {
+void run(const TileJob& job, const PixelToRay& rays, Cpu /*target*/) {
   *job.used = {};
   std::visit(
       [&](const auto& picture) {
@@ -19,7 +19,6 @@ TileCounts run(const TileJob& job, const PixelToRay& rays, Cpu /*target*/) {
         });
       },
       rays);
-  return *job.used;
 }
 
 }  // namespace seamline::kernels

@@ -257,8 +257,10 @@ class TileWarp {
 
   void add_bands() {
     for (int c = 0; c < 3; ++c) {
+      const Float3 row = job_.bands_to_output[c] * band_span;
       for_each_site([&](int site, int first) HWY_ATTR {
-        const float change = (bands_[c][site] - field_zero) * band_span;
+        const float change = dot(row, {bands_[0][site] - field_zero, bands_[1][site] - field_zero,
+                                       bands_[2][site] - field_zero});
         for (const int point :
              {site, first, first + 1, first + tile_width, first + tile_width + 1}) {
           values_[c][point] += change;

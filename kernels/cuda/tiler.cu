@@ -32,7 +32,7 @@ __global__ void __launch_bounds__(tracers)
 
 }  // namespace
 
-TileCounts run(const TileJob& job, const PixelToRay& rays, Cuda target) {
+void run(const TileJob& job, const PixelToRay& rays, Cuda target) {
   constexpr const char* task = "lay the tiles";
   check(cudaMemsetAsync(job.used, 0, sizeof(TileCounts), target.stream), task);
   std::visit(
@@ -42,10 +42,6 @@ TileCounts run(const TileJob& job, const PixelToRay& rays, Cuda target) {
       },
       rays);
   check_launch(task);
-  TileCounts used{};
-  check(cudaMemcpyAsync(&used, job.used, sizeof used, cudaMemcpyDeviceToHost, target.stream), task);
-  check(cudaStreamSynchronize(target.stream), task);
-  return used;
 }
 
 }  // namespace seamline::kernels

@@ -19,6 +19,7 @@ struct Arguments {
   const CameraColour* colours;
   const PhotometricCorrection* corrections;
   Blending blending;
+  std::array<Float3, 3> bands_to_output;  ///< Times `band_span`.
   Destination destination;
   bool aligned;
   TexturedSource sources[max_sources];
@@ -83,9 +84,9 @@ __device__ __forceinline__ void read(const Arguments& job, const Patch& patch,
   read_blocks<path, bicubic, count>(source, job.colours[patch.camera], light, at, sites, blocks);
 #pragma unroll
   for (int b = 0; b < count && banded; ++b) {
-    const Float3 change =
-        Float3{bands[b].x - field_zero, bands[b].y - field_zero, bands[b].z - field_zero} *
-        band_span;
+    const Float3 rgb{bands[b].x - field_zero, bands[b].y - field_zero, bands[b].z - field_zero};
+    const auto& [first, second, third] = job.bands_to_output;
+    const Float3 change{dot(first, rgb), dot(second, rgb), dot(third, rgb)};
 #pragma unroll
     for (Float3& value : blocks[b]) value = value + change;
   }
@@ -251,9 +252,11 @@ class CudaWarper final : public Warper {
                         job.colours,
                         job.corrections,
                         job.blending,
+                        job.bands_to_output,
                         job.destination,
                         is_aligned(job.destination),
                         {}};
+    for (Float3& row : arguments.bands_to_output) row = row * band_span;
     bool direct = job.direct;
     for (std::size_t i = 0; i < job.sources.size(); ++i) {
       if (job.sources[i].planes[0].view.data == nullptr) continue;

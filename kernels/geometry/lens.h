@@ -25,17 +25,34 @@ enum class LensModel {
   general,        ///< PTGui's fisheye. Its shape is k: -1 is orthographic and 1 rectilinear.
 };
 
-/// As rig files spell them, in the order of LensModel.
-inline constexpr std::array<std::string_view, 13> lens_model_names{
-    "rectilinear", "equidistant", "orthographic",    "stereographic", "equisolid",
-    "thoby",       "cylindrical", "equirectangular", "omni",          "double-sphere",
-    "eucm",        "fov",         "general"};
+struct LensKind {
+  std::string_view name;  ///< As rig files spell it.
+  int shape_size = 0;     ///< How many numbers its shape has.
+  const char* shape_rule = "no shape";
+  bool (*allows)(Double2 shape) = [](Double2 shape) { return shape.x == 0 && shape.y == 0; };
+};
 
-/// How many numbers a model's shape has.
-constexpr int shape_size(LensModel model) {
-  if (model == LensModel::double_sphere || model == LensModel::eucm) return 2;
-  return model >= LensModel::omni ? 1 : 0;
-}
+/// In the order of LensModel.
+inline constexpr std::array<LensKind, 13> lens_kinds{{
+    {"rectilinear"},
+    {"equidistant"},
+    {"orthographic"},
+    {"stereographic"},
+    {"equisolid"},
+    {"thoby"},
+    {"cylindrical"},
+    {"equirectangular"},
+    {"omni", 1, "a xi above -1", [](Double2 shape) { return shape.x > -1; }},
+    {"double-sphere", 2, "a xi between -1 and 1, and an alpha from 0 to 1",
+     [](Double2 shape) { return std::abs(shape.x) < 1 && shape.y >= 0 && shape.y <= 1; }},
+    {"eucm", 2, "an alpha from 0 to 1, and a beta above 0",
+     [](Double2 shape) { return shape.x >= 0 && shape.x <= 1 && shape.y > 0; }},
+    {"fov", 1, "a w between 0 and pi",
+     [](Double2 shape) { return shape.x > 1e-9 && shape.x < pi; }},
+    {"general", 1, "a k from -1 to 1", [](Double2 shape) { return std::abs(shape.x) <= 1; }},
+}};
+
+inline const LensKind& kind_of(LensModel model) { return lens_kinds[static_cast<int>(model)]; }
 
 /// OpenCV's distortion of the model's plane, where r is the distance from its centre.
 struct Distortion {
@@ -103,8 +120,11 @@ SEAMLINE_HOST_DEVICE double radius_at(LensModel model, double angle, Double2 sha
       return std::atan2(2 * std::tan(k / 2) * std::sin(angle), std::cos(angle)) / k;
     case LensModel::general:
       return k == 0 ? angle : (k > 0 ? std::tan(k * angle) : std::sin(k * angle)) / k;
-    default: return angle;
+    case LensModel::equidistant:
+    case LensModel::cylindrical:
+    case LensModel::equirectangular: break;
   }
+  return angle;
 }
 
 /// The inverse of radius_at(); NaN where there is none.
@@ -124,8 +144,11 @@ SEAMLINE_HOST_DEVICE double angle_at(LensModel model, double radius, Double2 sha
       return std::atan2(std::sin(radius * k), 2 * std::tan(k / 2) * std::cos(radius * k));
     case LensModel::general:
       return k == 0 ? radius : (k > 0 ? std::atan(k * radius) : std::asin(k * radius)) / k;
-    default: return radius;
+    case LensModel::equidistant:
+    case LensModel::cylindrical:
+    case LensModel::equirectangular: break;
   }
+  return radius;
 }
 
 /// Past this angle from the axis a model would mirror what is behind it.
@@ -142,8 +165,13 @@ SEAMLINE_HOST_DEVICE double widest_angle(LensModel model, Double2 shape = {}) {
       return undo_from_behind(eucm_widest(shape.y, 1), k) - short_of_infinity;
     case LensModel::eucm: return eucm_widest(k, shape.y) - short_of_infinity;
     case LensModel::general: return pi / 2 / greater(std::abs(k), 0.5) - short_of_infinity;
-    default: return pi;
+    case LensModel::equisolid:
+    case LensModel::fov:
+    case LensModel::equidistant:
+    case LensModel::cylindrical:
+    case LensModel::equirectangular: break;
   }
+  return pi;
 }
 
 /// Where a ray of any length lands on the model's plane.

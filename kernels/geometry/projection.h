@@ -53,9 +53,38 @@ SEAMLINE_HOST_DEVICE LensModel lens_of(Projection projection) {
     case Projection::panini:
     case Projection::stereographic: return LensModel::stereographic;
     case Projection::cylindrical: return LensModel::cylindrical;
-    default: return LensModel::equirectangular;
+    case Projection::equirectangular:
+    case Projection::mercator:
+    case Projection::cubemap:
+    case Projection::eac: break;
   }
+  return LensModel::equirectangular;
 }
+
+/// The point of the projection's plane that shows a unit direction, if any. Not for a cube.
+inline std::optional<Double2> point_of(Projection projection, const Double3& direction) {
+  if (projection == Projection::rectilinear) {
+    if (direction.z < 1e-6) return std::nullopt;
+    return Double2{direction.x, direction.y} * (1 / direction.z);
+  }
+  if (projection == Projection::panini) {
+    const double ahead = std::hypot(direction.x, direction.z) + direction.z;
+    if (ahead < 1e-6) return std::nullopt;
+    return Double2{direction.x, direction.y} * (2 / ahead);
+  }
+  std::optional<Double2> point = to_plane(lens_of(projection), direction);
+  if (point && projection == Projection::mercator) point->y = std::asinh(std::tan(point->y));
+  return point;
+}
+
+/// True if x is the longitude, so that a picture of 360 degrees meets itself.
+constexpr bool goes_round(Projection projection) {
+  return projection == Projection::equirectangular || projection == Projection::cylindrical ||
+         projection == Projection::mercator;
+}
+
+/// The side of a cube's face, on the plane that touches the sphere in its middle.
+constexpr double face_side(Projection cube) { return cube == Projection::eac ? pi / 2 : 2; }
 
 /// The unit direction that a point of the projection's plane shows, if any.
 SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(Projection projection, Double2 point) {

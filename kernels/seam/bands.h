@@ -1,9 +1,9 @@
-// Laplacian blending, as a correction to each camera.
+// Burt and Adelson's Laplacian blending, as a correction to each camera.
 //
-// The blend of one band is a camera's own band plus its rivals' weighted differences from it. So
-// the pyramid is built of differences, in the strips alone, and is 0 wherever the cameras agree. It
-// is weighted by coverage, so nothing dark seeps in where that ends. The finest bands are left to
-// the warp, which feathers them over a few pixels.
+// The blend of one band is a camera's own band plus its neighbours' weighted differences from it.
+// So the pyramid is built of differences, in the strips alone, and is 0 wherever the cameras agree.
+// It is weighted by coverage, so nothing dark seeps in where that ends. The finest bands are left
+// to the warp, which feathers them over a few pixels.
 #pragma once
 
 #include "kernels/seam/seam_map.h"
@@ -27,7 +27,34 @@ struct DifferenceStep {
   }
 };
 
-/// Writes what the warp adds to each camera.
+/// Where one camera's band map is. Its nodes subdivide the camera's coarse ones.
+struct BandNodes {
+  PlaneView plane;
+  int subdivision;
+};
+
+/// The directions that some views show, as a cone about each.
+struct ShownDirections {
+  static constexpr int most_cones = 8;
+
+  struct Cone {
+    Float3 axis;
+    float cosine;
+  };
+  std::array<Cone, most_cones> cones;
+  int count;  ///< 0 stands for all directions.
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool holds(const CameraNodes& nodes, const Float2& at) const {
+    if (count == 0) return true;
+    const Float3 ray = SeamMap::ray_at(nodes, at).xyz();
+    for (int i = 0; i < count; ++i) {
+      if (dot(ray, cones[i].axis) >= cones[i].cosine) return true;
+    }
+    return false;
+  }
+};
+
+/// Writes the R'G'B' that the warp adds to each camera.
 struct BandStep {
   enum class Show { blend, blend_and_seams, difference };
 
@@ -35,17 +62,16 @@ struct BandStep {
   Pyramid differences;
   float first_width;  ///< Radians that the first plane's band is blended over. Each next has twice.
   Show show;
-  std::array<Float3, 3> to_output;  ///< From a change in R'G'B'.
+  ShownDirections shown;
+  std::array<BandNodes, max_sources> bands;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
-    const CameraNodes& nodes = map.cameras[camera];
-    if (x >= nodes.bands.width || y >= nodes.bands.height || (map.live >> camera & 1) == 0) return;
-    const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / nodes.band_subdivision);
+    const auto& [plane, subdivision] = bands[camera];
+    if (x >= plane.width || y >= plane.height || (map.live >> camera & 1) == 0) return;
+    const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / subdivision);
     const Float3 change = show == Show::difference ? disagreement(camera, at) : blend(camera, at);
-    const auto code = [&](int i) -> std::uint64_t {
-      return field_code(dot(to_output[i], change) / band_span);
-    };
-    nodes.bands.row<std::uint64_t>(y)[x] = code(0) | code(1) << 16 | code(2) << 32;
+    const auto code = [](float value) -> std::uint64_t { return field_code(value / band_span); };
+    plane.row<std::uint64_t>(y)[x] = code(change.x) | code(change.y) << 16 | code(change.z) << 32;
   }
 
  private:
@@ -68,8 +94,10 @@ struct BandStep {
     const float code = interpolate<std::uint16_t>(nodes.seam, at * nodes.seam_subdivision);
     const float nearest = (code / 65535 - field_zero) * 2 * map.seam_range;
     if (nearest > greater(widest, first_width) / 2 || nearest < -first_width) return {};
+    if (!shown.holds(nodes, at)) return {};
 
-    // For each band: the rivals' differences times their odds against this camera, and those odds.
+    // For each band: the neighbours' differences times their odds against this camera, and those
+    // odds.
     std::array<Float4, max_levels> sums{};
     map.visit_seams(
         camera, at, widest / 2 + map.path_range, [&](const SeamMap::SeamSample& sample) {

@@ -185,6 +185,13 @@ struct ReduceOverlapGains {
   }
 };
 
+/// The shares of a step that are taken. All are 1 while the gains converge.
+struct GainRates {
+  float small_step = 1;  ///< Mostly noise.
+  float large_step = 1;  ///< A camera's own auto-exposure.
+  float vignette = 1;
+};
+
 /// Finds the lights that best meet all verdicts. It is one team's work.
 struct SolveGains {
   const Strip* strips;
@@ -193,7 +200,7 @@ struct SolveGains {
   int cameras;
   int reference;  ///< The camera that keeps its given lift; negative for their mean.
   bool vignetting;
-  bool settling;  ///< Takes the whole step at once.
+  GainRates rates;
   const PhotometricCorrection* given;
   const PhotometricCorrection* before;
   PhotometricCorrection* after;
@@ -224,8 +231,9 @@ struct SolveGains {
       for (int j = 0; j < cameras; ++j) {
         largest = greater(largest, std::abs(shared.steps[j].y / shared.matrix[j][j]));
       }
-      // Small steps are mostly noise, and large ones are a camera's own auto-exposure.
-      const float rate = settling ? 1 : lesser(0.2F + 8 * largest, 0.6F);
+      constexpr float large = 0.05F;
+      const float rate =
+          rates.small_step + (rates.large_step - rates.small_step) * saturated(largest / large);
       const Float3 &now = before[i].encoded_gain, &base = given[i].encoded_gain;
       shared.levels[i] =
           Float3{std::log(now.x / base.x), std::log(now.y / base.y), std::log(now.z / base.z)} +
@@ -260,7 +268,7 @@ struct SolveGains {
     eliminate(2, 1, m[2].y / m[1].y);
     const float z = b[2] / m[2].z;
     const float y = (b[1] - m[1].z * z) / m[1].y;
-    Float3 step = Float3{(b[0] - m[0].y * y - m[0].z * z) / m[0].x, y, z} * (settling ? 1 : 0.1F);
+    Float3 step = Float3{(b[0] - m[0].y * y - m[0].z * z) / m[0].x, y, z} * rates.vignette;
     for (int tries = 0; tries < 6; ++tries, step = step * 0.5F) {
       if (is_like_a_lens(now + step)) return step;
     }

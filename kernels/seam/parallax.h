@@ -44,12 +44,13 @@ struct RefineMatch {
   ConstPlaneView guesses;  ///< The matcher's, by the first camera's pixel.
   int least;
   int most;
-  PlaneView matches;  ///< Read for the last frame's, then written.
-  bool fresh;         ///< There was no last frame.
+  ConstPlaneView before;  ///< The last frame's matches; no data if there was none.
+  PlaneView matches;
+  float rate;  ///< The share of a change that a match takes if it keeps its disparity.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
-    Match& match = matches.row<Match>(row)[column];
-    match = verify(2 * column, 2 * row, fresh ? Match{} : match);
+    const Match last = before.data != nullptr ? before.row<const Match>(row)[column] : Match{};
+    matches.row<Match>(row)[column] = verify(2 * column, 2 * row, last);
   }
 
  private:
@@ -90,8 +91,8 @@ struct RefineMatch {
     const float sure =
         rival < unseen ? smoothstep(((rival + grain) / (cost + grain) - 1.5F) / 3) : 0;
     const bool kept = last.confidence > 0.05F && disparity == last.disparity;
-    const float rate = kept ? 0.3F : 1;
-    return {clamped<float>(disparity + rate * clamped(best.step.x, -0.5F, 0.5F), least, most),
+    const float share = kept ? rate : 1;
+    return {clamped<float>(disparity + share * clamped(best.step.x, -0.5F, 0.5F), least, most),
             kept ? last.confidence + rate * (sure - last.confidence) : sure,
             pictures.disparity_at(strip, x + 1, y + 1).y + clamped(best.step.y, -1.0F, 1.0F),
             smoothstep(best.vertical_detail / (cost + grain) / 2)};
@@ -138,7 +139,7 @@ struct PushPull {
   Pyramid before;
   Pyramid after;
   int plane;
-  bool fresh;
+  float rate;  ///< The share of a small change that is taken. At 1, `before` is not read.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const float size = 1 << (after.first_level + plane);
@@ -155,12 +156,12 @@ struct PushPull {
                  has_own_vertical
                      ? clamped((sum.z + doubt * wider.y) / (sum.w + doubt), -6.0F, 6.0F)
                      : wider.y};
-    if (!fresh) {
+    if (rate < 1) {
       // A change of a fraction of a pixel is noise, and would make a still picture shimmer.
       const Float2 last = before.planes[plane].row<Float2>(row)[column];
-      found.x = last.x +
-                (found.x - last.x) * (0.1F + 0.9F * smoothstep(std::abs(found.x - last.x) - 0.2F));
-      if (has_own_vertical) found.y = last.y + (found.y - last.y) * 0.1F;
+      found.x = last.x + (found.x - last.x) *
+                             (rate + (1 - rate) * smoothstep(std::abs(found.x - last.x) - 0.2F));
+      if (has_own_vertical) found.y = last.y + (found.y - last.y) * rate;
     }
     after.planes[plane].row<Float2>(row)[column] = found;
   }

@@ -7,27 +7,36 @@
 
 namespace seamline::kernels {
 
+/// Where a direction lies between two cameras, in radians.
+struct alignas(8) SeamDistance {
+  float to_seam;          ///< The fixed one; positive on our side.
+  float to_overlap_edge;  ///< Of the part that either camera may show; positive inside.
+
+  SEAMLINE_HOST_DEVICE SeamDistance operator+(const SeamDistance& other) const {
+    return {to_seam + other.to_seam, to_overlap_edge + other.to_overlap_edge};
+  }
+  SEAMLINE_HOST_DEVICE SeamDistance operator*(float k) const {
+    return {to_seam * k, to_overlap_edge * k};
+  }
+};
+
 /// Another camera that takes something from this one.
 struct alignas(16) Neighbour {
   int camera;
-  /// Of Float2, on the coarse nodes: radians from their fixed seam, positive on our side, and from
-  /// the edge of where either may show, positive inside.
-  ConstPlaneView contest;
-  std::array<int, 2> strips;  ///< Negative for none.
+  ConstPlaneView seam_distances;  ///< Of SeamDistance, on the coarse nodes.
+  std::array<int, 2> strips;      ///< Negative for none.
 };
 
-/// A camera's coarse nodes hold what depends on the rig alone. Its fields' nodes subdivide them.
+/// A camera's coarse nodes hold what depends on the rig alone. Its maps' nodes subdivide them.
 struct alignas(16) CameraNodes {
-  ConstPlaneView
-      rays;        ///< Of Float4: the direction, and radians to the edge of what the camera shows.
+  /// Of Float4: the direction, and radians to the edge of what the camera shows.
+  ConstPlaneView rays;
   Float2 spacing;  ///< Of the coarse nodes, as a position.
   int first_neighbour;
   int neighbours;
   int seam_subdivision;
-  int band_subdivision;
   PlaneView seam;
   PlaneView shift;
-  PlaneView bands;
 };
 
 /// The seams as they lie now.
@@ -42,7 +51,7 @@ struct SeamMap {
   float path_range;         ///< Radians that a seam may move.
   float edge_margin;        ///< Radians that it keeps from where a camera may not show.
 
-  /// A node, and a rival's seam.
+  /// A node, and a neighbour's seam.
   struct SeamSample {
     float fixed_margin;
     float margin;
@@ -51,8 +60,8 @@ struct SeamMap {
     float sign;  ///< 1 for the strip's first camera, and -1 for its second.
   };
 
-  /// Calls visit(meeting) for each live rival. `at` counts coarse nodes. A strip is looked up only
-  /// within `near` of a fixed seam.
+  /// Calls visit(sample) for each live neighbour. `at` counts coarse nodes. A strip is looked up
+  /// only within `near` of a fixed seam.
   template <class Visit>
   SEAMLINE_HOST_DEVICE void visit_seams(int camera, const Float2& at, float near,
                                         Visit visit) const {
@@ -60,7 +69,7 @@ struct SeamMap {
     for (int i = nodes.first_neighbour; i < nodes.first_neighbour + nodes.neighbours; ++i) {
       const Neighbour& neighbour = neighbours[i];
       if ((live >> neighbour.camera & 1) == 0) continue;
-      const auto [margin, room] = interpolate<Float2>(neighbour.contest, at);
+      const auto [margin, room] = interpolate<SeamDistance>(neighbour.seam_distances, at);
       SeamSample sample{margin, margin};
       if (neighbour.strips[0] >= 0 && std::abs(margin) < near) {
         find_strip(neighbour, ray_at(nodes, at).xyz(), sample);
@@ -104,8 +113,8 @@ struct SeamMap {
 struct GeometryStep {
   SeamMap map;
   Pyramid disparities;
-  float
-      exact_within;  ///< Radians from a seam within which the disparity is followed in full detail.
+  /// Radians from a seam within which the disparity is followed in full detail.
+  float exact_within;
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
     const CameraNodes& nodes = map.cameras[camera];

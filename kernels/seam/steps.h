@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kernels/seam/bands.h"
+#include "kernels/seam/carry_over.h"
 #include "kernels/seam/cull.h"
 #include "kernels/seam/exposure.h"
 #include "kernels/seam/parallax.h"
@@ -16,7 +17,8 @@ struct SeamStepJob {
   int height;
   int layers;
   std::variant<CullStep, GeometryStep, DifferenceStep, PyramidDown, BandStep, SampleOverlapGains,
-               StripLumaStep, RefineMatch, SupportStep, PushPull, DisagreementStep, DilateCost>
+               StripLumaStep, RefineMatch, SupportStep, PushPull, DisagreementStep, DilateCost,
+               CarryDisparities, CarryPath>
       step;
 };
 void run(const SeamStepJob& job, Cpu target);

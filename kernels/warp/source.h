@@ -61,7 +61,7 @@ struct CorrectionMaps {
   SampledPlane seam;
   /// Optional, and placed as `seam`: x and y to add to the position, over `shift_span`.
   ConstPlaneView shift;
-  /// Optional: three values to add to the output's, over `band_span`, and one unused.
+  /// Optional: R'G'B' to add, over `band_span`, and one unused.
   SampledPlane bands;
 };
 

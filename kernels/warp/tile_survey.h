@@ -147,12 +147,13 @@ struct SurveySheet {
     int& previous = last[tile % tiles];
     const int firsts = job.columns * job.rows;
     const int index = previous == Patch::none ? tile : firsts + take_place(job.used->later_patches);
+    const bool has_room = index - firsts < job.room.later_patches;
     if (found.cover == Outline::Cover::part) {
       patch.coverage = take_place(job.used->traces);
-      if (patch.coverage < job.room.traces)
-        job.traces[patch.coverage] = {index, tile, found.fitted};
+      if (patch.coverage >= job.room.traces) return;
+      job.traces[patch.coverage] = {has_room ? index : Patch::none, tile, found.fitted};
     }
-    if (index - firsts >= job.room.later_patches) return;
+    if (!has_room) return;
     if (previous != Patch::none) job.patches[previous].next = index;
     job.patches[previous = index] = patch;
   }

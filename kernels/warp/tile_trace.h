@@ -5,10 +5,9 @@
 
 namespace seamline::kernels {
 
-/// How many there are to trace once the survey is over: none if it ran out of room.
+/// How many there are to trace once the survey is over.
 SEAMLINE_HOST_DEVICE int traces_due(const TileJob& job) {
-  const TileCounts surveyed{job.used->later_patches, job.used->traces, 0};
-  return surveyed.fit_in(job.room) ? surveyed.traces : 0;
+  return lesser(job.used->traces, job.room.traces);
 }
 
 /// What a team shares while it traces a patch.
@@ -62,6 +61,7 @@ template <class AnyRays, class Team>
 SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnyRays& rays, int index,
                                       const Team& team, TraceSheet& sheet) {
   const Trace trace = job.traces[index];
+  if (trace.patch == Patch::none) return;
   const TileCorner tile = job.corner_of(trace.tile);
   Patch& patch = job.patches[trace.patch];
   const TiledCamera& camera = job.cameras[patch.camera];
@@ -94,7 +94,8 @@ SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnyRays& rays, i
       patch.positions = take_place(job.used->tables);
       patch.source_bounds = source_bounds_of(sheet.source_bounds());
     }
-    sheet.table = patch.positions < job.room.tables ? patch.positions : Patch::none;
+    if (patch.positions >= job.room.tables) patch.camera = patch.positions = Patch::none;
+    sheet.table = patch.positions;
   });
   team.each(sheet.table == Patch::none ? 0 : tile_pixels,
             [&](int i) { job.tables[sheet.table][i] = sheet.filled_position(i); });

@@ -15,8 +15,8 @@
 
 namespace seamline::kernels {
 
-// A subject says what a picture shows. cameras_in(tile) has a bit for each camera that the tile may
-// need, and direction_of(tile, pixel) takes any point of the tile, on its very edge too.
+// A PixelToRay says what a picture shows. cameras_in(tile) has a bit for each camera that the tile
+// may need, and direction_of(tile, pixel) takes any point of the tile, on its very edge too.
 
 struct TileCorner {
   int left;
@@ -97,10 +97,10 @@ struct TileJob {
   }
 };
 
-/// Waits for the work. Unless the result fits in `job.room`, the tiles are not whole, and at least
-/// that much room is needed.
-TileCounts run(const TileJob& job, const PixelToRay& rays, Cpu target);
-TileCounts run(const TileJob& job, const PixelToRay& rays, Cuda target);
+/// Unless `*job.used` then fits in `job.room`, at least that much room is needed. The tiles are
+/// still safe to draw, but the patches that found no room are missing.
+void run(const TileJob& job, const PixelToRay& rays, Cpu target);
+void run(const TileJob& job, const PixelToRay& rays, Cuda target);
 
 /// The next place in an array that many threads fill.
 SEAMLINE_HOST_DEVICE int take_place(int& count) {

@@ -32,6 +32,7 @@ struct WarpJob {
   bool direct;
   bool bicubic;  ///< For luma and RGB. Chroma gains nothing by it.
   Blending blending;
+  std::array<Float3, 3> bands_to_output;  ///< From a change in R'G'B'.
   Destination destination;
 };
 

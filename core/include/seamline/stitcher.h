@@ -83,10 +83,23 @@ struct Size {
 /// The size of the rig's panorama, or of what a crop leaves of it, rounded down to even sides.
 Size framed_size(const Rig& rig, const Framing& framing);
 
+/// How many views a stitcher may have beside its first.
+inline constexpr int max_views = 16;
+
+/// A further picture from the same frames. The blend and the corrections are the stitcher's.
+struct ViewSettings {
+  Size size;
+  Framing framing;
+  Interpolation interpolation = Interpolation::standard;
+  View view = View::panorama;
+  bool keep_inside = false;  ///< Moves and narrows each look, so that it shows no black.
+};
+
 /// Factors of linear light: red, green and blue.
 using Gain = std::array<double, 3>;
 
-/// Draws a rig's panorama from its cameras' frames.
+/// Draws a rig's panorama, and any further views, from its cameras' frames. Its corrections are
+/// smoothed as for 30 frames a second.
 ///
 /// Use it from one thread at a time, on the back end that it was made for. With CUDA, each call
 /// must be ordered after the last, and all must have finished before it is destroyed.
@@ -108,9 +121,18 @@ class Stitcher {
               Stream stream);
 
   /// Turns or zooms the view, from the next frame on. Seams, gains and parallax stay as they are.
-  /// With CUDA, the render() after a change waits for the work that the stream already holds.
   /// Throws, and keeps the old look, if the projection cannot have this field of view.
   void steer(const Look& look);
+
+  /// Adds a view that shares this stitcher's analysis, and returns its number: the lowest free one
+  /// from 1. The view that the stitcher was made with is number 0.
+  int add_view(const ViewSettings& settings, Stream stream);
+  /// Waits for the stream.
+  void remove_view(int view, Stream stream);
+  void steer_view(int view, const Look& look);
+  /// As render(), with an output for each view's number. A view that has none is not drawn.
+  void render_views(std::span<const std::optional<ConstFrame>> inputs,
+                    std::span<const std::optional<Frame>> outputs, Stream stream);
 
   /// What is learnt from one frame is used for the next. If it is not ready by then, a live
   /// stitcher goes on without it. Any other, as at first, waits, and studies its first frame before
@@ -127,8 +149,8 @@ class Stitcher {
   /// Each camera's, in the last frame, which must have finished. A missing camera keeps its own.
   [[nodiscard]] std::vector<Gain> gains() const;
 
-  /// Starts from the gains that another stitcher found for the same number of cameras. Call it
-  /// before the first frame, and after the other's last has finished.
+  /// Starts from the gains, seams and parallax that another stitcher found for the same number of
+  /// cameras. Call it before the first frame, and after the other's last has finished.
   void continue_from(const Stitcher& previous);
 
   /// Forgets what earlier frames taught it, as after a seek. Gains that are held stay.

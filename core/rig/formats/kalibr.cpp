@@ -33,7 +33,7 @@ Lens read_lens(const Value& yaml) {
     name.complain("is " + excerpt(model) + "; choose one of pinhole, omni, ds, eucm");
   }
   Lens lens{.model = model == "pinhole" ? "rectilinear" : model == "ds" ? "double-sphere" : model};
-  const int own = kernels::shape_size(lens_model_named(lens.model));
+  const int own = kind_of(lens_model_named(lens.model)).shape_size;
   const std::vector<double> numbers = yaml["intrinsics"].numbers(own + 4);
   std::copy_n(numbers.begin(), own, lens.shape.begin());
   lens.focal = {numbers[own], numbers[own + 1]};

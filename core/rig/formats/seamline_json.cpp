@@ -36,7 +36,7 @@ Lens read_lens(const Value& json, const Camera& camera, Rig& rig) {
   Lens lens{.model = json["model"].as<std::string>(),
             .centre = {(camera.width - 1) / 2.0, (camera.height - 1) / 2.0}};
   const std::size_t shape_size =
-      json.blame([&] { return kernels::shape_size(lens_model_named(lens.model)); });
+      json.blame([&] { return kind_of(lens_model_named(lens.model)).shape_size; });
   if (fov) {
     lens = json.blame(
         [&] { return lens_with_fov(lens.model, fov->as<double>(), camera.width, camera.height); });
@@ -141,7 +141,7 @@ OrderedJson list(const Box& box) { return {box.left, box.top, box.right, box.bot
 OrderedJson write_lens(const Lens& lens) {
   OrderedJson json = {
       {"model", lens.model}, {"focal", list(lens.focal)}, {"centre", list(lens.centre)}};
-  for (int i = 0; i < kernels::shape_size(lens_model_named(lens.model)); ++i) {
+  for (int i = 0; i < kind_of(lens_model_named(lens.model)).shape_size; ++i) {
     json["shape"].push_back(lens.shape[i]);
   }
   for_each_distortion(lens, [&](const char* name, const auto& numbers) {

@@ -7,7 +7,10 @@
 namespace seamline {
 namespace {
 
-using kernels::PhotometricCorrection;
+/// Time constants, in seconds.
+constexpr double small_step_seconds = 0.15;
+constexpr double large_step_seconds = 0.036;
+constexpr double vignette_seconds = 0.32;
 
 /// The slope with which a brightened camera's highlights reach white.
 constexpr float shoulder = 0.2F;
@@ -31,110 +34,114 @@ kernels::Vignette blank_vignette(const Camera& camera, const Footprint& footprin
 
 }  // namespace
 
-GainSolver::GainSolver(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
-                       Stream stream)
+GainSolver::GainSolver(const StitchPlan& plan, const StitchSettings& settings, Stream stream)
     : plan_(plan),
       mode_(settings.exposure),
       reference_(settings.exposure_reference),
-      reports_(nullptr, {stream.backend()}) {
+      measuring_(mode_ == Exposure::automatic && plan.atlas.strip_count() > 0) {
+  const Rig& rig = *plan.rig;
   const Backend backend = stream.backend();
   const bool found = has_found(mode_);
   const auto any_camera = [&](auto test) {
     return std::ranges::any_of(rig.cameras, test, &Camera::colour);
   };
-  in_use_ = (mode_ == Exposure::automatic && plan.layout.height > 0) ||
-            (mode_ != Exposure::off && any_camera(std::not_fn(is_neutral)));
+  in_use_ = measuring_ || (mode_ != Exposure::off && any_camera(std::not_fn(is_neutral)));
   vignetting_ = found && !any_camera([](const Colour& colour) {
                   return colour.vignette != Colour().vignette;
                 });
   for (std::size_t i = 0; i < rig.cameras.size(); ++i) {
-    PhotometricCorrection light = correction_of(rig.cameras[i]);
-    if (mode_ == Exposure::off) light.encoded_gain = {1, 1, 1};
-    if (found) light.shoulder = shoulder;
-    if (vignetting_) light.vignette = blank_vignette(rig.cameras[i], plan.cameras[i]);
-    given_.push_back(light);
+    Correction correction = correction_of(rig.cameras[i]);
+    if (mode_ == Exposure::off) correction.encoded_gain = {1, 1, 1};
+    if (found) correction.shoulder = shoulder;
+    if (vignetting_) correction.vignette = blank_vignette(rig.cameras[i], plan.cameras[i]);
+    given_.push_back(correction);
   }
-  start_ = given_;
   uploaded_given_ = {given_, stream};
-  for (auto& set : sets_) set = {given_.size(), backend};
-  reports_.reset(static_cast<PhotometricCorrection*>(dispatch(stream, [&](auto target) {
-    return allocate_on_host(2 * given_.size() * sizeof(PhotometricCorrection), target);
-  })));
-  for (const int set : {0, 1}) std::ranges::copy(given_, report(set));
-  if (mode_ != Exposure::automatic) return;
+  for (Result& result : results_.both())
+    result = {{given_.size(), backend}, {given_.size(), backend}};
+  put_in_force(given_, 0, stream);
+  if (!measuring_) return;
   const int cell = plan.parameters.gain_cell;
-  samples_ = {plan.layout.width / cell, plan.layout.height / cell, sizeof(kernels::GainSample),
-              backend};
-  overlaps_ = {plan.layout.strips.size(), backend};
+  const StripLayout& layout = plan.atlas.layout;
+  samples_ = {layout.width / cell, layout.height / cell, sizeof(kernels::GainSample), backend};
+  overlaps_ = {layout.strips.size(), backend};
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): the allocation proved that the back end exists.
-void GainSolver::Release::operator()(PhotometricCorrection* memory) const noexcept {
-  dispatch(backend, [&](auto target) { release_on_host(memory, target); });
+void GainSolver::put_in_force(const std::vector<Correction>& corrections, double seconds,
+                              Stream stream) {
+  // A measurement may still be on its way to the host.
+  stream.wait();
+  const Result& result = results_.next(seconds);
+  std::ranges::copy(corrections, result.on_host.data());
+  copy_bytes(result.on_host.data(), result.corrections.data(), std::span(corrections).size_bytes(),
+             stream);
+  stream.wait();
+  results_.apply();
 }
 
-std::vector<Gain> GainSolver::gains(int set) const {
-  const auto gain = [](float encoded_gain) {
-    return std::pow(encoded_gain, 1.0 / kernels::transfer_exponent);
-  };
+const GainSolver::Correction* GainSolver::corrections() const {
+  return in_use_ ? results_.in_force()->corrections.data() : nullptr;
+}
+
+std::span<const GainSolver::Correction> GainSolver::on_host() const {
+  return {results_.in_force()->on_host.data(), given_.size()};
+}
+
+std::vector<Gain> GainSolver::gains() const {
+  const auto decoded = [](float gain) { return std::pow(gain, 1.0 / kernels::transfer_exponent); };
   std::vector<Gain> gains;
-  for (const PhotometricCorrection& light : std::span(report(set), given_.size())) {
-    gains.push_back(
-        {gain(light.encoded_gain.x), gain(light.encoded_gain.y), gain(light.encoded_gain.z)});
+  for (const Correction& correction : on_host()) {
+    const auto [red, green, blue] = correction.encoded_gain;
+    gains.push_back({decoded(red), decoded(green), decoded(blue)});
   }
   return gains;
 }
 
-void GainSolver::continue_from(const GainSolver& previous, int set) {
-  if (!has_found(mode_) || !has_found(previous.mode_) || previous.given_.size() != given_.size())
-    return;
-  for (std::size_t i = 0; i < given_.size(); ++i) {
-    const PhotometricCorrection& theirs = previous.report(set)[i];
-    start_[i].encoded_gain = theirs.encoded_gain;
-    if (vignetting_ && previous.vignetting_) start_[i].vignette.terms = theirs.vignette.terms;
+void GainSolver::continue_from(const GainSolver& previous, Stream stream) {
+  if (!has_found(mode_) || !has_found(previous.mode_)) return;
+  stream.wait();
+  std::vector<Correction> start = given_;
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    const Correction& theirs = previous.on_host()[i];
+    start[i].encoded_gain = theirs.encoded_gain;
+    if (vignetting_ && previous.vignetting_) start[i].vignette.terms = theirs.vignette.terms;
   }
   in_use_ = in_use_ || previous.in_use_;
   continued_ = previous.mode_ == Exposure::automatic || previous.continued_;
-  for (const int own : {0, 1}) std::ranges::copy(start_, report(own));
+  put_in_force(start, previous.results_.seconds().value_or(0), stream);
 }
 
-void GainSolver::forget() {
+void GainSolver::forget(Stream stream) {
   if (mode_ == Exposure::hold) return;
-  start_ = given_;
   continued_ = false;
+  put_in_force(given_, 0, stream);
 }
 
-void GainSolver::reset(int set, Stream stream) {
-  // A measurement may still be on its way to the report.
-  stream.wait();
-  std::ranges::copy(start_, report(set));
-  launch(kernels::CopyJob{report(set), 0, sets_[set].data(), 0,
-                          start_.size() * sizeof(PhotometricCorrection), 1},
-         stream);
-}
-
-void GainSolver::measure(const kernels::StripPictures& pictures, int set, bool settling,
-                         Stream stream) const {
+void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedFrame& analysed,
+                         Stream stream) {
+  const AnalysedFrame frame{analysed.seconds, analysed.converging && !continued_};
   const kernels::PlaneView samples = view_of(samples_.view());
   const int cell = plan_.parameters.gain_cell;
-  const auto strips = static_cast<int>(plan_.layout.strips.size());
-  const bool whole_steps = settling && !continued_;
+  const kernels::Strip* strips = plan_.atlas.strips.data();
   launch_over(samples, kernels::SampleOverlapGains{pictures, cell, samples}, stream);
-  launch(
-      kernels::SeamTeamJob{strips, kernels::ReduceOverlapGains{plan_.strips.data(), samples, cell,
-                                                               whole_steps, overlaps_.data()}},
-      stream);
-  const kernels::SolveGains solve{.strips = plan_.strips.data(),
+  launch(kernels::SeamTeamJob{plan_.atlas.strip_count(),
+                              kernels::ReduceOverlapGains{strips, samples, cell, frame.converging,
+                                                          overlaps_.data()}},
+         stream);
+  const Result& result = results_.next(frame.seconds);
+  const kernels::SolveGains solve{.strips = strips,
                                   .overlaps = overlaps_.data(),
-                                  .strip_count = strips,
+                                  .strip_count = plan_.atlas.strip_count(),
                                   .cameras = static_cast<int>(given_.size()),
                                   .reference = reference_,
                                   .vignetting = vignetting_,
-                                  .settling = whole_steps,
+                                  .rates = {results_.rate_at(frame, small_step_seconds),
+                                            results_.rate_at(frame, large_step_seconds),
+                                            results_.rate_at(frame, vignette_seconds)},
                                   .given = uploaded_given_.data(),
                                   .before = pictures.corrections,
-                                  .after = sets_[set].data(),
-                                  .report = report(set)};
+                                  .after = result.corrections.data(),
+                                  .report = result.on_host.data()};
   launch(kernels::SeamTeamJob{1, solve}, stream);
 }
 

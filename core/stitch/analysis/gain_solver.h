@@ -2,55 +2,54 @@
 
 #include <vector>
 
+#include "core/stitch/analysis/results.h"
 #include "core/stitch/plan/plan.h"
 
 namespace seamline {
 
-/// Keeps each camera's kernels::PhotometricCorrection, in two sets: one in force, and one to write
-/// the next in.
+/// Finds each camera's gains, and the lenses' vignetting, from the overlaps.
 class GainSolver {
  public:
+  using Correction = kernels::PhotometricCorrection;
+
   /// `plan` must outlive it.
-  GainSolver(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings, Stream stream);
+  GainSolver(const StitchPlan& plan, const StitchSettings& settings, Stream stream);
 
-  /// Null if the cameras' light stays as it is.
-  [[nodiscard]] const kernels::PhotometricCorrection* corrections(int set) const {
-    return in_use_ ? sets_[set].data() : nullptr;
-  }
-  [[nodiscard]] std::vector<Gain> gains(int set) const;
+  /// False if there is nothing to analyse.
+  [[nodiscard]] bool is_measuring() const { return measuring_; }
+  /// In the back end's memory. Null if the cameras' light stays as it is.
+  [[nodiscard]] const Correction* corrections() const;
+  /// Of those, once the stream has done the work that it had when they were applied.
+  [[nodiscard]] std::vector<Gain> gains() const;
 
-  /// Has reset() start from another meter's findings.
-  void continue_from(const GainSolver& previous, int set);
-  /// Has it start from the rig's values again, unless the gains are held.
-  void forget();
-  void reset(int set, Stream stream);
+  /// The pictures have the corrections in force.
+  void analyse(const kernels::StripPictures& pictures, const AnalysedFrame& frame, Stream stream);
+  void apply() { results_.apply(); }
 
-  /// Writes a set from pictures that have the other.
-  void measure(const kernels::StripPictures& pictures, int set, bool settling, Stream stream) const;
+  /// Each of these waits for the stream. No analysis may be under way.
+  void continue_from(const GainSolver& previous, Stream stream);
+  /// Back to the rig's values, unless the gains are held.
+  void forget(Stream stream);
 
  private:
-  struct Release {
-    Backend backend;
-    void operator()(kernels::PhotometricCorrection* memory) const noexcept;
+  struct Result {
+    Array<Correction> corrections;
+    HostArray<Correction> on_host;
   };
 
-  [[nodiscard]] kernels::PhotometricCorrection* report(int set) const {
-    return reports_.get() + set * given_.size();
-  }
+  void put_in_force(const std::vector<Correction>& corrections, double seconds, Stream stream);
+  [[nodiscard]] std::span<const Correction> on_host() const;
 
   const StitchPlan& plan_;
   Exposure mode_;
   int reference_;
+  bool measuring_;
   bool in_use_;
-  bool vignetting_;  ///< The rig has none, so it is measured.
-  std::vector<kernels::PhotometricCorrection> given_;
-  std::vector<kernels::PhotometricCorrection> start_;
-  bool continued_ = false;
-
-  Array<kernels::PhotometricCorrection> uploaded_given_;
-  std::array<Array<kernels::PhotometricCorrection>, 2> sets_;
-  std::unique_ptr<kernels::PhotometricCorrection, Release>
-      reports_;  ///< Both sets, in host memory.
+  bool vignetting_;         ///< The rig has none, so it is measured.
+  bool continued_ = false;  ///< From gains that had converged.
+  std::vector<Correction> given_;
+  Array<Correction> uploaded_given_;
+  Results<Result> results_;
   OwnedPlane samples_;
   Array<kernels::OverlapStats> overlaps_;
 };

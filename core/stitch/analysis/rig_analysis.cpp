@@ -1,151 +1,165 @@
 #include "core/stitch/analysis/rig_analysis.h"
 
+#include <algorithm>
+#include <utility>
+
 namespace seamline {
 namespace {
 
 /// Gains and disparities each help to find the other, so the first rounds take whole steps.
-constexpr int settling_rounds = 6;
+constexpr int converging_rounds = 6;
 
 }  // namespace
 
-RigAnalysis::RigAnalysis(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
-                         Stream stream)
-    : plan_(plan),
-      metering_(settings.exposure == Exposure::automatic && plan.layout.height > 0),
-      meter_(rig, plan, settings, stream) {
-  const Backend backend = stream.backend();
-  const SeamParameters& parameters = plan.parameters;
-  const int width = plan.layout.width;
-  const int height = plan.layout.seam_height;
-  if (parameters.disparities > 0 && height > 0) {
-    matcher_.emplace(width, height,
-                     StereoSettings{.min_disparity = parameters.least_disparity,
-                                    .num_disparities = parameters.disparities,
-                                    .block_size = 9,
-                                    .texture_threshold = 0},
-                     backend);
-    for (OwnedPlane& luma : luma_) luma = {width, height, 1, backend};
-    guesses_ = {width, height, 2, backend};
-    matches_ = {width / 2, height / 2, sizeof(kernels::Match), backend};
-    sums_ = {width, height, 2, parameters.parallax_planes, sizeof(kernels::Float4), backend};
-    for (OwnedPyramid& set : disparities_) {
-      set = {width, height, 2, parameters.parallax_planes, sizeof(kernels::Float2), backend};
-    }
+RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSettings& settings,
+                         Stream stream, std::unique_ptr<kernels::SideQueue> side_queue)
+    : plan_(std::move(plan)),
+      settings_(settings),
+      cameras_(*plan_),
+      seam_maps_(*plan_, stream),
+      gains_(*plan_, settings, stream),
+      side_queue_(std::move(side_queue)) {
+  const SeamParameters& parameters = plan_->parameters;
+  const StripAtlas& atlas = plan_->atlas;
+  if (atlas.strip_count() == 0) return;
+  if (parameters.disparities > 0 && atlas.layout.seam_height > 0) parallax_.emplace(*plan_);
+  if (atlas.line_count() > 0) seam_finder_.emplace(*plan_);
+  if (has_stages() || parameters.detail == SeamParameters::Detail::pixels) {
+    strip_renderer_.emplace(*plan_, atlas, parameters, 2, stream);
   }
-  const auto lines = static_cast<std::size_t>(plan.line_count);
-  costs_ = {lines * kernels::path_offsets, backend};
-  dilated_costs_ = {lines * kernels::path_offsets, backend};
-  backpointers_ = {2 * lines * kernels::path_offsets, backend};
-  for (auto& path : routes_) path = {lines, backend};
-
-  if (metering_ || matcher_ || lines > 0) {
+  differences_ = {atlas.layout.width,     atlas.layout.height,     SeamParameters::band_cell,
+                  parameters.band_planes, sizeof(kernels::Float4), stream.backend()};
+  if (has_stages() && !side_queue_) {
     side_queue_ = dispatch(stream, [](auto target) { return make_side_queue(target); });
   }
 }
 
-bool RigAnalysis::apply_results(Stream stream) {
-  bool changed = false;
+void RigAnalysis::apply_results(Stream stream) {
+  if (!analysed_picture_) return;
   dispatch(stream, [&](auto /*target*/) {
-    if (!studying_ || (live_ && !must_reset_ && !side_queue_->finished())) return;
-    studying_ = false;
+    if (live_ && !must_forget_ && !side_queue_->finished()) return;
+    analysed_picture_.reset();
     side_queue_->join(stream.handle());
-    adopt();
-    changed = matcher_ || plan_.line_count > 0;
+    apply_stages();
   });
-  if (!must_reset_) return changed;
-  rounds_ = 0;
-  if (started_) meter_.forget();
-  started_ = true;
-  meter_.reset(in_force_, stream);
-  if (!metering_) meter_.reset(1 - in_force_, stream);
-  must_reset_ = false;
-  return true;
 }
 
-void RigAnalysis::adopt() {
-  in_force_ = 1 - in_force_;
-  rounds_ = std::min(rounds_ + 1, settling_rounds);
+void RigAnalysis::apply_stages() {
+  gains_.apply();
+  if (parallax_ && parallax_->apply()) ++geometry_version_;
+  if (seam_finder_ && seam_finder_->apply()) ++geometry_version_;
+  rounds_ = std::min(rounds_ + 1, converging_rounds);
+}
+
+void RigAnalysis::forget(Stream stream) {
+  gains_.forget(stream);
+  if (parallax_) parallax_->forget();
+  if (seam_finder_) seam_finder_->forget();
+  rounds_ = 0;
+  ++geometry_version_;
+}
+
+void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
+  geometry_version_ = previous.geometry_version_ + 1;
+  if (previous.plan_->cameras.size() != plan_->cameras.size()) return;
+  gains_.continue_from(previous.gains_, stream);
+  if (previous.plan_->backend != plan_->backend) return;
+  if (parallax_ && previous.parallax_) parallax_->continue_from(*previous.parallax_, stream);
+  if (seam_finder_ && previous.seam_finder_)
+    seam_finder_->continue_from(*previous.seam_finder_, stream);
+  if (previous.plan_ == plan_ && (previous.gains_.is_measuring() || !gains_.is_measuring())) {
+    rounds_ = previous.rounds_;
+  }
+  stream.wait();
+}
+
+void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream) {
+  cameras_.set_frames(inputs);
+  CameraSet live;
+  for (std::size_t i = 0; i < plan_->cameras.size(); ++i) {
+    live[i] = inputs[plan_->rig->cameras[i].input].has_value();
+  }
+  if (std::exchange(live_cameras_, live) != live) ++geometry_version_;
+  apply_results(stream);
+  if (std::exchange(must_forget_, false)) forget(stream);
+  if (analysed_picture_) picture_ = 1 - *analysed_picture_;
+  strips_.reset();
+  made_differences_ = 0;
+
+  unanalysed_seconds_.reset();
+  if (!seconds || !has_stages() || analysed_picture_) return;
+  // A live frame is drawn first, and analysed afterwards. Any other is analysed meanwhile.
+  if (live_) {
+    unanalysed_seconds_ = seconds;
+    return;
+  }
+  if (rounds_ == 0) converge(*seconds, stream);
+  start_analysis(*seconds, stream);
+}
+
+void RigAnalysis::end_frame(Stream stream) {
+  if (unanalysed_seconds_) start_analysis(*unanalysed_seconds_, stream);
+}
+
+const SeamMaps& RigAnalysis::seam_maps(Stream stream) {
+  if (mapped_version_ != geometry_version_) {
+    seam_maps_.update(live_cameras_, seam_finder_ ? seam_finder_->path() : nullptr, disparities(),
+                      stream);
+    mapped_version_ = geometry_version_;
+  }
+  return seam_maps_;
 }
 
 kernels::Pyramid RigAnalysis::disparities() const {
-  return rounds_ > 0 ? disparities_[in_force_].view() : kernels::Pyramid{};
+  return parallax_ ? parallax_->disparities() : kernels::Pyramid{};
 }
 
-const kernels::PathPoint* RigAnalysis::path() const {
-  return rounds_ > 0 ? routes_[in_force_].data() : nullptr;
-}
-
-void RigAnalysis::converge(const kernels::StripPictures& pictures, Stream stream) {
-  while (rounds_ < settling_rounds) {
-    analyse(pictures, rounds_ + 1 == settling_rounds, stream);
-    adopt();
-  }
-}
-
-void RigAnalysis::start(const kernels::StripPictures& pictures, Stream stream) {
-  dispatch(stream, [&](auto /*target*/) {
-    side_queue_->start(stream.handle(), [this, pictures, stream](CUstream_st* own) {
-      analyse(pictures, true, stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
-    });
-  });
-  studying_ = true;
-}
-
-void RigAnalysis::analyse(kernels::StripPictures pictures, bool with_route, Stream stream) {
-  const int next = 1 - in_force_;
+kernels::StripPictures RigAnalysis::strips(Stream stream) {
+  if (!strips_ && strip_renderer_)
+    strips_ = strip_renderer_->draw(cameras_, live_cameras_, picture_, stream);
+  kernels::StripPictures pictures = strips_.value_or(kernels::StripPictures{});
   pictures.corrections = corrections();
   pictures.disparities = disparities();
-  if (matcher_) {
-    match(pictures, stream);
-    pictures.disparities = disparities_[next].view();
-  }
-  if (metering_) meter_.measure(pictures, next, rounds_ < settling_rounds, stream);
-  if (plan_.line_count > 0 && with_route) find_route(pictures, stream);
+  return pictures;
 }
 
-void RigAnalysis::match(const kernels::StripPictures& pictures, Stream stream) {
-  const kernels::PlaneView matches = view_of(matches_.view());
-  const std::array luma{view_of(luma_[0].view()), view_of(luma_[1].view())};
-  launch(kernels::SeamStepJob{matches.width, matches.height, 2,
-                              kernels::StripLumaStep{pictures, luma}},
-         stream);
-  if (matcher_) matcher_->match({luma_[0].view(), luma_[1].view()}, guesses_.view(), {}, stream);
+const kernels::Pyramid& RigAnalysis::differences(int planes, Stream stream) {
+  if (made_differences_ == 0) {
+    const kernels::PlaneView& first = differences_.view().planes[0];
+    launch_over(first,
+                kernels::DifferenceStep{strips(stream), SeamParameters::band_cell, false, first},
+                stream);
+    made_differences_ = 1;
+  }
+  differences_.reduce(plan_->atlas.view(), made_differences_, planes, stream);
+  made_differences_ = std::max(made_differences_, planes);
+  return differences_.view();
+}
 
-  const int least = plan_.parameters.least_disparity;
-  launch_over(matches,
-              kernels::RefineMatch{pictures,
-                                   {luma[0], luma[1]},
-                                   view_of(guesses_.view()),
-                                   least,
-                                   least + plan_.parameters.disparities - 1,
-                                   matches,
-                                   rounds_ == 0},
-              stream);
-  const kernels::Pyramid& sums = sums_.view();
-  launch_over(matches, kernels::SupportStep{pictures.atlas, matches, sums.planes[0]}, stream);
-  sums_.reduce(pictures.atlas, stream);
-  for (int plane = sums.count - 1; plane >= 0; --plane) {
-    launch_over(
-        sums.planes[plane],
-        kernels::PushPull{pictures.atlas, sums, disparities_[in_force_].view(),
-                          disparities_[1 - in_force_].view(), plane, rounds_ < settling_rounds},
-        stream);
+void RigAnalysis::converge(double seconds, Stream stream) {
+  while (rounds_ < converging_rounds) {
+    analyse(strips(stream), seconds, rounds_ + 1 == converging_rounds, stream);
+    apply_stages();
   }
 }
 
-void RigAnalysis::find_route(const kernels::StripPictures& pictures, Stream stream) const {
-  const kernels::Strip* strips = plan_.strips.data();
-  const kernels::PathLine* lines = plan_.lines.data();
-  const kernels::PathPoint* before = rounds_ < settling_rounds ? nullptr : path();
-  const kernels::PlaneView box{nullptr, 0, kernels::path_offsets, plan_.line_count};
-  launch_over(box, kernels::DisagreementStep{pictures, lines, costs_.data()}, stream);
-  launch_over(box, kernels::DilateCost{strips, lines, costs_.data(), before, dilated_costs_.data()},
-              stream);
-  launch(kernels::SeamTeamJob{static_cast<int>(plan_.layout.strips.size()),
-                              kernels::FindSeamPath{strips, lines, dilated_costs_.data(),
-                                                    backpointers_.data(),
-                                                    routes_[1 - in_force_].data()}},
-         stream);
+void RigAnalysis::start_analysis(double seconds, Stream stream) {
+  const kernels::StripPictures pictures = strips(stream);
+  dispatch(stream, [&](auto /*target*/) {
+    side_queue_->start(stream.handle(), [=, this](CUstream_st* own) {
+      analyse(pictures, seconds, true,
+              stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
+    });
+  });
+  analysed_picture_ = picture_;
+}
+
+void RigAnalysis::analyse(kernels::StripPictures pictures, double seconds, bool with_path,
+                          Stream stream) {
+  const AnalysedFrame frame{seconds, rounds_ < converging_rounds};
+  if (parallax_) pictures.disparities = parallax_->analyse(pictures, frame, stream);
+  if (gains_.is_measuring()) gains_.analyse(pictures, frame, stream);
+  if (seam_finder_ && with_path) seam_finder_->analyse(pictures, frame, stream);
 }
 
 }  // namespace seamline

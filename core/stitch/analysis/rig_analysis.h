@@ -1,80 +1,101 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "core/stitch/analysis/gain_solver.h"
+#include "core/stitch/analysis/parallax_matcher.h"
+#include "core/stitch/analysis/seam_finder.h"
+#include "core/stitch/analysis/seam_maps.h"
+#include "core/stitch/render/strip_renderer.h"
 #include "kernels/runtime/side_queue.h"
-#include "seamline/stereo.h"
 
 namespace seamline {
 
-/// Learns gains, disparities and routes from each frame's strips, beside the drawing of that frame.
+/// All that is made from a rig's frames once, however many views read it: the cameras' pyramid, the
+/// strips, and what the stages find in them. No view changes any of it.
 ///
-/// It has two sets of findings: the one in force, which the frames read, and the one being written.
+/// The stages run beside the drawing of a frame, and their results are in force from the next.
 class RigAnalysis {
  public:
-  /// `plan` must outlive it.
-  RigAnalysis(const Rig& rig, const StitchPlan& plan, const StitchSettings& settings,
-              Stream stream);
+  /// `settings` are resolved, and suit the plan. `side_queue` is where the stages run; null gives
+  /// the back end's own.
+  RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSettings& settings, Stream stream,
+              std::unique_ptr<kernels::SideQueue> side_queue = nullptr);
 
-  /// Call first for each frame. Puts the last study's findings in force, if it has finished or is
-  /// to be waited for. True if the seams' geometry has changed.
-  bool apply_results(Stream stream);
-
-  /// True if there is anything to learn, and the last study is over.
-  [[nodiscard]] bool wants_frame() const { return side_queue_ && !studying_; }
-  /// True if the first frame should be given to converge().
-  [[nodiscard]] bool wants_to_settle() const { return side_queue_ && !live_ && rounds_ == 0; }
-
-  /// Studies the pictures until the findings have converged, and puts those in force.
-  void converge(const kernels::StripPictures& pictures, Stream stream);
-  /// The pictures' pixels must stay as they are until wants_frame().
-  void start(const kernels::StripPictures& pictures, Stream stream);
-
-  [[nodiscard]] const kernels::PhotometricCorrection* corrections() const {
-    return meter_.corrections(in_force_);
+  [[nodiscard]] const std::shared_ptr<const StitchPlan>& plan() const { return plan_; }
+  [[nodiscard]] const StitchSettings& settings() const { return settings_; }
+  /// False if frames teach it nothing.
+  [[nodiscard]] bool has_stages() const {
+    return gains_.is_measuring() || parallax_ || seam_finder_;
   }
-  [[nodiscard]] kernels::Pyramid disparities() const;
-  [[nodiscard]] const kernels::PathPoint* path() const;
-  [[nodiscard]] std::vector<Gain> gains() const { return meter_.gains(in_force_); }
 
-  void continue_from(const RigAnalysis& previous) {
-    meter_.continue_from(previous.meter_, previous.in_force_);
-  }
-  void restart() { must_reset_ = true; }
+  /// Live, nothing waits for the stages: if they are late, older results stay and frames go unseen.
   void set_live(bool live) { live_ = live; }
-  [[nodiscard]] bool is_live() const { return live_; }
+  /// Forgets all results at the next frame, but for gains that are held.
+  void restart() { must_forget_ = true; }
+  /// Puts the stages' last results in force, if they are ready or are to be waited for.
+  void apply_results(Stream stream);
+  /// Takes over the results that another has in force. Call it before the first frame. It waits for
+  /// the stream, which must be ordered after the other's last frame.
+  void continue_from(const RigAnalysis& previous, Stream stream);
+
+  /// The frames must stay as they are until the stream has done all that is queued up to
+  /// end_frame(). Without a time they are only drawn, and not analysed.
+  void begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream);
+  void end_frame(Stream stream);
+
+  // Between those two calls. Each of the last three is made when it is first asked for.
+  [[nodiscard]] const CameraSet& live_cameras() const { return live_cameras_; }
+  [[nodiscard]] const kernels::PhotometricCorrection* corrections() const {
+    return gains_.corrections();
+  }
+  /// It changes whenever the seam maps do.
+  [[nodiscard]] std::uint64_t geometry_version() const { return geometry_version_; }
+  CameraPyramid& cameras() { return cameras_; }
+  const SeamMaps& seam_maps(Stream stream);
+  /// With the results in force. The plan must have strips, and the settings a use for them.
+  kernels::StripPictures strips(Stream stream);
+  /// The strips' second cameras less their first. At least this many planes are made.
+  const kernels::Pyramid& differences(int planes, Stream stream);
+
+  /// Of the last frame, which must have finished.
+  [[nodiscard]] std::vector<Gain> gains() const { return gains_.gains(); }
 
  private:
-  void analyse(kernels::StripPictures pictures, bool with_route, Stream stream);
-  void match(const kernels::StripPictures& pictures, Stream stream);
-  void find_route(const kernels::StripPictures& pictures, Stream stream) const;
-  void adopt();
+  [[nodiscard]] kernels::Pyramid disparities() const;
+  void start_analysis(double seconds, Stream stream);
+  void analyse(kernels::StripPictures pictures, double seconds, bool with_path, Stream stream);
+  void converge(double seconds, Stream stream);
+  void apply_stages();
+  void forget(Stream stream);
 
-  const StitchPlan& plan_;
+  std::shared_ptr<const StitchPlan> plan_;
+  StitchSettings settings_;
   bool live_ = false;
-  bool metering_;
-  int in_force_ = 0;
-  int rounds_ = 0;  ///< Of study whose findings have been put in force.
-  bool studying_ = false;
-  bool must_reset_ = true;
-  bool started_ = false;
+  bool must_forget_ = false;
+  int rounds_ = 0;  ///< Of analysis whose results have been applied, up to those of converging.
 
-  GainSolver meter_;
+  CameraPyramid cameras_;
+  CameraSet live_cameras_;
+  std::optional<StripRenderer> strip_renderer_;
+  OwnedPyramid differences_;
+  SeamMaps seam_maps_;
+  std::uint64_t geometry_version_ = 1;
+  std::uint64_t mapped_version_ = 0;
 
-  std::optional<StereoMatcher> matcher_;
-  std::array<OwnedPlane, 2> luma_;
-  OwnedPlane guesses_;
-  OwnedPlane matches_;
-  OwnedPyramid sums_;
-  std::array<OwnedPyramid, 2> disparities_;
+  // Of this frame.
+  std::optional<double> unanalysed_seconds_;
+  std::optional<kernels::StripPictures> strips_;
+  int made_differences_ = 0;
 
-  Array<float> costs_;
-  Array<float> dilated_costs_;
-  Array<std::int8_t> backpointers_;
-  std::array<Array<kernels::PathPoint>, 2> routes_;
-
-  /// Null if there is nothing to learn. Last, so that its work ends before the rest goes.
+  GainSolver gains_;
+  std::optional<ParallaxMatcher> parallax_;
+  std::optional<SeamFinder> seam_finder_;
+  /// Which of the two pictures of strips the stages are reading, if they are at work.
+  std::optional<int> analysed_picture_;
+  int picture_ = 0;
+  /// Last, so that its work ends before the rest goes.
   std::unique_ptr<kernels::SideQueue> side_queue_;
 };
 

@@ -7,47 +7,40 @@
 
 namespace seamline {
 
-/// Owns each camera's kernels::CorrectionMaps, and brings them up to date.
+/// Where the nodes that subdivide a camera's coarse ones lie in its picture, and how many they are.
+kernels::Placement placement_of(const Footprint& camera, int subdivision);
+Size node_count_of(const Footprint& camera, int subdivision);
+
+/// Each camera's distance to its seams, and its shift, as maps over its own picture.
 class SeamMaps {
  public:
   /// `plan` must outlive it.
-  SeamMaps(const StitchPlan& plan, View view, Stream stream);
+  SeamMaps(const StitchPlan& plan, Stream stream);
 
-  /// Lays the seams between the live cameras, along the route if there is one, and the shifts if
+  /// Lays the seams between the live cameras, along the path if there is one, and the shifts if
   /// there are disparities.
-  void update_geometry(const CameraSet& live, const kernels::PathPoint* path,
-                       const kernels::Pyramid& disparities, Stream stream);
+  void update(const CameraSet& live, const kernels::PathPoint* path,
+              const kernels::Pyramid& disparities, Stream stream);
 
-  /// For the geometry as it is, and this frame's strips.
-  void update_bands(const kernels::StripPictures& pictures, const kernels::Affine& from_rgb,
-                    Stream stream) const;
-
-  [[nodiscard]] std::span<const kernels::CorrectionMaps> on_host() const { return fields_; }
+  /// They have no bands, which belong to a view.
+  [[nodiscard]] std::span<const kernels::CorrectionMaps> on_host() const { return maps_; }
   /// Only their seam planes are right.
-  [[nodiscard]] const kernels::CorrectionMaps* in_back_end() const {
-    return uploaded_fields_.data();
-  }
-  [[nodiscard]] kernels::Blending blending() const;
+  [[nodiscard]] const kernels::CorrectionMaps* in_back_end() const { return uploaded_maps_.data(); }
+  [[nodiscard]] const kernels::SeamMap& seams() const { return seams_; }
 
  private:
   template <class Element>
   kernels::ConstPlaneView keep(const Grid& grid, const std::vector<Element>& values, Stream stream);
-  kernels::PlaneView make_field(const Grid& grid, int subdivision, int element_size,
-                                Backend backend);
-  template <class Step>
-  void for_each_node(kernels::PlaneView kernels::CameraNodes::* field, const Step& step,
-                     Stream stream) const;
+  kernels::PlaneView make_map(Size size, int element_size);
 
   const StitchPlan& plan_;
-  View view_;
   std::vector<OwnedPlane> planes_;
   std::vector<kernels::CameraNodes> nodes_;
-  std::vector<kernels::CorrectionMaps> fields_;
+  std::vector<kernels::CorrectionMaps> maps_;
   Array<kernels::CameraNodes> uploaded_nodes_;
   Array<kernels::Neighbour> neighbours_;
-  Array<kernels::CorrectionMaps> uploaded_fields_;
-  OwnedPyramid differences_;
-  kernels::SeamMap map_{};
+  Array<kernels::CorrectionMaps> uploaded_maps_;
+  kernels::SeamMap seams_{};
 };
 
 }  // namespace seamline

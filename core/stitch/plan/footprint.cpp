@@ -41,9 +41,12 @@ Footprint::Footprint(const Camera& camera)
   for (int node = 0; node < grid_.size(); ++node) {
     directions_.push_back(model_.direction_of(grid_.pixel_of(node)));
   }
-  edge_distances_ = signed_distances([&](const Double2& pixel) { return outline_.shows(pixel); });
+  edge_distances_ =
+      signed_distances([&](const Double2& pixel) { return outline_.shows(pixel); }, crossings_);
   if (outline_.has_include_masks()) {
-    inclusion_ = signed_distances([&](const Double2& pixel) { return outline_.includes(pixel); });
+    std::vector<Crossing> unused;
+    inclusion_ =
+        signed_distances([&](const Double2& pixel) { return outline_.includes(pixel); }, unused);
   }
   find_cone();
 }
@@ -73,8 +76,8 @@ std::vector<float> Footprint::distances_to(const std::vector<Double3>& points) c
   return distances;
 }
 
-std::vector<float> Footprint::signed_distances(
-    const std::function<bool(const Double2&)>& inside) const {
+std::vector<float> Footprint::signed_distances(const std::function<bool(const Double2&)>& inside,
+                                               std::vector<Crossing>& crossings) const {
   std::vector<char> is_inside(grid_.size());
   for (int node = 0; node < grid_.size(); ++node) {
     is_inside[node] = directions_[node] && inside(grid_.pixel_of(node));
@@ -93,6 +96,7 @@ std::vector<float> Footprint::signed_distances(
       last_inside = direction.value_or(last_inside);
     }
     edge.push_back(last_inside);
+    crossings.push_back({a, b, last_inside});
   });
 
   std::vector<float> distances = distances_to(edge);

@@ -60,12 +60,21 @@ class Footprint {
   /// The same for its include masks. Far below 0 if it has none.
   [[nodiscard]] float inclusion_at(const Double2& pixel) const;
 
+  /// Where an outline passes between two nodes.
+  struct Crossing {
+    int inside;
+    int outside;
+    Double3 direction;
+  };
+  /// Those of the edge of what the camera shows.
+  [[nodiscard]] const std::vector<Crossing>& outline_crossings() const { return crossings_; }
+
   /// For each node, the radians to the nearest of these directions; pi if there are none.
   [[nodiscard]] std::vector<float> distances_to(const std::vector<Double3>& points) const;
 
  private:
   [[nodiscard]] std::vector<float> signed_distances(
-      const std::function<bool(const Double2&)>& inside) const;
+      const std::function<bool(const Double2&)>& inside, std::vector<Crossing>& crossings) const;
   [[nodiscard]] float extrapolate(const std::vector<float>& values, const Double2& pixel) const;
   void find_cone();
 
@@ -75,6 +84,7 @@ class Footprint {
   std::vector<std::optional<Double3>> directions_;
   std::vector<float> edge_distances_;
   std::vector<float> inclusion_;
+  std::vector<Crossing> crossings_;
   Cone cone_;
 };
 

@@ -1,69 +1,48 @@
 #include "core/stitch/plan/plan.h"
 
-#include <algorithm>
-#include <bit>
+#include <utility>
 
 namespace seamline {
 
-StitchPlan::StitchPlan(const Rig& rig, const StitchSettings& settings, double output_pixel,
+StitchPlan::StitchPlan(std::shared_ptr<const Rig> shared_rig, const StitchSettings& resolved,
                        Stream stream)
-    : cameras(footprints_of(rig)),
-      parameters(settings, cameras, output_pixel),
+    : rig(std::move(shared_rig)),
+      settings(resolved),
+      backend(stream.backend()),
+      cameras(footprints_of(*rig)),
+      coverage(*rig, cameras),
+      parameters(settings, cameras, SeamParameters::detail_for(settings), backend),
       seams(cameras, parameters.feather),
+      overlaps(find_overlaps(*rig, cameras, seams, parameters.correction_radius,
+                             parameters.disparities > 0)),
       tiled_cameras(cameras, stream) {
-  if (!parameters.has_strips) return;
-  const auto overlaps =
-      find_overlaps(rig, cameras, seams, parameters.correction_radius, parameters.disparities > 0);
+  const double feather = parameters.feather;
+  parameters = parameters_with(parameters.detail);
+  if (parameters.feather != feather) seams = Seams(cameras, parameters.feather);
+  StripLayout layout(overlaps, parameters);
+  const auto lines = parameters.path_range > 0 ? layout.lay_path_lines(cameras, seams, parameters)
+                                               : std::vector<kernels::PathLine>();
+  atlas = {std::move(layout), lines, stream};
+}
+
+bool StitchPlan::suits(const StitchSettings& other) const {
+  return other.blend == settings.blend && other.seam == settings.seam &&
+         other.parallax == settings.parallax &&
+         (other.blend != Blend::feather || other.blend_width == settings.blend_width);
+}
+
+SeamParameters StitchPlan::parameters_with(SeamParameters::Detail detail) const {
   // This bounds the time and memory that the seams take, however many cameras there are.
   constexpr int most_pixels = 5 << 20;
   constexpr int longest_side = 16384;
-  const double feather = parameters.feather;
-  double coarsening = 1;
-  for (int tries = 0; tries < 20; ++tries) {
-    layout = StripLayout(overlaps, parameters);
-    if (layout.width <= longest_side && layout.height <= longest_side &&
-        layout.width * layout.height <= most_pixels) {
-      break;
+  constexpr int most_tries = 20;
+  for (int tries = 0;; ++tries) {
+    const SeamParameters tried(settings, cameras, detail, backend, std::pow(1.2, tries));
+    const StripLayout layout(overlaps, tried);
+    if (tries == most_tries || (layout.width <= longest_side && layout.height <= longest_side &&
+                                layout.width * layout.height <= most_pixels)) {
+      return tried;
     }
-    parameters = SeamParameters(settings, cameras, output_pixel, coarsening *= 1.2);
-  }
-  if (parameters.feather != feather) seams = Seams(cameras, parameters.feather);
-  if (parameters.path_range > 0) {
-    const auto laid = layout.lay_path_lines(cameras, seams, parameters);
-    line_count = static_cast<int>(laid.size());
-    lines = {laid, stream};
-  }
-  strips = {layout.strips, stream};
-  strip_of_tile_row = {layout.strip_of_tile_row, stream};
-}
-
-Tiling StitchPlan::tile_strips(Stream stream) const {
-  double detail = 0;
-  for (const Footprint& camera : cameras) {
-    detail = std::max(detail, camera.model().pixels_per_radian());
-  }
-  Tiling tiling(2 * layout.width, layout.height, tiled_cameras,
-                0.05 * std::max(detail * layout.strips[0].step.x, 1.0), stream.backend());
-  tiling.build(kernels::StripRays{atlas()}, stream);
-  return tiling;
-}
-
-OwnedPyramid::OwnedPyramid(int width, int height, int first_cell, int count, int element_size,
-                           Backend backend)
-    : view_{{}, height > 0 ? count : 0, std::countr_zero<unsigned>(first_cell)} {
-  for (int i = 0; i < view_.count; ++i) {
-    const int cell = first_cell << i;
-    planes_.emplace_back(kernels::divide_up(width, cell), height / cell, element_size, backend);
-    view_.planes[i] = view_of(planes_.back().view());
-  }
-}
-
-void OwnedPyramid::reduce(const kernels::Atlas& atlas, Stream stream) const {
-  for (int i = 1; i < view_.count; ++i) {
-    launch_over(view_.planes[i],
-                kernels::PyramidDown{atlas, view_.planes[i - 1], view_.planes[i],
-                                     view_.first_level + i - 1},
-                stream);
   }
 }
 

@@ -1,61 +1,37 @@
 #pragma once
 
 #include <bitset>
+#include <memory>
 #include <vector>
 
-#include "core/runtime/backend.h"
-#include "core/stitch/plan/strip_layout.h"
+#include "core/stitch/plan/coverage.h"
+#include "core/stitch/plan/strip_atlas.h"
 #include "core/stitch/render/tiling.h"
-#include "kernels/seam/steps.h"
 
 namespace seamline {
 
-using CameraSet = std::bitset<max_cameras>;
-
-/// All that a stitch needs which depends neither on the pictures nor on where the output looks.
+/// All that a stitch needs which depends neither on the pictures nor on any view. It never changes,
+/// so any thread may read it.
 struct StitchPlan {
-  /// `settings` are resolved, and `output_pixel` is in radians.
-  StitchPlan(const Rig& rig, const StitchSettings& settings, double output_pixel, Stream stream);
+  /// `settings` are resolved.
+  StitchPlan(std::shared_ptr<const Rig> rig, const StitchSettings& settings, Stream stream);
 
-  [[nodiscard]] kernels::Atlas atlas() const {
-    return {strips.data(), strip_of_tile_row.data(), layout.width};
-  }
+  /// True if it would be the same with these settings.
+  [[nodiscard]] bool suits(const StitchSettings& other) const;
 
-  /// Draws all the strips' first cameras, and beside them all second ones.
-  [[nodiscard]] Tiling tile_strips(Stream stream) const;
+  /// Parameters with this detail, or as near to it as leaves the strips a bounded size.
+  [[nodiscard]] SeamParameters parameters_with(SeamParameters::Detail detail) const;
 
+  std::shared_ptr<const Rig> rig;
+  StitchSettings settings;
+  Backend backend;
   std::vector<Footprint> cameras;
+  Coverage coverage;
   SeamParameters parameters;
   Seams seams;
-  StripLayout layout;
-  int line_count = 0;
-
-  // In the back end's memory.
+  std::vector<Overlap> overlaps;
+  StripAtlas atlas;
   TiledCameras tiled_cameras;
-  Array<kernels::Strip> strips;
-  Array<std::uint16_t> strip_of_tile_row;
-  Array<kernels::PathLine> lines;
 };
-
-/// Planes of cells over the first rows of a plan's atlas.
-class OwnedPyramid {
- public:
-  OwnedPyramid() = default;
-  OwnedPyramid(int width, int height, int first_cell, int count, int element_size, Backend backend);
-
-  [[nodiscard]] const kernels::Pyramid& view() const { return view_; }
-  /// Makes every later plane from the first, for elements of Float4.
-  void reduce(const kernels::Atlas& atlas, Stream stream) const;
-
- private:
-  std::vector<OwnedPlane> planes_;
-  kernels::Pyramid view_{};
-};
-
-/// Runs a step for each element of a plane.
-template <class Step>
-void launch_over(const kernels::PlaneView& plane, const Step& step, Stream stream) {
-  launch(kernels::SeamStepJob{plane.width, plane.height, 1, step}, stream);
-}
 
 }  // namespace seamline

@@ -3,34 +3,41 @@
 #include <vector>
 
 #include "core/stitch/plan/footprint.h"
-#include "kernels/warp/warp.h"
+#include "kernels/warp/blending.h"
 #include "seamline/stitcher.h"
 
 namespace seamline {
 
-/// Checks the settings, and chooses for each `standard`.
-StitchSettings resolve(StitchSettings settings, int cameras, int width, int height,
-                       Backend backend);
-
-/// How finely and how far the seams are worked on. Angles are radians, and sizes a strip's pixels.
+/// How finely and how far the seams are worked on. It depends on the cameras and the settings, and
+/// on no view. Angles are radians, and sizes a strip's pixels.
 struct SeamParameters {
+  static constexpr int band_cell = 2;
+
+  /// What the strips must be good for.
+  enum class Detail {
+    gains,   ///< A few hundred pixels across a camera.
+    pixels,  ///< The cameras' own, up to the back end's cap.
+  };
+
   /// `settings` are resolved. Strips are made `coarsening` times coarser than they would like.
   SeamParameters(const StitchSettings& settings, const std::vector<Footprint>& cameras,
-                 double output_pixel, double coarsening = 1);
+                 Detail detail, Backend backend, double coarsening = 1);
 
+  static Detail detail_for(const StitchSettings& settings);
+
+  /// A band is blended over four of its cells.
   [[nodiscard]] double first_band_width() const { return 4 * band_cell * radians_per_pixel; }
-  [[nodiscard]] double widest_band() const { return first_band_width() * (1 << band_planes) / 2; }
+  /// How many planes of bands, from the first, make a blend about this wide.
+  [[nodiscard]] int band_planes_for(double width) const;
 
-  bool has_strips;
-  bool has_band_field;
+  Detail detail;
   double radians_per_pixel;
   double correction_radius;  ///< From a seam, within which anything is measured or corrected.
+  double seam_range;         ///< As kernels::Blending has it.
 
   kernels::Mixing mixing;
-  double feather = 0;  ///< The width over which the warp itself mixes cameras.
-  int band_cell;
-  int band_planes = 0;
-  int bands = 0;  ///< As the user counts them.
+  double feather = 0;   ///< The width over which the warp of a detailed view mixes cameras.
+  int band_planes = 0;  ///< The most that any view reads.
 
   int gain_cell;
   double path_range = 0;  ///< How far a seam may move.
@@ -40,8 +47,6 @@ struct SeamParameters {
   int disparities = 0;
   int parallax_planes = 0;
   double exact_within;  ///< From a seam, within which parallax is followed in full detail.
-
-  double corrected_within = 0;  ///< From a seam, within which the warp reads a shift or bands.
 };
 
 }  // namespace seamline

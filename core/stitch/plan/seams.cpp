@@ -68,8 +68,9 @@ void spread_to_rayless_nodes(const Footprint& camera, std::vector<float>& margin
 }
 
 /// Empty if the other camera takes nothing from ours.
-std::vector<kernels::Float2> contest_against(const Footprint& ours, const Footprint& theirs,
-                                             bool wins_ties, float half_width) {
+std::vector<kernels::SeamDistance> seam_distances_between(const Footprint& ours,
+                                                          const Footprint& theirs, bool wins_ties,
+                                                          float half_width) {
   const Grid& grid = ours.grid();
   std::vector<Contest> contests(grid.size());
   for (int node = 0; node < grid.size(); ++node) {
@@ -109,7 +110,7 @@ std::vector<kernels::Float2> contest_against(const Footprint& ours, const Footpr
     }
   }
   spread_to_rayless_nodes(ours, margins);
-  std::vector<kernels::Float2> result(grid.size());
+  std::vector<kernels::SeamDistance> result(grid.size());
   for (int node = 0; node < grid.size(); ++node) {
     result[node] = {margins[node], std::max(contests[node].shared_room, -0.1F)};
   }
@@ -120,13 +121,14 @@ std::vector<kernels::Float2> contest_against(const Footprint& ours, const Footpr
 
 Seams::Seams(const std::vector<Footprint>& cameras, double width) : neighbours_(cameras.size()) {
   const int count = static_cast<int>(cameras.size());
-  std::vector<std::vector<kernels::Float2>> pairs(static_cast<std::size_t>(count) * count);
+  std::vector<std::vector<kernels::SeamDistance>> pairs(static_cast<std::size_t>(count) * count);
   kernels::parallel_for(count * count, 1, [&](int begin, int end) {
     for (int pair = begin; pair < end; ++pair) {
       const int ours = pair / count;
       const int theirs = pair % count;
       if (ours == theirs || !cameras[ours].cone().touches(cameras[theirs].cone())) continue;
-      pairs[pair] = contest_against(cameras[ours], cameras[theirs], ours < theirs, width / 2);
+      pairs[pair] =
+          seam_distances_between(cameras[ours], cameras[theirs], ours < theirs, width / 2);
     }
   });
   for (int pair = 0; pair < count * count; ++pair) {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/stitch/plan/footprint.h"
+#include "kernels/seam/seam_map.h"
 
 namespace seamline {
 
@@ -14,11 +15,9 @@ class Seams {
  public:
   struct Neighbour {
     int camera;
-    /// For each node of our grid. The x is radians from the seam, positive on our side. Our weight
-    /// is 0 from -width / 2, and the distance is stretched to get there at our edge where an
-    /// overlap is too narrow for the feather. The y is radians inside the part that either camera
-    /// may have.
-    std::vector<kernels::Float2> contest;
+    /// For each node of our grid. Our weight is 0 from -width / 2 to the seam, and that distance is
+    /// stretched to get there at our edge where an overlap is too narrow for the feather.
+    std::vector<kernels::SeamDistance> seam_distances;
   };
 
   /// `width` is the radians to feather over.

@@ -8,9 +8,9 @@
 namespace seamline {
 namespace {
 
-using kernels::Float2;
 using kernels::PathLine;
 using kernels::pi;
+using kernels::SeamDistance;
 using kernels::Strip;
 
 int round_up(double value, int step) { return static_cast<int>(std::ceil(value / step)) * step; }
@@ -41,15 +41,17 @@ struct Spot {
 void add_spots(const Footprint& ours, const std::vector<Seams::Neighbour>& neighbours, int theirs,
                double correction_radius, const kernels::Axes& frame, std::vector<Spot>& spots) {
   const double step = ours.grid().step / ours.model().pixels_per_radian();
-  const auto& contest = std::ranges::find(neighbours, theirs, &Seams::Neighbour::camera)->contest;
+  const auto& nodes =
+      std::ranges::find(neighbours, theirs, &Seams::Neighbour::camera)->seam_distances;
   for (int node = 0; node < ours.grid().size(); ++node) {
-    const auto [margin, room] = contest[node];
+    const auto [margin, room] = nodes[node];
     const auto& direction = ours.direction_of(node);
     if (!direction || margin < 0 || margin > correction_radius || room < -std::min(step, 0.09))
       continue;
     double others = pi;
     for (const Seams::Neighbour& neighbour : neighbours) {
-      if (neighbour.camera != theirs) others = std::min<double>(others, neighbour.contest[node].x);
+      if (neighbour.camera != theirs)
+        others = std::min<double>(others, neighbour.seam_distances[node].to_seam);
     }
     if (others < -correction_radius / 2) continue;
     const Double3 local = frame.to_local(*direction);
@@ -99,21 +101,22 @@ Overlap overlap_of(const std::vector<Spot>& run, const kernels::Axes& frame, dou
           .sideways = seam.most.x - seam.least.x > seam.most.y - seam.least.y};
 }
 
-/// From the atlas's own coordinates.
-/// Finds the fixed seam on a line of cells, and the room beside it. `contests` has each cell's.
-void find_offsets(const std::vector<Float2>& contests, const SeamParameters& parameters, int& home,
-                  PathLine& line) {
-  const int count = static_cast<int>(contests.size());
+/// Finds the fixed seam on a line of cells, and the room beside it. `distances` has each cell's.
+void find_offsets(const std::vector<SeamDistance>& distances, const SeamParameters& parameters,
+                  int& home, PathLine& line) {
+  const int count = static_cast<int>(distances.size());
   const int most =
       static_cast<int>(parameters.path_range / (kernels::path_cell * parameters.radians_per_pixel));
   const auto is_free = [&](int i) {
-    return i >= 0 && i < count && contests[i].y > parameters.edge_margin;
+    return i >= 0 && i < count && distances[i].to_overlap_edge > parameters.edge_margin;
   };
   const double cell = kernels::path_cell * parameters.radians_per_pixel;
   for (int i = 0; i + 1 < count; ++i) {
-    const float rise = contests[i + 1].x - contests[i].x;
-    if ((contests[i].x < 0) == (contests[i + 1].x < 0) || !is_free(i) || !is_free(i + 1)) continue;
-    const int at = std::abs(contests[i].x) < std::abs(contests[i + 1].x) ? i : i + 1;
+    const float rise = distances[i + 1].to_seam - distances[i].to_seam;
+    if ((distances[i].to_seam < 0) == (distances[i + 1].to_seam < 0) || !is_free(i) ||
+        !is_free(i + 1))
+      continue;
+    const int at = std::abs(distances[i].to_seam) < std::abs(distances[i + 1].to_seam) ? i : i + 1;
     int before = 0;
     int after = 0;
     while (before < most && is_free(at - before - 1)) ++before;
@@ -157,7 +160,7 @@ std::vector<Overlap> find_overlaps(const Rig& rig, const std::vector<Footprint>&
 
 StripLayout::StripLayout(const std::vector<Overlap>& overlaps, const SeamParameters& parameters) {
   const int alignment =
-      std::max({kernels::tile_height, parameters.band_cell << parameters.band_planes >> 1,
+      std::max({kernels::tile_height, SeamParameters::band_cell << parameters.band_planes >> 1,
                 1 << parameters.parallax_planes});
   // The matcher leaves out a border as wide as its search, which the halves of a disparity shorten.
   const int border = parameters.disparities > 0 ? 6 : 0;
@@ -206,18 +209,18 @@ std::vector<PathLine> StripLayout::lay_path_lines(const std::vector<Footprint>& 
                  {index, 0, 0, kernels::home_offset, kernels::home_offset, 0});
   }
   // A margin is true only on its camera's own side.
-  const auto contest_at = [&](const Strip& strip, int column, int row) {
+  const auto distance_at = [&](const Strip& strip, int column, int row) {
     const auto direction = strip.direction_at(Double2{column + 0.5, row + 0.5} * path_cell);
-    Float2 contest{0, -1};
-    for (int side = 0; side < 2 && direction && contest.x <= 0; ++side) {
+    SeamDistance distance{0, -1};
+    for (int side = 0; side < 2 && direction && distance.to_seam <= 0; ++side) {
       const Footprint& camera = cameras[strip.cameras[side]];
       const auto pixel = camera.model().pixel_of(*direction);
-      if (!pixel || !camera.outline().shows(*pixel)) return Float2{0, -1};
-      contest = camera.grid().interpolate(
-          seams.neighbour(strip.cameras[side], strip.cameras[1 - side])->contest, *pixel);
-      if (side == 1) contest.x = -contest.x;
+      if (!pixel || !camera.outline().shows(*pixel)) return SeamDistance{0, -1};
+      distance = camera.grid().interpolate(
+          seams.neighbour(strip.cameras[side], strip.cameras[1 - side])->seam_distances, *pixel);
+      if (side == 1) distance.to_seam = -distance.to_seam;
     }
-    return contest;
+    return distance;
   };
   kernels::parallel_for(static_cast<int>(lines.size()), 16, [&](int begin, int end) {
     for (int i = begin; i < end; ++i) {
@@ -225,13 +228,13 @@ std::vector<PathLine> StripLayout::lay_path_lines(const std::vector<Footprint>& 
       const Strip& strip = strips[line.strip];
       const int along = i - strip.first_line;
       const int top = strip.top / path_cell;
-      std::vector<Float2> contests((strip.sideways ? strip.rows : width) / path_cell);
-      for (int j = 0; j < std::ssize(contests); ++j) {
-        contests[j] =
-            strip.sideways ? contest_at(strip, along, top + j) : contest_at(strip, j, top + along);
+      std::vector<SeamDistance> distances((strip.sideways ? strip.rows : width) / path_cell);
+      for (int j = 0; j < std::ssize(distances); ++j) {
+        distances[j] = strip.sideways ? distance_at(strip, along, top + j)
+                                      : distance_at(strip, j, top + along);
       }
-      int home = static_cast<int>(contests.size() / 2);
-      find_offsets(contests, parameters, home, line);
+      int home = static_cast<int>(distances.size() / 2);
+      find_offsets(distances, parameters, home, line);
       line.column = strip.sideways ? along : home;
       line.row = top + (strip.sideways ? home : along);
     }

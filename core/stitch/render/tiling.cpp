@@ -14,13 +14,32 @@ TiledCameras::TiledCameras(const std::vector<Footprint>& cameras, Stream stream)
     const Outline& outline = camera.outline();
     tiled.push_back({camera.model().geometry(),
                      outline.view(keep(outline.excluded()), keep(outline.edges())), camera.cone()});
+    pixels_per_radian_ = std::max(pixels_per_radian_, camera.model().pixels_per_radian());
+    // A biquadratic's error grows with the cube of a tile's size, so it fails in tiles that are
+    // wider than about this. A lens bends the most at its rim, which the margin allows for.
+    const double tile = 1.2 / std::cbrt(camera.model().pixels_per_radian());
+    const double solid_angle =
+        2 * kernels::pi * (1 - std::cos(std::min(camera.cone().radius + tile, kernels::pi)));
+    most_bent_tiles_ += static_cast<int>(std::min(solid_angle / (tile * tile / 2), 1e5));
+    // Overlaps begin at outlines.
+    for (const Footprint::Crossing& crossing : camera.outline_crossings()) {
+      const auto sees = [&](const Footprint& other) {
+        if (&other == &camera) return true;
+        if (!other.cone().touches({crossing.direction, 0})) return false;
+        const auto pixel = other.model().pixel_of(crossing.direction);
+        return pixel && other.edge_distance_at(*pixel) > -0.02;
+      };
+      deepest_overlap_ = std::max<int>(deepest_overlap_, std::ranges::count_if(cameras, sees));
+    }
   }
   cameras_ = {tiled, stream};
 }
 
 Tiling::Tiling(int width, int height, const TiledCameras& cameras, double tolerance,
                Backend backend)
-    : used_(1, backend),
+    : cameras_(&cameras),
+      used_(1, backend),
+      report_(1, backend),
       job_{.cameras = cameras.data(),
            .camera_count = cameras.size(),
            .tolerance = tolerance,
@@ -30,37 +49,63 @@ Tiling::Tiling(int width, int height, const TiledCameras& cameras, double tolera
   // Enough for most rigs, which then need one pass. Small pictures bend the most within a tile.
   const int tiles = job_.columns * job_.rows;
   const int few = std::min(tiles * cameras.size(), 1024);
-  make_room({tiles * std::min(cameras.size() - 1, 2), tiles / 2 + 4 * few, few}, backend);
+  reserve({tiles * std::min(cameras.size() - 1, 2), tiles / 2 + 4 * few, few}, backend);
+}
+
+kernels::TileCounts Tiling::room_for_any_look() const {
+  const int tiles = job_.columns * job_.rows;
+  const int cameras = cameras_->size();
+  const int depth = cameras_->deepest_overlap();
+  // Few tiles can be so large that they touch cameras which do not overlap.
+  constexpr int large_tiles = 512;
+  const int patches = std::min(tiles * cameras, tiles * (depth + 1) + large_tiles * cameras);
+  // Tables are for tiles that are large in a camera, and for lines where a projection breaks off.
+  const int tables = cameras_->most_bent_tiles() + 3 * (job_.columns + job_.rows) * depth;
+  return {std::min(patches, tiles * (cameras - 1)), patches, std::min(patches, tables)};
+}
+
+void Tiling::queue(const kernels::PixelToRay& rays, Stream stream) {
+  dispatch(stream, [&](auto target) { run(job_, rays, target); });
+  copy_bytes(job_.used, report_.data(), sizeof(kernels::TileCounts), stream);
 }
 
 void Tiling::build(const kernels::PixelToRay& rays, Stream stream) {
   while (true) {
-    const kernels::TileCounts used =
-        dispatch(stream, [&](auto target) { return run(job_, rays, target); });
-    const kernels::TileCounts& room = job_.room;
-    if (used.fit_in(room)) return;
-    // With some to spare, so that a view that turns does not allocate at every frame.
+    queue(rays, stream);
+    stream.wait();
+    if (!needs_room()) return;
     const auto enough = [](int needed, int had) {
       return needed > had ? needed + needed / 2 : had;
     };
-    make_room({enough(used.later_patches, room.later_patches), enough(used.traces, room.traces),
-               enough(used.tables, room.tables)},
-              stream.backend());
+    const auto [later_patches, traces, tables] = used();
+    reserve({enough(later_patches, job_.room.later_patches), enough(traces, job_.room.traces),
+             enough(tables, job_.room.tables)},
+            stream.backend());
   }
 }
 
-void Tiling::make_room(const kernels::TileCounts& room, Backend backend) {
-  job_.patches =
-      patches_.grow_to(std::size_t{1} * job_.columns * job_.rows + room.later_patches, backend);
-  job_.traces = traces_.grow_to(room.traces, backend);
-  job_.coverages = coverages_.grow_to(room.traces, backend);
-  job_.tables = tables_.grow_to(room.tables, backend);
-  job_.room = room;
+void Tiling::rebuild(const kernels::PixelToRay& rays, Stream stream) {
+  if (stream.backend() == Backend::cpu || needs_room()) {
+    build(rays, stream);
+  } else {
+    queue(rays, stream);
+  }
+}
+
+void Tiling::reserve(const kernels::TileCounts& room, Backend backend) {
+  job_.room = {std::max(room.later_patches, job_.room.later_patches),
+               std::max(room.traces, job_.room.traces), std::max(room.tables, job_.room.tables)};
+  job_.patches = patches_.grow_to(
+      std::size_t{1} * job_.columns * job_.rows + job_.room.later_patches, backend);
+  job_.traces = traces_.grow_to(job_.room.traces, backend);
+  job_.coverages = coverages_.grow_to(job_.room.traces, backend);
+  job_.tables = tables_.grow_to(job_.room.tables, backend);
 }
 
 Tiling tile_panorama(const kernels::Panorama& panorama, const TiledCameras& cameras,
                      Stream stream) {
   Tiling tiling(panorama.width, panorama.height, cameras, 0.03, stream.backend());
+  if (stream.backend() == Backend::cuda) tiling.reserve(tiling.room_for_any_look(), Backend::cuda);
   tiling.build(kernels::PanoramaRays{panorama}, stream);
   return tiling;
 }

@@ -28,11 +28,14 @@ std::uint32_t seen_in_row(const kernels::Tiles& tiles, int column, int y) {
 using Worth = std::function<double(int width, int height)>;
 
 /// Each covered rectangle that cannot grow is found once, at its bottom row: from how many covered
-/// pixels stand above each of that row's.
-Box best_covered(const kernels::Tiles& tiles, int width, int height, const Worth& worth) {
+/// pixels stand above each of that row's. In a picture that `wraps`, the rows go round twice, and
+/// the rectangle may end past `width`.
+Box best_covered(const kernels::Tiles& tiles, int width, int height, bool wraps,
+                 const Worth& worth) {
+  const int columns = wraps ? 2 * width : width;
   Box best;
   double most = 0;
-  std::vector<int> heights(width + 1);
+  std::vector<int> heights(columns + 1);
   std::vector<int> rising;  // Columns, each higher than the one before.
   for (int y = 0; y < height; ++y) {
     std::uint32_t seen = 0;
@@ -41,16 +44,18 @@ Box best_covered(const kernels::Tiles& tiles, int width, int height, const Worth
       if (bit == 0) seen = seen_in_row(tiles, x / kernels::tile_width, y);
       heights[x] = (seen >> bit & 1) != 0 ? heights[x] + 1 : 0;
     }
+    if (wraps) std::copy_n(heights.begin(), width, heights.begin() + width);
     rising.clear();
-    for (int x = 0; x <= width; ++x) {
+    for (int x = 0; x <= columns; ++x) {
       while (!rising.empty() && heights[rising.back()] >= heights[x]) {
         const int tall = heights[rising.back()];
         rising.pop_back();
         if (tall == heights[x]) continue;
         const int left = rising.empty() ? 0 : rising.back() + 1;
-        if (const double value = worth(x - left, tall); value > most) {
+        const int right = std::min(x, left + width);
+        if (const double value = worth(right - left, tall); left < width && value > most) {
           most = value;
-          best = {1.0 * left, y + 1.0 - tall, 1.0 * x, y + 1.0};
+          best = {1.0 * left, y + 1.0 - tall, 1.0 * right, y + 1.0};
         }
       }
       rising.push_back(x);
@@ -69,9 +74,9 @@ std::optional<Box> covered_crop(const Output& output, const Look& look, const Ti
   // As a crop, so that the search sees just the output's picture, whatever the rounding.
   Output searched = output;
   searched.crop = {0, 0, 1.0 * output.width, 1.0 * output.height};
-  const Tiling tiling =
-      tile_panorama(framed_panorama(searched, look, width, height), cameras, Stream::cpu());
-  const Box found = best_covered(tiling.tiles(), width, height, worth);
+  const kernels::Panorama panorama = framed_panorama(searched, look, width, height);
+  const Tiling tiling = tile_panorama(panorama, cameras, Stream::cpu());
+  const Box found = best_covered(tiling.tiles(), width, height, meets_itself(panorama), worth);
   if (found.right - found.left == width && found.bottom - found.top == height) return std::nullopt;
 
   // The pixels of another size lie between these, so a camera's edge gets one to spare.

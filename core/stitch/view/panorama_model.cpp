@@ -52,7 +52,7 @@ kernels::Panorama panorama_of(const Output& output, int width, int height) {
   const Projection projection = projection_named(output.projection);
   kernels::Double2 step{};
   if (is_cube(projection)) {
-    const double face = projection == Projection::eac ? kernels::pi / 2 : 2;
+    const double face = face_side(projection);
     step = {3 * face / width, 2 * face / height};
   } else {
     step.x = 2 * radius_at(lens_of(projection), kernels::radians(output.fov) / 2) / width;
@@ -97,6 +97,14 @@ void check_look(const Output& output, const Look& look) {
 
 kernels::Panorama framed_panorama(Output output, const Look& look, int width, int height) {
   if (look.fov != 0) output.fov = look.fov;
+  // Such a crop is the middle of a picture that is turned towards it.
+  double crop_yaw = 0;
+  if (output.crop && output.crop->right > output.width) {
+    const double shift = (output.crop->left + output.crop->right - output.width) / 2;
+    output.crop->left -= shift;
+    output.crop->right -= shift;
+    crop_yaw = 360 * shift / output.width;
+  }
   kernels::Panorama panorama =
       output.crop
           ? cropped(panorama_of(output, output.width, output.height), *output.crop, width, height)
@@ -106,6 +114,7 @@ kernels::Panorama framed_panorama(Output output, const Look& look, int width, in
   if (rotation.yaw != 0 || rotation.pitch != 0 || rotation.roll != 0) {
     panorama.axes = axes_of(rotation);
   }
+  if (crop_yaw != 0) panorama.axes = to_world(panorama.axes, axes_of({crop_yaw}));
   return panorama;
 }
 
@@ -121,6 +130,26 @@ double typical_pixel(const kernels::Panorama& panorama) {
   const kernels::LensModel lens = lens_of(panorama.projection);
   const double out = panorama.step.x * panorama.width / 6;
   return angle_at(lens, out + panorama.step.x) - angle_at(lens, out);
+}
+
+kernels::Cone cone_around(const kernels::Panorama& panorama) {
+  const kernels::Double2 middle{(panorama.width - 1) / 2.0, (panorama.height - 1) / 2.0};
+  const auto axis = panorama.direction_of(middle);
+  if (!axis || is_cube(panorama.projection)) return {};
+  double radius = 0;
+  for (const double down : {0.0, middle.y, 2 * middle.y}) {
+    for (const double across : {0.0, middle.x, 2 * middle.x}) {
+      const auto direction = panorama.direction_of({across, down});
+      radius = std::max(radius, direction ? angle_between(*axis, *direction) : kernels::pi);
+    }
+  }
+  // In a wider picture, the furthest point need not be one of those.
+  return radius < kernels::radians(70) ? kernels::Cone{*axis, 1.1 * radius} : kernels::Cone{};
+}
+
+bool meets_itself(const kernels::Panorama& panorama) {
+  return goes_round(panorama.projection) &&
+         std::abs(panorama.step.x * panorama.width - 2 * kernels::pi) <= panorama.step.x / 2;
 }
 
 bool shows_whole_sphere(const Rig& rig, const Framing& framing, int width, int height) {

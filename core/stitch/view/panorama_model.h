@@ -1,6 +1,7 @@
 // The geometry of the output: its projection, its crop and where it looks, at some size.
 #pragma once
 
+#include "kernels/geometry/camera.h"
 #include "kernels/geometry/projection.h"
 #include "seamline/stitcher.h"
 
@@ -20,6 +21,7 @@ Output framed_output(const Rig& rig, const Framing& framing);
 void check_look(const Output& output, const Look& look);
 
 /// As panorama_of(), but it looks as told, and shows as much of the crop as fits its shape.
+/// The crop of a picture that meets itself may go on past the right edge.
 kernels::Panorama framed_panorama(Output output, const Look& look, int width, int height);
 
 /// True if a picture of this size shows all of a crop, but for rounding.
@@ -28,6 +30,12 @@ bool has_shape_of(const Box& crop, int width, int height);
 /// Radians for each pixel, a third of the way from the middle to the side. A wide flat picture
 /// has coarser pixels than that in its middle, and finer ones in most of its area.
 double typical_pixel(const kernels::Panorama& panorama);
+
+/// Holds all that the picture shows. It is the whole sphere unless the picture is narrow.
+kernels::Cone cone_around(const kernels::Panorama& panorama);
+
+/// True if its left edge is its right.
+bool meets_itself(const kernels::Panorama& panorama);
 
 /// True for what players take as 360 video: equirectangular, from pole to pole and all round.
 bool shows_whole_sphere(const Rig& rig, const Framing& framing, int width, int height);

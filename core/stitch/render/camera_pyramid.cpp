@@ -1,0 +1,141 @@
+#include "core/stitch/render/camera_pyramid.h"
+
+#include <algorithm>
+
+#include "core/image/frame_layout.h"
+
+namespace seamline {
+namespace {
+
+/// A picture is shrunk once it has all but this much of the next whole factor's detail.
+constexpr double near_enough = 0.25;
+
+int channels_in(const kernels::PlaneElements& elements, int plane) {
+  return plane == 0 ? elements.first_channels : elements.chroma_channels;
+}
+
+}  // namespace
+
+CameraPyramid::CameraPyramid(const StitchPlan& plan)
+    : plan_(plan), inputs_(plan.rig->input_count()) {}
+
+void CameraPyramid::set_frames(Inputs inputs) {
+  frames_.assign(inputs.begin(), inputs.end());
+  for (int i = 0; i < std::ssize(inputs); ++i) {
+    if (const auto& frame = inputs[i]; frame && frame->format != inputs_[i].format) {
+      inputs_[i] = levels_for(i, *frame);
+    }
+    for (Level& level : inputs_[i].levels) level.is_made = level.is_frame();
+  }
+}
+
+CameraPyramid::Input CameraPyramid::levels_for(int input, const ConstFrame& frame) const {
+  const FrameFormat& format = frame.format;
+  Input made{format, {HUGE_VAL, HUGE_VAL}};
+  Double2& detail = made.pixels_per_radian;
+  for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
+    const Camera& camera = plan_.rig->cameras[i];
+    if (camera.input != input) continue;
+    const double own = plan_.cameras[i].model().pixels_per_radian();
+    detail = {std::min(detail.x, own * format.width / camera.width),
+              std::min(detail.y, own * format.height / camera.height)};
+  }
+  const auto factor_along = [&](double along, int factor) {
+    return static_cast<int>(factor * std::min(along / std::min(detail.x, detail.y), 16.0) +
+                            near_enough);
+  };
+
+  const kernels::WarpSource source = source_of(frame);
+  const kernels::PlaneElements elements = elements_of(source.layout);
+  constexpr int least_side = 8;
+  std::vector<std::size_t> offsets{0};
+  for (int i = 0; i < std::ssize(factors); ++i) {
+    Level level =
+        i < direct_levels
+            ? Level{factor_along(detail.x, factors[i]), factor_along(detail.y, factors[i])}
+            : Level{2 * made.levels[i - 2].across, 2 * made.levels[i - 2].down};
+    if (level.across * least_side > format.width || level.down * least_side > format.height) break;
+    for (int p = 0; p <= elements.chroma_planes && !level.is_frame(); ++p) {
+      constexpr std::size_t alignment = kernels::allocation_alignment;
+      constexpr int row_alignment = 128;
+      kernels::PlaneView& plane = level.planes[p];
+      plane.width = kernels::divide_up(source.planes[p].view.width, level.across);
+      plane.height = kernels::divide_up(source.planes[p].view.height, level.down);
+      const int row_bytes = plane.width * channels_in(elements, p) * elements.channel_bytes;
+      plane.stride = kernels::divide_up(row_bytes, row_alignment) * row_alignment;
+      const auto bytes = static_cast<std::size_t>(plane.stride * plane.height);
+      offsets.push_back(offsets.back() + kernels::divide_up(bytes, alignment) * alignment);
+    }
+    made.levels.push_back(level);
+  }
+  made.memory = Buffer(offsets.back(), plan_.backend);
+  auto offset = offsets.begin();
+  for (Level& level : made.levels) {
+    for (kernels::PlaneView& plane : level.planes) {
+      if (plane.width > 0) plane.data = made.memory.data() + *offset++;
+    }
+  }
+  return made;
+}
+
+/// -1 for the frame itself.
+int CameraPyramid::level_for(int input, double radians_per_pixel) const {
+  const Double2 excess = inputs_[input].pixels_per_radian * radians_per_pixel;
+  const std::vector<Level>& levels = inputs_[input].levels;
+  int level = static_cast<int>(levels.size()) - 1;
+  while (level >= 0 && (levels[level].across > std::max(excess.x + near_enough, 1.0) ||
+                        levels[level].down > std::max(excess.y + near_enough, 1.0))) {
+    --level;
+  }
+  return level;
+}
+
+kernels::WarpSource CameraPyramid::source_at(int input, int level) const {
+  kernels::WarpSource source = source_of(frames_[input].value_or(ConstFrame{}));
+  if (level < 0 || inputs_[input].levels[level].is_frame()) return source;
+  const Level& shrunk = inputs_[input].levels[level];
+  const kernels::Placement shrink{{1.0F / shrunk.across, 1.0F / shrunk.down}, {0, 0}};
+  for (int p = 0; p <= elements_of(source.layout).chroma_planes; ++p) {
+    const kernels::Placement whole = source.planes[p].placement;
+    source.planes[p] = {shrunk.planes[p], {shrink(whole.scale), shrink(whole.offset)}};
+  }
+  return source;
+}
+
+void CameraPyramid::add_shrinking(int input, int level) {
+  Level& made = inputs_[input].levels[level];
+  const bool is_direct = level < direct_levels;
+  const kernels::WarpSource from = source_at(input, is_direct ? -1 : level - 2);
+  const kernels::PlaneElements elements = elements_of(from.layout);
+  for (int p = 0; p <= elements.chroma_planes; ++p) {
+    shrinking_.push_back({from.planes[p].view, made.planes[p], is_direct ? made.across : 2,
+                          is_direct ? made.down : 2, channels_in(elements, p),
+                          elements.channel_bytes});
+  }
+  made.is_made = true;
+}
+
+WarpSources CameraPyramid::sources_for(double radians_per_pixel, Stream stream) {
+  std::array<int, max_cameras> wanted{};
+  for (int input = 0; input < std::ssize(frames_); ++input) {
+    wanted[input] = frames_[input] ? level_for(input, radians_per_pixel) : -1;
+  }
+  for (int level = 0; level < std::ssize(factors); ++level) {
+    shrinking_.clear();
+    for (int input = 0; input < std::ssize(frames_); ++input) {
+      const int above = wanted[input] - level;
+      const bool is_needed =
+          above == 0 || (above > 0 && above % 2 == 0 && level + 2 >= direct_levels);
+      if (is_needed && !inputs_[input].levels[level].is_made) add_shrinking(input, level);
+    }
+    launch(kernels::ShrinkJob{shrinking_}, stream);
+  }
+  WarpSources sources{};
+  for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
+    const int input = plan_.rig->cameras[i].input;
+    if (frames_[input]) sources[i] = source_at(input, wanted[input]);
+  }
+  return sources;
+}
+
+}  // namespace seamline

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/stitch/plan/plan.h"
+#include "kernels/warp/shrink.h"
+
+namespace seamline {
+
+/// A frame for each of the rig's inputs.
+using Inputs = std::span<const std::optional<ConstFrame>>;
+using WarpSources = std::array<kernels::WarpSource, max_cameras>;
+
+/// The cameras' frames at smaller sizes, for all who read them, so that none aliases.
+///
+/// It has two levels for each octave, which shrink by 2, 3, 4, 6, 8 and so on. A level is made when
+/// it is first asked for in a frame, and always in the same way, whoever asks.
+class CameraPyramid {
+ public:
+  /// `plan` must outlive it.
+  explicit CameraPyramid(const StitchPlan& plan);
+
+  /// Allocates only for an input whose format is new.
+  void set_frames(Inputs inputs);
+  [[nodiscard]] Inputs frames() const { return frames_; }
+
+  /// By camera, the coarsest level whose pixels are not much larger than this. It has no maps.
+  WarpSources sources_for(double radians_per_pixel, Stream stream);
+
+ private:
+  static constexpr std::array factors{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128};
+  /// These are made from the frame. Each later one is half of the one two before it.
+  static constexpr int direct_levels = 4;
+
+  struct Level {
+    int across;  ///< The two factors differ where pixels are not square.
+    int down;
+    std::array<kernels::PlaneView, 3> planes;
+    bool is_made = false;
+
+    [[nodiscard]] bool is_frame() const { return across == 1 && down == 1; }
+  };
+  struct Input {
+    FrameFormat format;
+    Double2 pixels_per_radian{};
+    std::vector<Level> levels;
+    Buffer memory;
+  };
+
+  [[nodiscard]] Input levels_for(int input, const ConstFrame& frame) const;
+  [[nodiscard]] int level_for(int input, double radians_per_pixel) const;
+  [[nodiscard]] kernels::WarpSource source_at(int input, int level) const;
+  void add_shrinking(int input, int level);
+
+  const StitchPlan& plan_;
+  std::vector<std::optional<ConstFrame>> frames_;
+  std::vector<Input> inputs_;
+  std::vector<kernels::Shrinking> shrinking_;
+};
+
+}  // namespace seamline

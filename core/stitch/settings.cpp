@@ -1,0 +1,48 @@
+#include "core/stitch/settings.h"
+
+#include "core/runtime/arguments.h"
+
+namespace seamline {
+namespace {
+
+template <class Choice>
+void choose(Choice& setting, Choice best) {
+  if (setting == Choice::standard) setting = best;
+}
+
+}  // namespace
+
+void check_settings(const StitchSettings& settings, int cameras) {
+  if (!(settings.blend_width >= 0 && settings.blend_width <= 180)) {
+    refuse("The blend width must be from 0 to 180 degrees");
+  }
+  if (settings.bands < 0 || settings.bands > max_bands) {
+    refuse("The number of bands must be from 0 to " + std::to_string(max_bands));
+  }
+  if (settings.exposure_reference < -1 || settings.exposure_reference >= cameras) {
+    refuse("The exposure reference is camera " + std::to_string(settings.exposure_reference) +
+           ", and the rig's last is " + std::to_string(cameras - 1));
+  }
+}
+
+StitchSettings resolve(StitchSettings settings, int cameras, Backend backend) {
+  check_settings(settings, cameras);
+  const bool gpu = backend == Backend::cuda;
+  choose(settings.blend, gpu ? Blend::multiband : Blend::feather);
+  choose(settings.exposure, Exposure::automatic);
+  choose(settings.seam, gpu ? Seam::adaptive : Seam::fixed);
+  choose(settings.parallax, gpu ? Parallax::automatic : Parallax::off);
+  if (settings.blend == Blend::feather && settings.blend_width == 0) settings.blend_width = 10;
+  settings.interpolation = Interpolation::standard;
+  settings.view = View::panorama;
+  return settings;
+}
+
+Interpolation resolve(Interpolation interpolation, Size size, Backend backend) {
+  const bool small = std::int64_t{size.width} * size.height <= 2048 * 1080;
+  choose(interpolation,
+         backend == Backend::cuda || small ? Interpolation::bicubic : Interpolation::bilinear);
+  return interpolation;
+}
+
+}  // namespace seamline

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "core/stitch/view/band_maps.h"
+#include "core/stitch/view/keep_inside.h"
+
+namespace seamline {
+
+class ViewRenderer;
+
+struct ViewTarget {
+  ViewRenderer* view;
+  Frame output;
+};
+
+/// Draws views of one set of frames, and has the analysis learn from those if they have a time. The
+/// views must be made for the analysis's plan. With CUDA it only queues the work.
+void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
+                std::span<const ViewTarget> targets, Stream stream);
+
+/// A projection, a look and a size, drawn straight from the cameras. It owns its tiles and its band
+/// maps, and only reads the analysis.
+class ViewRenderer {
+ public:
+  /// `output` is cropped_output() of the framing, as it was when the crop was chosen.
+  ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSettings& settings, Output output,
+               Stream stream);
+
+  /// From the next frame on. Throws, and keeps the old look, if the projection cannot have it.
+  void steer(const Look& look, bool keep_inside);
+
+  // These four never change, so any thread may call them.
+  [[nodiscard]] const std::shared_ptr<const StitchPlan>& plan() const { return plan_; }
+  [[nodiscard]] const Output& output() const { return output_; }
+  [[nodiscard]] Size size() const { return size_; }
+  [[nodiscard]] View view() const { return view_; }
+
+  /// Where the last frame looked. Its field of view is never 0.
+  [[nodiscard]] Look drawn_look() const;
+  /// The analysis's, with this view's own choices and the blend's width and bands as it looks now.
+  [[nodiscard]] StitchSettings settings_in_force(const StitchSettings& analysis) const;
+
+ private:
+  friend void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
+                         std::span<const ViewTarget> targets, Stream stream);
+
+  [[nodiscard]] ViewBlend blend_for(const StitchSettings& analysis) const;
+  void check_output(const Frame& output) const;
+  void start_turning(const CameraSet& live, Stream stream);
+  void add_shown_directions(std::optional<kernels::ShownDirections>& shown) const;
+  void draw(RigAnalysis& analysis, const ViewBlend& blend, const BandMaps& bands,
+            const Frame& output, Stream stream);
+
+  std::shared_ptr<const StitchPlan> plan_;
+  Output output_;
+  Size size_;
+  View view_;
+  Interpolation interpolation_;
+  Look look_;
+  bool keep_inside_;
+  InsideKeeper keeper_;
+
+  kernels::Panorama panorama_;
+  Look drawn_look_;
+  bool is_tiled_ = true;  ///< For those two.
+  TileRenderer tiles_;
+  BandMaps band_maps_;
+  /// The version of the seams and the blend that the tiles are culled for.
+  std::optional<std::tuple<std::uint64_t, float, double>> culled_for_;
+  /// A GPU lays the tiles on it, while the main stream makes the strips. Last, as it uses the rest.
+  std::unique_ptr<kernels::SideQueue> side_queue_;
+  bool is_turning_ = false;
+};
+
+}  // namespace seamline
