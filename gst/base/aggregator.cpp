@@ -1,5 +1,7 @@
 #include "gst/base/aggregator.h"
 
+#include <vector>
+
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
 #include "gst/memory/pools.h"
@@ -81,21 +83,29 @@ GstFlowReturn finish_buffer(GstAggregator* element, GstBuffer* buffer) {
   return flow;
 }
 
+/// The sink pads, and then any source pads that were requested.
+std::vector<Owned<GstPad>> children_of(GstChildProxy* proxy) {
+  std::vector<Owned<GstPad>> pads;
+  GST_OBJECT_LOCK(proxy);
+  for (const GList* list : {GST_ELEMENT(proxy)->sinkpads, GST_ELEMENT(proxy)->srcpads}) {
+    for (const GList* item = list; item != nullptr; item = item->next) {
+      if (g_strcmp0(GST_PAD_NAME(item->data), "src") != 0)
+        pads.emplace_back(GST_PAD(gst_object_ref(item->data)));
+    }
+  }
+  GST_OBJECT_UNLOCK(proxy);
+  return pads;
+}
+
 /// GstChildProxy, for `sink_1::property=value`.
-void expose_sink_pads(gpointer interface, gpointer /*data*/) {
+void expose_pads(gpointer interface, gpointer /*data*/) {
   auto* proxy = static_cast<GstChildProxyInterface*>(interface);
   proxy->get_child_by_index = [](GstChildProxy* element, guint index) {
-    GST_OBJECT_LOCK(element);
-    auto* pad = static_cast<GObject*>(g_list_nth_data(GST_ELEMENT(element)->sinkpads, index));
-    if (pad != nullptr) gst_object_ref(pad);
-    GST_OBJECT_UNLOCK(element);
-    return pad;
+    auto pads = children_of(element);
+    return index < pads.size() ? G_OBJECT(pads[index].release()) : nullptr;
   };
   proxy->get_children_count = [](GstChildProxy* element) {
-    GST_OBJECT_LOCK(element);
-    const guint count = GST_ELEMENT(element)->numsinkpads;
-    GST_OBJECT_UNLOCK(element);
-    return count;
+    return static_cast<guint>(children_of(element).size());
   };
 }
 
@@ -152,7 +162,7 @@ void instance_init(GTypeInstance* instance, gpointer /*klass*/) {
   auto* self = reinterpret_cast<AcceleratedAggregator*>(instance);
   self->accelerator = new Accelerator(GST_ELEMENT(instance));
   self->clock = new LiveClock(GST_ELEMENT(instance));
-  self->qos = new Qos(GST_AGGREGATOR(instance), *self->clock);
+  self->qos = new Qos(GST_AGGREGATOR(instance), GST_AGGREGATOR_SRC_PAD(instance), *self->clock);
 }
 
 }  // namespace
@@ -162,7 +172,7 @@ GType accelerated_aggregator_get_type() {
     const GType registered = g_type_register_static_simple(
         GST_TYPE_VIDEO_AGGREGATOR, "GstSeamlineAggregator", sizeof(AcceleratedAggregatorClass),
         class_init, sizeof(AcceleratedAggregator), instance_init, G_TYPE_FLAG_ABSTRACT);
-    const GInterfaceInfo child_proxy{expose_sink_pads, nullptr, nullptr};
+    const GInterfaceInfo child_proxy{expose_pads, nullptr, nullptr};
     g_type_add_interface_static(registered, GST_TYPE_CHILD_PROXY, &child_proxy);
     gst_type_mark_as_plugin_api(registered, GstPluginAPIFlags(0));
     return registered;

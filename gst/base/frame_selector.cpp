@@ -71,7 +71,6 @@ void FrameSelector::take(Timed frame, const FrameRequest& request) {
   gst_aggregator_pad_drop_buffer(pad_);
   if (past_.held) {
     past_.intervals[past_.taken % past_.intervals.size()] = frame.time - past_.held->time;
-    if (!past_.shown) ++past_.dropped;
   }
   ++past_.taken;
   // A live camera whose frames all come too late is behind, but it is not silent.
@@ -119,7 +118,6 @@ SelectedFrame FrameSelector::pick(const FrameRequest& request) {
   const bool at_end = !next && gst_aggregator_pad_is_eos(pad_);
 
   SelectedFrame pick;
-  pick.dropped = std::exchange(past_.dropped, 0);
   if (!past_.held) {
     pick.ended = at_end;
     if (at_end) pick.state = CameraState::lost;
@@ -140,7 +138,8 @@ SelectedFrame FrameSelector::pick(const FrameRequest& request) {
   if (pick.state == CameraState::lost) return pick;
   pick.buffer = adopt(gst_buffer_ref(frame.buffer.get()));
   pick.info = frame.info;
-  pick.repeated = std::exchange(past_.shown, true);
+  pick.number = past_.taken;
+  past_.shown = true;
   return pick;
 }
 

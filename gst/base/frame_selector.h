@@ -28,10 +28,9 @@ struct SelectedFrame {
   CameraState state = CameraState::waiting;
   Owned<GstBuffer> buffer;  ///< Null unless it is live or late.
   GstVideoInfo info{};
-  std::int64_t skew = 0;  ///< The frame's time less the output's.
-  bool repeated = false;
-  int dropped = 0;     ///< Frames passed over since the last pick.
-  bool ended = false;  ///< The stream has nothing for this output frame or any after it.
+  std::int64_t skew = 0;     ///< The frame's time less the output's.
+  std::uint64_t number = 0;  ///< Counts the frames since the last flush, from 1.
+  bool ended = false;        ///< The stream has nothing for this output frame or any after it.
 };
 
 /// Takes frames off a pad's queue, and holds the one nearest to the output's time.
@@ -73,7 +72,6 @@ class FrameSelector {
     bool shown = false;
     std::int64_t heard = 0;  ///< The time from which the camera counts as silent.
     std::uint64_t taken = 0;
-    int dropped = 0;
     std::array<std::int64_t, 3> intervals{};  ///< Between the last few frames.
   };
 

@@ -5,58 +5,88 @@
 
 namespace seamline::gst {
 
-void OutputTimeline::set_rate(int frames, int seconds) {
-  if (frames == 0 || (frames == frames_ && seconds == seconds_)) return;
-  frames_ = frames;
-  seconds_ = seconds;
-  position_ = GST_CLOCK_TIME_NONE;
-}
-
-GstClockTime OutputTimeline::edge(guint64 count) const {
-  const GstSegment& now = segment();
-  return now.rate > 0 ? std::min(origin_ + elapsed(count), now.stop)
-                      : std::max(origin_ - std::min(origin_, elapsed(count)), now.start);
-}
-
-std::optional<OutputFrameTime> OutputTimeline::current() {
+bool OutputTimeline::update() {
   GST_OBJECT_LOCK(aggregator_);
-  const GstSegment now = segment();
-  const bool forwards = now.rate > 0;
-  if (!GST_CLOCK_TIME_IS_VALID(position_) || now.position != position_) {
-    position_ = now.position;
-    count_ = 0;
-    // An unknown time is the greatest number.
-    origin_ = !forwards                            ? std::min(position_, now.stop)
-              : GST_CLOCK_TIME_IS_VALID(position_) ? std::max(position_, now.start)
-                                                   : now.start;
-  }
-  const GstClockTime first = edge(count_);
-  const GstClockTime next = edge(count_ + 1);
+  const GstSegment now = own_segment();
   GST_OBJECT_UNLOCK(aggregator_);
-
-  if (!GST_CLOCK_TIME_IS_VALID(origin_) || first == (forwards ? now.stop : now.start)) {
-    return std::nullopt;
+  const bool forwards = now.rate > 0;
+  if (run_ == 0 || !GST_CLOCK_TIME_IS_VALID(now.position) || now.position != segment_.position) {
+    ++run_;
+    offset_ = 0;
+    // An unknown time is the greatest number.
+    origin_ = !forwards                               ? std::min(now.position, now.stop)
+              : GST_CLOCK_TIME_IS_VALID(now.position) ? std::max(now.position, now.start)
+                                                      : now.start;
   }
-  const auto [pts, end] = std::minmax(first, next);
-  return OutputFrameTime{
-      pts, end - pts, gst_segment_to_stream_time(&now, GST_FORMAT_TIME, pts),
-      static_cast<std::int64_t>(gst_segment_to_running_time(&now, GST_FORMAT_TIME, first)),
-      static_cast<std::int64_t>(std::clamp(elapsed(1) / std::abs(now.rate), 1.0, 1e18))};
+  segment_ = now;
+  return GST_CLOCK_TIME_IS_VALID(origin_) &&
+         position_at(offset_) != (forwards ? now.stop : now.start);
 }
 
-void OutputTimeline::advance(guint64 frames) {
+GstClockTime OutputTimeline::position_at(GstClockTime offset) const {
+  return segment_.rate > 0 ? std::min(origin_ + offset, segment_.stop)
+                           : std::max(origin_ - std::min(origin_, offset), segment_.start);
+}
+
+GstClockTime OutputTimeline::offset_of(const FrameGrid& grid, GstClockTime offset,
+                                       guint64 later) const {
+  const GstClockTime start = grid.run_ == run_ ? grid.start_ : 0;
+  const guint64 count = gst_util_uint64_scale_ceil(offset - std::min(start, offset), grid.frames_,
+                                                   GST_SECOND * grid.seconds_);
+  return start + grid.length_of(count + later);
+}
+
+OutputFrameTime OutputTimeline::frame_until(GstClockTime end, const FrameGrid& grid) const {
+  const GstClockTime first = position_at(offset_);
+  const GstClockTime last = position_at(end);
+  const GstClockTime pts = std::min(first, last);
+  return {
+      pts, std::max(first, last) - pts, gst_segment_to_stream_time(&segment_, GST_FORMAT_TIME, pts),
+      static_cast<std::int64_t>(gst_segment_to_running_time(&segment_, GST_FORMAT_TIME, first)),
+      static_cast<std::int64_t>(std::clamp(grid.period() / std::abs(segment_.rate), 1.0, 1e18))};
+}
+
+std::optional<OutputFrameTime> OutputTimeline::frame_of(const FrameGrid& grid) const {
+  if (offset_of(grid, offset_) != offset_) return std::nullopt;
+  return frame_until(offset_of(grid, offset_, 1), grid);
+}
+
+OutputFrameTime OutputTimeline::moment(const FrameGrid& grid) const {
+  return frame_of(grid).value_or(frame_until(offset_ + grid.period(), grid));
+}
+
+void OutputTimeline::set_rate(FrameGrid& grid, int frames, int seconds,
+                              bool from_next_frame) const {
+  if (frames == 0 || (frames == grid.frames_ && seconds == grid.seconds_)) return;
+  grid.start_ = from_next_frame ? offset_of(grid, offset_) : 0;
+  grid.run_ = run_;
+  grid.frames_ = frames;
+  grid.seconds_ = seconds;
+}
+
+void OutputTimeline::make_origin() {
+  origin_ = position_at(offset_);
+  offset_ = 0;
+  ++run_;
+}
+
+GstClockTime OutputTimeline::time_to(const FrameGrid& grid, guint64 frame) const {
+  return offset_of(grid, offset_ + 1, frame - 1) - offset_;
+}
+
+void OutputTimeline::advance(GstClockTime time) {
   GST_OBJECT_LOCK(aggregator_);
-  if (segment().position == position_) {
-    count_ += frames;
-    segment().position = position_ = edge(count_);
+  if (own_segment().position == segment_.position) {
+    offset_ += time;
+    own_segment().position = segment_.position = position_at(offset_);
   }
   GST_OBJECT_UNLOCK(aggregator_);
 }
 
 void OutputTimeline::restart_at(std::int64_t running_time) {
   GST_OBJECT_LOCK(aggregator_);
-  GstSegment& now = segment();
-  if (now.position == position_) {
+  GstSegment& now = own_segment();
+  if (now.position == segment_.position) {
     now.position = gst_segment_position_from_running_time(&now, GST_FORMAT_TIME, running_time);
     if (!GST_CLOCK_TIME_IS_VALID(now.position)) now.position = now.rate > 0 ? now.stop : now.start;
   }

@@ -6,12 +6,15 @@
 #include <utility>
 
 #include "gst/gobject/owned.h"
+#include "gst/plugin.h"
 
 namespace seamline::gst {
 namespace {
 
 /// A stall up to this long costs no frame. stitchsrc keeps half a second of each camera.
 constexpr std::int64_t longest_stall = 400 * GST_MSECOND;
+/// Frames wait in the element for a sink that shows them when they are due, and this much longer.
+constexpr std::int64_t longest_hold = 100 * GST_MSECOND;
 /// Downstream is overloaded once the delay has grown by this much. One frame counts for a step at
 /// most, so that neither one stall nor a sink's constant offset is taken for overload.
 constexpr std::int64_t overload_growth = 250 * GST_MSECOND;
@@ -117,13 +120,15 @@ void Qos::note_taken(const OutputFrameTime& slot, std::int64_t queued, bool on_t
 }
 
 /// Above 0 if the frame would add to a delay.
-std::int64_t Qos::live_jitter(const OutputFrameTime& slot, const Feedback& feedback) {
+std::int64_t Qos::live_jitter(const OutputFrameTime& slot, const Feedback& feedback,
+                              std::int64_t held) {
+  if (held >= feedback.pipeline_latency + longest_hold) return held;
   const auto now = clock_.now();
   if (!now || !load_.last) return 0;
   if (const std::int64_t behind = backlog(slot)) load_.resume_at = slot.running_time + behind;
   if (slot.running_time < load_.resume_at) return load_.resume_at - slot.running_time;
 
-  const std::int64_t queued = queued_after(element_->srcpad);
+  const std::int64_t queued = held + queued_after(pad_);
   const std::int64_t taken = load_.last->running_time + load_.last->period - queued;
   // A queue's level is exact only to a frame's duration.
   if (std::abs(taken - load_.taken) > slot.period / 2) {
@@ -134,10 +139,10 @@ std::int64_t Qos::live_jitter(const OutputFrameTime& slot, const Feedback& feedb
   return *now - taken - std::min(load_.slack, feedback.pipeline_latency);
 }
 
-bool Qos::skips(const OutputFrameTime& slot) {
+bool Qos::skips(const OutputFrameTime& slot, std::int64_t held) {
   const bool live = GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(element_));
   const Feedback feedback = feedback_.get();
-  std::int64_t jitter = live ? live_jitter(slot, feedback) : 0;
+  std::int64_t jitter = live ? live_jitter(slot, feedback, held) : 0;
   if (feedback.running_time && feedback.lateness > 0) {
     // A recording can be read ahead, so it skips further, to be early again. Cameras cannot.
     const std::int64_t margin = live ? feedback.lateness : 2 * feedback.lateness + slot.period;
@@ -171,9 +176,15 @@ void Qos::note_pushed() {
 void Qos::report(const OutputFrameTime& slot, std::int64_t jitter, guint64 frames) {
   if (is_overloaded(slot)) load_.overloaded_at = slot.running_time;
   skipped_ += frames;
+  GST_DEBUG_OBJECT(
+      pad_, "skipping %" G_GUINT64_FORMAT " frame(s), which would be %" GST_STIME_FORMAT " late",
+      frames, GST_STIME_ARGS(jitter));
   const bool live = GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(element_));
-  GstMessage* message = gst_message_new_qos(GST_OBJECT(element_), live, slot.running_time,
-                                            slot.stream_time, slot.pts, slot.duration);
+  const bool is_requested =
+      GST_PAD_TEMPLATE_PRESENCE(GST_PAD_PAD_TEMPLATE(pad_)) == GST_PAD_REQUEST;
+  GstMessage* message =
+      gst_message_new_qos(is_requested ? GST_OBJECT(pad_) : GST_OBJECT(element_), live,
+                          slot.running_time, slot.stream_time, slot.pts, slot.duration);
   gst_message_set_qos_values(message, jitter, feedback_.get().proportion, 1000000);
   gst_message_set_qos_stats(message, GST_FORMAT_BUFFERS, made_, skipped_);
   gst_element_post_message(GST_ELEMENT(element_), message);

@@ -22,7 +22,9 @@ namespace seamline::gst {
 /// Times are nanoseconds of running time.
 class Qos {
  public:
-  Qos(GstAggregator* element, const LiveClock& clock) : element_(element), clock_(clock) {}
+  /// `pad` is where the frames leave. A request pad posts its messages in its own name.
+  Qos(GstAggregator* element, GstPad* pad, const LiveClock& clock)
+      : element_(element), pad_(pad), clock_(clock) {}
 
   /// Takes any event that goes upstream, on any thread.
   void observe(GstEvent* event);
@@ -35,7 +37,8 @@ class Qos {
 
   /// True if the frame is to be left out, which it then reports. If not, draw it, push it, and call
   /// note_pushed().
-  bool skips(const OutputFrameTime& slot);
+  /// `held` is the time that already waits inside the element to be pushed.
+  bool skips(const OutputFrameTime& slot, std::int64_t held = 0);
   void note_pushed();
   /// Posts a QoS message for frames that are left out, from this one on.
   void report(const OutputFrameTime& slot, std::int64_t jitter, guint64 frames = 1);
@@ -69,9 +72,11 @@ class Qos {
   [[nodiscard]] std::int64_t lateness(const OutputFrameTime& slot) const;
   [[nodiscard]] bool is_overloaded(const OutputFrameTime& slot) const;
   void note_taken(const OutputFrameTime& slot, std::int64_t queued, bool on_time);
-  std::int64_t live_jitter(const OutputFrameTime& slot, const Feedback& feedback);
+  std::int64_t live_jitter(const OutputFrameTime& slot, const Feedback& feedback,
+                           std::int64_t held);
 
   GstAggregator* element_;
+  GstPad* pad_;
   const LiveClock& clock_;
   Locked<Feedback> feedback_;
   Load load_;

@@ -8,12 +8,13 @@ namespace {
 struct Accessors {
   Getter get;
   Setter set;
+  std::any copy_member;
 };
 
 GQuark accessors_key() { return g_quark_from_static_string("seamline-accessors"); }
 
-const Accessors& accessors_of(GParamSpec* spec) {
-  return *static_cast<const Accessors*>(g_param_spec_get_qdata(spec, accessors_key()));
+Accessors& accessors_of(GParamSpec* spec) {
+  return *static_cast<Accessors*>(g_param_spec_get_qdata(spec, accessors_key()));
 }
 
 /// The same property, for another class.
@@ -48,6 +49,12 @@ void install_property(GObjectClass* klass, GParamSpec* spec, Getter get, Setter 
   guint installed = 0;
   g_free(static_cast<void*>(g_object_class_list_properties(klass, &installed)));
   g_object_class_install_property(klass, installed + 1, spec);
+}
+
+std::any& member_copier_of(GParamSpec* spec) {
+  static std::any none;
+  return g_param_spec_get_qdata(spec, accessors_key()) != nullptr ? accessors_of(spec).copy_member
+                                                                  : none;
 }
 
 void forward_property(GObjectClass* klass, GParamSpec* original, GObject* (*child_of)(GObject*)) {

@@ -3,6 +3,7 @@
 
 #include <gst/gst.h>
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
@@ -54,6 +55,13 @@ using Setter = std::function<void(GObject*, const GValue*)>;
 /// Installs any property; `set` is empty for a read-only one. Takes over the class's
 /// set_property and get_property, so all of a class's properties must come through here.
 void install_property(GObjectClass* klass, GParamSpec* spec, Getter get, Setter set = {});
+
+/// Copies the member that a property stands for from one Settings to another.
+template <class Settings>
+using CopyMember = std::function<void(Settings& to, const Settings& from)>;
+
+/// A CopyMember, for a property of a PropertyTable. Otherwise it is empty.
+std::any& member_copier_of(GParamSpec* spec);
 
 /// Installs a child's enum, int, string or boxed property as the class's own.
 void forward_property(GObjectClass* klass, GParamSpec* original, GObject* (*child_of)(GObject*));
@@ -157,6 +165,8 @@ class PropertyTable {
               [&](Settings& settings) { settings.*member = static_cast<Value>(read(value)); });
           if (changed != nullptr) changed(object);
         });
+    member_copier_of(spec) = CopyMember<Settings>(
+        [=](Settings& to, const Settings& from) { to.*member = from.*member; });
   }
 
  private:

@@ -39,6 +39,7 @@ void Accelerator::open() {
   if (settings.backend != Choice::cpu) {
     try {
       activate({Choice::cuda, DeviceContext::open(element_, settings.device_id)});
+      GST_INFO_OBJECT(element_, "using CUDA");
       return;
     } catch (const Error& error) {
       const std::string reason = error.what();

@@ -54,13 +54,18 @@ class Accelerator {
     std::shared_ptr<DeviceContext> gpu;
   };
 
+  struct Staged {
+    OwnedPlane plane;
+    int idle_frames = 0;
+  };
+
   void activate(Active active);
 
   GstElement* element_;
   Locked<Settings> settings_;
   Locked<Active> active_;
   /// Device copies of frames that are not in our context, kept from frame to frame.
-  std::vector<OwnedPlane> staging_;
+  std::vector<Staged> staging_;
 };
 
 }  // namespace seamline::gst

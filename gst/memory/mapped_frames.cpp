@@ -1,5 +1,7 @@
 #include "gst/memory/mapped_frames.h"
 
+#include <algorithm>
+
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
 #include "gst/plugin.h"
@@ -100,14 +102,26 @@ MappedFrames::Planes MappedFrames::access(GstBuffer* buffer, const GstVideoInfo&
 
 Plane MappedFrames::staging_for(const Plane& plane) {
   auto& staging = accelerator_.staging_;
-  if (staged_ == staging.size()) staging.emplace_back();
-  OwnedPlane& owned = staging[staged_++];
-  const Plane& held = owned.view();
-  if (held.width != plane.width || held.height != plane.height ||
-      held.element_size != plane.element_size) {
-    owned = OwnedPlane(plane.width, plane.height, plane.element_size, Backend::cuda);
+  // Views of different rates take turns, so a plane is kept for some frames that do not need it.
+  constexpr int most_idle_frames = 300;
+  if (staged_++ == 0) {
+    for (auto& held : staging) ++held.idle_frames;
+    std::erase_if(staging, [](const auto& held) { return held.idle_frames > most_idle_frames; });
   }
-  return owned.view();
+  auto free = std::ranges::find_if(staging, [&](const auto& held) {
+    const Plane& view = held.plane.view();
+    return held.idle_frames > 0 && view.width == plane.width && view.height == plane.height &&
+           view.element_size == plane.element_size;
+  });
+  if (free == staging.end()) {
+    // Sizes that change all the time must not pile up.
+    std::erase_if(staging,
+                  [](const auto& held) { return held.idle_frames > most_idle_frames / 10; });
+    free = staging.insert(
+        staging.end(), {OwnedPlane(plane.width, plane.height, plane.element_size, Backend::cuda)});
+  }
+  free->idle_frames = 0;
+  return free->plane.view();
 }
 
 MappedFrames::ConstPlanes MappedFrames::read(GstBuffer* buffer, const GstVideoInfo& info) {

@@ -11,7 +11,7 @@
 
 namespace seamline::gst {
 
-/// The buffers of one output frame, seen as planes in the back end's memory.
+/// The buffers of one moment's work, seen as planes in the back end's memory.
 ///
 /// Memory that is already there is mapped, and any other is copied in or out. The buffers must
 /// outlive this object, which keeps the CUDA context current and the buffers mapped.
@@ -26,7 +26,7 @@ class MappedFrames {
   using Planes = std::array<Plane, GST_VIDEO_MAX_PLANES>;
   using ConstPlanes = std::array<ConstPlane, GST_VIDEO_MAX_PLANES>;
 
-  /// Work runs on the stream that `output` carries, if any.
+  /// Work runs on the stream that `output` carries, if any. It may be null.
   MappedFrames(Accelerator& accelerator, GstBuffer* output);
   MappedFrames(const MappedFrames&) = delete;
   MappedFrames& operator=(const MappedFrames&) = delete;

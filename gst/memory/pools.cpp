@@ -8,6 +8,7 @@
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
 #include "gst/gobject/errors.h"
+#include "gst/plugin.h"
 
 namespace seamline::gst {
 namespace {
@@ -56,53 +57,60 @@ bool propose_pool(const Accelerator& accelerator, GstQuery* query) {
 }
 
 bool decide_pool(const Accelerator& accelerator, GstQuery* query) {
-  return attempt(accelerator.element(), [&] {
-    GstCaps* caps = nullptr;
-    gst_query_parse_allocation(query, &caps, nullptr);
-    GstVideoInfo info;
-    if (caps == nullptr || !gst_video_info_from_caps(&info, caps)) {
-      refuse("The output's caps describe no video frame");
-    }
-    check_size(info.width, info.height, "The output");
-    const auto gpu = is_cuda_memory(caps) ? accelerator.gpu() : nullptr;
-    const bool video_meta =
-        gpu || gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
-
-    GstBufferPool* offered = nullptr;
-    PoolShape wanted;
-    const bool has_offer = gst_query_get_n_allocation_pools(query) > 0;
-    if (has_offer) {
-      gst_query_parse_nth_allocation_pool(query, 0, &offered, &wanted.size, &wanted.least,
-                                          &wanted.most);
-    }
-    wanted.size = std::max(wanted.size, static_cast<guint>(info.size));
-    // GStreamer aborts when it cannot allocate a frame.
-    if (!gpu && !adopt(static_cast<gchar*>(g_try_malloc(info.size)))) refuse_for_memory(info);
-
-    auto pool = adopt(offered);
-    std::optional<PoolShape> shape;
-    if (pool && (!gpu || gpu->owns(offered))) shape = configure(offered, caps, wanted, video_meta);
-    if (!shape) {
-      pool = gpu ? gpu->new_pool() : adopt(gst_video_buffer_pool_new());
-      shape = configure(pool.get(), caps, wanted, video_meta);
-    }
-    if (!shape) refuse_for_memory(info);
-    if (has_offer) {
-      gst_query_set_nth_allocation_pool(query, 0, pool.get(), shape->size, shape->least,
-                                        shape->most);
-    } else {
-      gst_query_add_allocation_pool(query, pool.get(), shape->size, shape->least, shape->most);
-    }
-  });
+  return attempt(accelerator.element(), [&] { choose_pool(accelerator, query); });
 }
 
-Owned<GstBuffer> acquire_frame(GstBufferPool* pool, const GstVideoInfo& info) {
+Owned<GstBufferPool> choose_pool(const Accelerator& accelerator, GstQuery* query) {
+  GstCaps* caps = nullptr;
+  gst_query_parse_allocation(query, &caps, nullptr);
+  GstVideoInfo info;
+  if (caps == nullptr || !gst_video_info_from_caps(&info, caps)) {
+    refuse("The output's caps describe no video frame");
+  }
+  check_size(info.width, info.height, "The output");
+  const auto gpu = is_cuda_memory(caps) ? accelerator.gpu() : nullptr;
+  const bool video_meta =
+      gpu || gst_query_find_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+
+  GstBufferPool* offered = nullptr;
+  PoolShape wanted;
+  const bool has_offer = gst_query_get_n_allocation_pools(query) > 0;
+  if (has_offer) {
+    gst_query_parse_nth_allocation_pool(query, 0, &offered, &wanted.size, &wanted.least,
+                                        &wanted.most);
+  }
+  wanted.size = std::max(wanted.size, static_cast<guint>(info.size));
+  // GStreamer aborts when it cannot allocate a frame.
+  if (!gpu && !adopt(static_cast<gchar*>(g_try_malloc(info.size)))) refuse_for_memory(info);
+
+  auto pool = adopt(offered);
+  std::optional<PoolShape> shape;
+  if (pool && (!gpu || gpu->owns(offered))) shape = configure(offered, caps, wanted, video_meta);
+  if (!shape) {
+    pool = gpu ? gpu->new_pool() : adopt(gst_video_buffer_pool_new());
+    shape = configure(pool.get(), caps, wanted, video_meta);
+  }
+  if (!shape) refuse_for_memory(info);
+  if (has_offer) {
+    gst_query_set_nth_allocation_pool(query, 0, pool.get(), shape->size, shape->least, shape->most);
+  } else {
+    gst_query_add_allocation_pool(query, pool.get(), shape->size, shape->least, shape->most);
+  }
+  GST_INFO_OBJECT(accelerator.element(), "frames come from %s pool",
+                  pool.get() == offered ? "downstream's" : "its own");
+  return pool;
+}
+
+Owned<GstBuffer> acquire_frame(GstBufferPool* pool, const GstVideoInfo& info, bool wait) {
   GstBuffer* frame = nullptr;
   if (!gst_buffer_pool_is_active(pool) && !gst_buffer_pool_set_active(pool, TRUE)) {
     refuse_for_memory(info);
   }
-  const GstFlowReturn flow = gst_buffer_pool_acquire_buffer(pool, &frame, nullptr);
-  if (flow != GST_FLOW_OK && flow != GST_FLOW_FLUSHING) refuse_for_memory(info);
+  GstBufferPoolAcquireParams how{.flags = wait ? GST_BUFFER_POOL_ACQUIRE_FLAG_NONE
+                                               : GST_BUFFER_POOL_ACQUIRE_FLAG_DONTWAIT};
+  const GstFlowReturn flow = gst_buffer_pool_acquire_buffer(pool, &frame, &how);
+  if (flow != GST_FLOW_OK && flow != GST_FLOW_FLUSHING && (wait || flow != GST_FLOW_EOS))
+    refuse_for_memory(info);
   return adopt(frame);
 }
 

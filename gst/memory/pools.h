@@ -13,8 +13,11 @@ bool propose_pool(const Accelerator& accelerator, GstQuery* query);
 /// Leaves a configured pool for the query's caps as its first: downstream's if that fits, or our
 /// own. Posts an error and returns false if there can be none.
 bool decide_pool(const Accelerator& accelerator, GstQuery* query);
+/// The same, but it returns the pool, and throws if there can be none.
+Owned<GstBufferPool> choose_pool(const Accelerator& accelerator, GstQuery* query);
 
-/// An output frame from a decided pool; null while flushing. Throws if there is no memory for it.
-Owned<GstBuffer> acquire_frame(GstBufferPool* pool, const GstVideoInfo& info);
+/// An output frame from a decided pool. Null while flushing or, without `wait`, if downstream has
+/// all of the pool's. Throws if there is no memory for it.
+Owned<GstBuffer> acquire_frame(GstBufferPool* pool, const GstVideoInfo& info, bool wait = true);
 
 }  // namespace seamline::gst

@@ -4,6 +4,7 @@
 
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
+#include "gst/input/wiring.h"
 #include "seamline/stitcher.h"
 
 namespace seamline::gst {
@@ -56,6 +57,7 @@ void CameraPad::class_init(Class* klass) {
     CameraPad& self = Type::of(pad);
     const std::scoped_lock lock(self.mutex_);
     self.selector_.flush();
+    self.seek_lead_ = self.next_seek_lead_.exchange(0);
     return GST_FLOW_OK;
   };
   GST_AGGREGATOR_PAD_CLASS(klass)->skip_buffer = nullptr;
@@ -65,6 +67,36 @@ CameraPad::CameraPad(Instance* instance) : pad_(GST_AGGREGATOR_PAD(instance)), s
   gst_pad_add_probe(GST_PAD(pad_),
                     GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH),
                     excuse_unknown_latency, nullptr, nullptr);
+  add_probe(GST_PAD(pad_), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM,
+            [this](GstPad*, GstPadProbeInfo* info) {
+              if (GstEvent* moved = moved_seek(GST_PAD_PROBE_INFO_EVENT(info)))
+                replace_event(info, moved);
+              return GST_PAD_PROBE_OK;
+            });
+}
+
+/// A camera with an offset has its frame for the output's time at another time of its own. Null if
+/// the event stays as it is.
+GstEvent* CameraPad::moved_seek(GstEvent* seek) {
+  if (seek->type != GST_EVENT_SEEK) return nullptr;
+  double rate = 1;
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  GstSeekFlags flags = GST_SEEK_FLAG_NONE;
+  GstSeekType start_type = GST_SEEK_TYPE_NONE;
+  GstSeekType stop_type = GST_SEEK_TYPE_NONE;
+  gint64 start = 0;
+  gint64 stop = 0;
+  gst_event_parse_seek(seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+  const bool is_plain = rate > 0 && format == GST_FORMAT_TIME &&
+                        (flags & GST_SEEK_FLAG_FLUSH) != 0 && start_type == GST_SEEK_TYPE_SET &&
+                        start >= 0 && std::max(start, stop) < latest_time;
+  const std::int64_t lead =
+      is_plain ? std::min<std::int64_t>(settings_.get().time_offset + rig_offset_, start) : 0;
+  next_seek_lead_ = lead;
+  if (lead == 0) return nullptr;
+  const bool has_stop = stop_type == GST_SEEK_TYPE_SET && stop >= start;
+  return gst_event_new_seek(rate, format, flags, start_type, start - lead, stop_type,
+                            has_stop ? stop - lead : stop);
 }
 
 int CameraPad::input() const {
@@ -77,7 +109,8 @@ std::int64_t CameraPad::time_offset(const Rig& rig) const {
   const double seconds = camera == rig.cameras.end()
                              ? 0
                              : camera->time_offset + camera->time_offset_frames * frame_seconds_;
-  return settings_.get().time_offset + bounded(seconds * GST_SECOND);
+  const std::int64_t of_rig = rig_offset_ = bounded(seconds * GST_SECOND);
+  return settings_.get().time_offset + of_rig - seek_lead_;
 }
 
 void CameraPad::expect_rate(int frames, int seconds) {
@@ -98,6 +131,7 @@ std::optional<GstVideoInfo> CameraPad::format() const {
 void CameraPad::reset() {
   const std::scoped_lock lock(mutex_);
   selector_ = FrameSelector(pad_);
+  seek_lead_ = next_seek_lead_ = 0;
 }
 
 void CameraPad::check_against(const Rig& rig) const {

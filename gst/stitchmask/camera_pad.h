@@ -37,7 +37,7 @@ class CameraPad {
 
   /// The number in the pad's name.
   [[nodiscard]] int input() const;
-  /// The pad's own and the rig's, in nanoseconds.
+  /// The pad's own and the rig's, in nanoseconds, less what the last seek has made up for.
   [[nodiscard]] std::int64_t time_offset(const Rig& rig) const;
 
   /// Makes an offset that the rig counts in frames known before the pad has caps.
@@ -64,9 +64,15 @@ class CameraPad {
     bool enabled = true;
   };
 
+  GstEvent* moved_seek(GstEvent* seek);
+
   GstAggregatorPad* pad_;
   Locked<Settings> settings_;
-  std::atomic<double> frame_seconds_ = 0;  ///< 0 while the rate is unknown.
+  std::atomic<double> frame_seconds_ = 0;             ///< 0 while the rate is unknown.
+  mutable std::atomic<std::int64_t> rig_offset_ = 0;  ///< As last worked out.
+  /// How much earlier than the output a seek has taken the camera, from the flush that it brings.
+  std::atomic<std::int64_t> seek_lead_ = 0;
+  std::atomic<std::int64_t> next_seek_lead_ = 0;
   /// A flush comes on the camera's thread. Recursive, for handlers of `buffer-consumed`.
   mutable std::recursive_mutex mutex_;
   FrameSelector selector_;

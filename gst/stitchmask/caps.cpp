@@ -13,10 +13,6 @@
 namespace seamline::gst {
 namespace {
 
-GstPad* source_of(const Accelerator& accelerator) {
-  return GST_AGGREGATOR_SRC_PAD(accelerator.element());
-}
-
 struct InputFormat {
   int number;
   GstVideoInfo info;
@@ -85,13 +81,13 @@ void prefer_rig_size(GstQuery* query, const Rig& rig, int input) {
   gst_query_set_caps_result(query, ordered.get());
 }
 
-GstVideoColorimetry lead_colorimetry(GstElement* element) {
+std::optional<GstVideoInfo> lead_format(GstElement* element) {
   const std::vector<InputFormat> inputs = input_formats(element);
-  return inputs.empty() ? GstVideoColorimetry{} : lead_of(inputs)->info.colorimetry;
+  if (inputs.empty()) return std::nullopt;
+  return at_fastest_rate(lead_of(inputs)->info, inputs);
 }
 
-Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba) {
-  GstPad* source = source_of(accelerator);
+Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, GstPad* source, bool rgba) {
   const auto ours = adopt(gst_pad_get_pad_template_caps(source));
   auto allowed = producible(accelerator, adopt(gst_pad_peer_query_caps(source, ours.get())).get());
   if (!rgba) return allowed;
@@ -103,9 +99,8 @@ Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba) {
   return allowed;
 }
 
-Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
+Owned<GstCaps> choose_panorama(const Accelerator& accelerator, GstPad* source, const Rig& rig,
                                const Framing& framing, bool rgba) {
-  GstPad* source = source_of(accelerator);
   auto current = adopt(gst_pad_get_current_caps(source));
   const std::vector<InputFormat> inputs = input_formats(accelerator.element());
   const auto lead = lead_of(inputs);
@@ -120,7 +115,7 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
     if (!current) tell_camera_format(source, wanted);
   }
 
-  const auto allowed = allowed_panoramas(accelerator, rgba);
+  const auto allowed = allowed_panoramas(accelerator, source, rgba);
   if (gst_caps_is_empty(allowed.get())) {
     refuse(peer_wants_cuda(source) && !accelerator.may_use_cuda()
                ? "The next element takes only CUDA memory, and this one runs on the CPU"
@@ -146,18 +141,17 @@ Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
   return chosen;
 }
 
-std::optional<GstVideoInfo> expected_panorama(const Accelerator& accelerator, const Rig& rig,
-                                              const Framing& framing) {
-  if (!gst_pad_is_linked(source_of(accelerator))) return std::nullopt;
-  const auto allowed = allowed_panoramas(accelerator, false);
+std::optional<Size> expected_size(const Accelerator& accelerator, GstPad* source, const Rig& rig,
+                                  const Framing& framing) {
+  const auto allowed = allowed_panoramas(accelerator, source, false);
   if (gst_caps_is_empty(allowed.get())) return std::nullopt;
   GstVideoInfo info;
   gst_video_info_set_format(&info, GST_VIDEO_FORMAT_NV12, 1920, 1080);
   const Size size = framed_size(rig, framing);
-  const auto caps = choose_output(allowed.get(), info, peer_wants_cuda(source_of(accelerator)),
-                                  size.width, size.height);
+  const auto caps =
+      choose_output(allowed.get(), info, peer_wants_cuda(source), size.width, size.height);
   if (!gst_video_info_from_caps(&info, caps.get())) return std::nullopt;
-  return info;
+  return Size{info.width, info.height};
 }
 
 }  // namespace seamline::gst

@@ -16,18 +16,19 @@ inline constexpr const char* read_formats =
 /// Puts the rig's size first in an answered caps query, so that a camera with a choice picks it.
 void prefer_rig_size(GstQuery* query, const Rig& rig, int input);
 
-/// What the next element takes and the back end can give. Throws if `rgba` leaves nothing of that.
-Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, bool rgba);
+/// What the element after a view's pad takes and the back end can give. Throws if `rgba` leaves
+/// nothing of that.
+Owned<GstCaps> allowed_panoramas(const Accelerator& accelerator, GstPad* source, bool rgba);
 
-/// The output's caps, from the cameras' and the rig's; null until a camera has caps.
-Owned<GstCaps> choose_panorama(const Accelerator& accelerator, const Rig& rig,
+/// A view's caps, from the cameras' and the rig's; null until a camera has caps.
+Owned<GstCaps> choose_panorama(const Accelerator& accelerator, GstPad* source, const Rig& rig,
                                const Framing& framing, bool rgba);
 
-/// The output that is likely to be chosen, before any camera has caps. Nothing if it is too soon.
-std::optional<GstVideoInfo> expected_panorama(const Accelerator& accelerator, const Rig& rig,
-                                              const Framing& framing);
+/// The size that is likely to be chosen, before any camera has caps. Nothing if it is too soon.
+std::optional<Size> expected_size(const Accelerator& accelerator, GstPad* source, const Rig& rig,
+                                  const Framing& framing);
 
-/// That of the input which the output takes after.
-GstVideoColorimetry lead_colorimetry(GstElement* element);
+/// The lead input's format, at the fastest one's rate. Nothing until a camera has caps.
+std::optional<GstVideoInfo> lead_format(GstElement* element);
 
 }  // namespace seamline::gst

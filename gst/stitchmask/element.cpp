@@ -1,11 +1,9 @@
-// stitchmask: N cameras in, one panorama out.
+// stitchmask: N cameras in, and any number of views of them out.
 #include "gst/stitchmask/element.h"
 
 #include <algorithm>
 
-#include "core/runtime/arguments.h"
 #include "gst/base/aggregator.h"
-#include "gst/base/rig_loading.h"
 #include "gst/caps/caps.h"
 #include "gst/caps/output_caps.h"
 #include "gst/gobject/errors.h"
@@ -44,39 +42,56 @@ class StitchMask {
 
   bool start() {
     const std::scoped_lock lock(session_mutex_);
-    controls_.settings_changed = controls_.rig_changed = false;
-    std::shared_ptr<const Rig> rig;
     const auto load = [&] {
-      const StitchMaskSettings settings = controls_.settings.get();
-      rig = std::make_shared<const Rig>(load_rig(element_, settings.rig, settings.rig_data));
+      controls_.start();
+      const auto rig = controls_.accepted_rig().rig;
       for (const auto& camera : CameraPad::all_of(element_)) camera->check_against(*rig);
+      controls_.stats.reset(rig->input_count());
     };
-    if (!attempt(element_, load) || !parent()->start(aggregator())) return false;
-    if (attempt(element_, [&] { session_.emplace(accelerator_of(element_), controls_, rig); })) {
-      return true;
+    if (!attempt(element_, load) || !parent()->start(aggregator())) {
+      controls_.stop();
+      return false;
     }
+    if (attempt(element_, [&] { session_.emplace(accelerator_of(element_), controls_); }))
+      return true;
     stop();
     return false;
   }
 
   bool stop() {
     const std::scoped_lock lock(session_mutex_);
+    controls_.views.join();
     session_.reset();
+    controls_.stop();
     for (const auto& camera : CameraPad::all_of(element_)) camera->reset();
     return parent()->stop(aggregator());
   }
 
-  /// Comes once all the properties of one call are set, so they reach the same frame.
-  void notify(const GParamSpec* property) {
-    if (property->owner_type != G_OBJECT_TYPE(element_)) return;
-    const std::string_view name = property->name;
-    if (name == "rig" && controls_.rig.get()) {
-      controls_.settings.update([](StitchMaskSettings& settings) {
-        if (!settings.rig.empty()) settings.rig_data.clear();
-      });
+  GstStateChangeReturn change_state(GstStateChange change) {
+    if (change == GST_STATE_CHANGE_PAUSED_TO_READY) controls_.views.stop();
+    const GstStateChangeReturn result =
+        Type::parent<GstElementClass>()->change_state(element_, change);
+    if (change == GST_STATE_CHANGE_READY_TO_PAUSED && result != GST_STATE_CHANGE_FAILURE)
+      controls_.views.start();
+    return result;
+  }
+
+  GstPad* request_pad(GstPadTemplate* pad_template, const gchar* name, const GstCaps* caps) {
+    if (pad_template->direction == GST_PAD_SRC) return controls_.views.request(name);
+    GstPad* pad =
+        Type::parent<GstElementClass>()->request_new_pad(element_, pad_template, name, caps);
+    if (pad != nullptr) ViewPads::lead_to_views(pad);
+    return pad;
+  }
+
+  void release_pad(GstPad* pad) {
+    if (GST_PAD_IS_SRC(pad)) {
+      controls_.views.release(pad);
+      return;
     }
-    if (name == "rig" || name == "rig-data") controls_.rig_changed = true;
-    controls_.settings_changed = true;
+    gst_child_proxy_child_removed(GST_CHILD_PROXY(element_), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    // GstVideoAggregator would set the output's time back to zero when the last pad goes.
+    GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->release_pad(element_, pad);
   }
 
   bool sink_query(GstAggregatorPad* pad, GstQuery* query) {
@@ -125,7 +140,7 @@ class StitchMask {
       gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
       if (format != GST_FORMAT_TIME || !cameras_can_seek()) return true;
       gint64 duration = -1;
-      gst_pad_query_duration(aggregator()->srcpad, format, &duration);
+      gst_pad_query_duration(controls_.views.first().pad(), format, &duration);
       gst_query_set_seeking(query, format, TRUE, 0, duration);
     }
     return true;
@@ -133,25 +148,7 @@ class StitchMask {
 
   bool src_event(GstEvent* event) {
     if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) return seek(adopt(event));
-    if (GST_EVENT_TYPE(event) == GST_EVENT_NAVIGATION) return navigate(adopt(event));
     return parent()->src_event(aggregator(), event);
-  }
-
-  /// The event ends here, as its place in the panorama means nothing to a camera.
-  bool navigate(Owned<GstEvent> event) {
-    const StitchMaskSettings settings = controls_.settings.get();
-    const auto picture = controls_.picture.get();
-    if (!settings.navigation || !picture) return false;
-    std::optional<Look> look;
-    mouse_.update(
-        [&](MouseSteering& mouse) { look = mouse.follow(event.get(), *picture, settings); });
-    // As properties, so that the application is told.
-    if (look && look->fov != settings.fov) {
-      g_object_set(element_, "fov", look->fov, nullptr);
-    } else if (look) {
-      g_object_set(element_, "yaw", look->yaw, "pitch", look->pitch, nullptr);
-    }
-    return true;
   }
 
   bool seek(Owned<GstEvent> event) {
@@ -167,16 +164,13 @@ class StitchMask {
 
   GstFlowReturn aggregate(bool timed_out) {
     GstFlowReturn flow = GST_FLOW_OK;
-    Owned<GstBuffer> frame;
-    if (!in_session([&](auto& session) { flow = session.make_frame(timed_out, frame); })) {
-      return flow_after_error;
-    }
-    return frame ? gst_aggregator_finish_buffer(aggregator(), frame.release()) : flow;
+    return in_session([&](auto& session) { flow = session.make_frames(timed_out); })
+               ? flow
+               : flow_after_error;
   }
 
   GstElement* element_;
   StitchControls controls_;
-  Locked<MouseSteering> mouse_;
   /// A flush during shutdown can restart the source pad's thread, which stop() would then race.
   std::recursive_mutex session_mutex_;
   std::optional<StitchSession> session_;
@@ -185,9 +179,9 @@ class StitchMask {
 
 void StitchMask::class_init(Class* klass) {
   auto* element = GST_ELEMENT_CLASS(klass);
-  gst_element_class_set_static_metadata(element, "Panorama stitcher",
-                                        "Filter/Editor/Video/Compositor",
-                                        "Stitches the cameras of a rig into one panorama", authors);
+  gst_element_class_set_static_metadata(
+      element, "Panorama stitcher", "Filter/Editor/Video/Compositor",
+      "Stitches the cameras of a rig into a panorama and other views", authors);
   gst_element_class_add_pad_template(
       element, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
                                                video_caps(read_formats, read_formats).get(),
@@ -198,16 +192,35 @@ void StitchMask::class_init(Class* klass) {
                                                video_caps(written_formats, written_formats).get(),
                                                GST_TYPE_AGGREGATOR_PAD));
 
-  // GstVideoAggregator would set the output's time back to zero when the last pad goes.
-  element->release_pad = [](GstElement* self, GstPad* pad) {
-    gst_child_proxy_child_removed(GST_CHILD_PROXY(self), G_OBJECT(pad), GST_OBJECT_NAME(pad));
-    GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->release_pad(self, pad);
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
+                                               video_caps(written_formats, written_formats).get(),
+                                               ViewPad::type()));
+  gst_type_mark_as_plugin_api(ViewPad::type(), GstPluginAPIFlags(0));
+  register_view_meta();
+  element->change_state = [](GstElement* self, GstStateChange change) {
+    return Type::of(self).change_state(change);
   };
+  element->request_new_pad = [](GstElement* self, GstPadTemplate* pad_template, const gchar* name,
+                                const GstCaps* caps) {
+    return Type::of(self).request_pad(pad_template, name, caps);
+  };
+  element->release_pad = [](GstElement* self, GstPad* pad) { Type::of(self).release_pad(pad); };
 
   auto* object = G_OBJECT_CLASS(klass);
-  add_stitch_properties({object, [](GObject* self) -> Locked<StitchMaskSettings>& {
-                           return Type::of(self).controls_.settings;
-                         }});
+  const auto rig_source = [](GObject* self) -> Locked<RigSource>& {
+    return Type::of(self).controls_.wanted_rig();
+  };
+  add_properties(
+      {object, rig_source, [](GObject* self) { Type::of(self).controls_.note_new_rig(true); }},
+      {object, rig_source, [](GObject* self) { Type::of(self).controls_.note_new_rig(false); }});
+  add_properties(PropertyTable<RigProperties>(object, [](GObject* self) -> Locked<RigProperties>& {
+    return Type::of(self).controls_.settings.wanted();
+  }));
+  add_properties(
+      PropertyTable<ViewProperties>(object, [](GObject* self) -> Locked<ViewProperties>& {
+        return Type::of(self).controls_.views.first().settings().wanted();
+      }));
   install_property(
       object,
       g_param_spec_boxed("stats", "Statistics",
@@ -216,7 +229,9 @@ void StitchMask::class_init(Class* klass) {
       [](GObject* self, GValue* value) {
         g_value_take_boxed(value, Type::of(self).controls_.stats.structure().release());
       });
-  object->notify = [](GObject* self, GParamSpec* property) { Type::of(self).notify(property); };
+  object->notify = [](GObject* self, GParamSpec* property) {
+    Type::of(self).controls_.review(property);
+  };
 
   auto* aggregator = GST_AGGREGATOR_CLASS(klass);
   aggregator->start = [](GstAggregator* self) -> gboolean { return Type::of(self).start(); };
@@ -239,14 +254,8 @@ void StitchMask::class_init(Class* klass) {
   aggregator->src_event = [](GstAggregator* self, GstEvent* event) -> gboolean {
     return Type::of(self).src_event(event);
   };
-  aggregator->update_src_caps = [](GstAggregator* self, GstCaps* /*downstream*/, GstCaps** chosen) {
-    Type::of(self).in_session([&](auto& session) { *chosen = session.choose_output().release(); });
-    return *chosen != nullptr ? GST_FLOW_OK : GST_AGGREGATOR_FLOW_NEED_DATA;
-  };
-  aggregator->negotiated_src_caps = [](GstAggregator* self, GstCaps* caps) -> gboolean {
-    Type::of(self).in_session([&](auto& session) { session.set_output(caps); });
-    return TRUE;
-  };
+  // Each view negotiates for itself.
+  aggregator->negotiate = [](GstAggregator* /*self*/) -> gboolean { return TRUE; };
   aggregator->aggregate = [](GstAggregator* self, gboolean timed_out) {
     return Type::of(self).aggregate(timed_out && is_past_deadline(self));
   };

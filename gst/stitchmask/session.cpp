@@ -1,16 +1,12 @@
 #include "gst/stitchmask/session.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <utility>
 
-#include "core/runtime/arguments.h"
 #include "gst/base/aggregator.h"
-#include "gst/caps/caps.h"
-#include "gst/caps/colour_matching.h"
 #include "gst/gobject/errors.h"
-#include "gst/memory/mapped_frames.h"
-#include "gst/memory/pools.h"
+#include "gst/plugin.h"
 #include "gst/stitchmask/caps.h"
 
 namespace seamline::gst {
@@ -38,213 +34,125 @@ bool has_frame(const SelectedFrame& pick) { return pick.buffer != nullptr; }
 
 }  // namespace
 
-StitchSession::StitchSession(Accelerator& accelerator, StitchControls& controls,
-                             std::shared_ptr<const Rig> rig)
+StitchSession::StitchSession(Accelerator& accelerator, StitchControls& controls)
     : accelerator_(accelerator),
       element_(accelerator.element()),
       controls_(controls),
-      settings_(controls.settings.get()),
-      rig_(std::move(rig)),
-      planner_(accelerator, rig_, settings_.rig_data.empty() ? settings_.rig : "") {
-  controls_.stats.reset(rig_->input_count());
+      timeline_(aggregator()),
+      setup_(accelerator, controls) {
   controls_.render_allowance = least_render_allowance;
-  // Once the clock runs, planning would make the first frames late.
-  if (const auto expected = expected_panorama(accelerator_, *rig_, settings_.framing())) {
-    order_plan(expected->width, expected->height);
-    adopt_plan(true);
-  }
-  controls_.rig.set(rig_);
-}
-
-StitchSession::~StitchSession() {
-  controls_.rig.set(nullptr);
-  controls_.picture.set(std::nullopt);
-  planner_.retire(std::move(plan_));
 }
 
 void StitchSession::set_input(CameraPad& camera, const GstCaps* caps) {
   const GstVideoInfo info = info_of(caps, "Input " + std::to_string(camera.input()));
   // A rig that has just been set may be the one for these frames.
-  if (!controls_.rig_changed) fits(camera, info);
+  if (!setup_.has_new_rig()) fits(camera, info);
   camera.set_format(info);
-  if (!negotiated()) gst_pad_mark_reconfigure(aggregator()->srcpad);
 }
 
-bool StitchSession::needs_rgba() const {
-  return settings_.view == View::mask ||
-         (negotiated() && plan_ && plan_->config.settings.view == View::mask);
-}
-
-Owned<GstCaps> StitchSession::choose_output() {
-  if (!negotiated()) settings_ = controls_.settings.get();
-  return choose_panorama(accelerator_, *rig_, settings_.framing(), needs_rgba());
-}
-
-void StitchSession::set_output(const GstCaps* caps) {
-  const GstVideoInfo info = info_of(caps, "The panorama");
-  const bool first = !negotiated();
-  const bool resized = first || output_.width != info.width || output_.height != info.height;
-  output_ = info;
-  if (first) stitched_colours_ = lead_colorimetry(element_);
-  controls_.timeline.set_rate(info.fps_n, info.fps_d);
-  if (resized) {
-    order_plan(info.width, info.height);
-    adopt_plan(true);
-  }
-  const Cameras cameras = CameraPad::all_of(element_);
-  update_latency(cameras);
-  for (int input = 0; first && input < rig_->input_count(); ++input) {
-    if (std::ranges::any_of(cameras, [&](const auto& pad) { return pad->input() == input; })) {
+void StitchSession::begin(const Cameras& cameras, const GstVideoInfo& lead) {
+  drawer_.emplace(accelerator_, lead.colorimetry);
+  timeline_.make_origin();
+  timeline_.set_rate(camera_grid_, lead.fps_n, lead.fps_d, false);
+  for (int input = 0; input < setup_.rig().input_count(); ++input) {
+    if (std::ranges::any_of(cameras, [&](const auto& pad) { return pad->input() == input; }))
       continue;
-    }
     post_warning(element_, "The rig's input " + std::to_string(input) + " has no pad sink_" +
                                std::to_string(input) + ", so it counts as dead");
   }
 }
 
-void StitchSession::follow_settings() {
-  if (!controls_.settings_changed.exchange(false)) return;
-  const View old_view = std::exchange(settings_, controls_.settings.get()).view;
-  if (settings_.view == View::mask && GST_VIDEO_INFO_FORMAT(&output_) != GST_VIDEO_FORMAT_RGBA) {
-    try {
-      allowed_panoramas(accelerator_, true);
-    } catch (const Error& error) {
-      post_warning(element_, std::string(error.what()) + ". The old view stays");
-      settings_.view = old_view;
-      controls_.settings.update([&](StitchMaskSettings& settings) { settings.view = old_view; });
-    }
-  }
-  order_plan(output_.width, output_.height);
+/// Then no view's rate changes another's pixels. Live, results depend on timing anyway, and only
+/// the frames that are drawn are analysed.
+bool StitchSession::analyses_every_frame() const {
+  return !live_ && drawer_ && setup_.analysis()->has_stages();
 }
 
-void StitchSession::order_plan(int width, int height) {
-  StitcherBuilder::Request order{{},    settings_, settings_.framing(),
-                                 width, height,    stitch_properties_of(element_)};
-  if (fov_refused_ && order.framing.projection == plan_->config.framing.projection) {
-    order.framing.look.fov = fov_;
+std::vector<const FrameGrid*> StitchSession::grids() {
+  std::vector<const FrameGrid*> grids;
+  for (const ViewStream& view : setup_.views()) {
+    if (view.is_wanted() && view.is_negotiated()) grids.push_back(&view.grid());
   }
-  if (controls_.rig_changed.exchange(false)) {
-    // A camera that is out of the picture cannot spoil it, and may be what the new rig drops.
-    std::vector<std::pair<int, GstVideoInfo>> showing;
-    for (const auto& camera : CameraPad::all_of(element_)) {
-      const auto format = camera->format();
-      if (format && controls_.stats.is_showing(camera->input())) {
-        showing.emplace_back(camera->input(), *format);
-      }
-    }
-    StitchMaskSettings latest = controls_.settings.get();
-    order.rig = {std::move(latest.rig), std::move(latest.rig_data), [showing](const Rig& rig) {
-                   for (const auto& [input, frames] : showing) {
-                     check_input(rig, input, frame_format_of(frames));
-                   }
-                 }};
-  }
-  planner_.order(std::move(order));
+  if (grids.empty() || analyses_every_frame()) grids.push_back(&camera_grid_);
+  return grids;
 }
 
-void StitchSession::adopt_plan(bool wait) {
-  StitcherBuilder::Result news = planner_.collect(wait);
-  if (news.plan) {
-    if (plan_ && controls_.stats.frames() > 0) news.plan->stitcher.continue_from(plan_->stitcher);
-    planner_.retire(std::exchange(plan_, std::move(news.plan)));
-    rig_ = plan_->config.rig;
-    controls_.rig.set(rig_);
-    controls_.picture.set(
-        {{plan_->stitcher.output(), {plan_->config.width, plan_->config.height}}});
-    fov_ = plan_->config.framing.look.fov;
+StitchSession::Moment StitchSession::moment() {
+  const bool has_cameras_frame = analyses_every_frame() && timeline_.frame_of(camera_grid_);
+  Moment moment{timeline_.moment(camera_grid_), live_ || has_cameras_frame};
+  for (ViewStream& view : setup_.views()) {
+    const auto time = timeline_.frame_of(view.grid());
+    if (!time || !view.is_wanted() || !view.is_negotiated()) continue;
+    if (!has_cameras_frame && (moment.frames.empty() || time->period < moment.time.period))
+      moment.time = *time;
+    moment.frames.push_back({&view, *time});
   }
-  if (news.properties) {
-    refusal_.clear();
-    if (plan_) note_choices(element_, plan_->stitcher, news.properties.get());
-    controls_.stats.set_properties(std::move(news.properties));
-  }
-  // Before there is an output, the size was only a guess.
-  if (!news.failure || !negotiated()) return;
-  try {
-    std::rethrow_exception(news.failure);
-  } catch (const std::exception& error) {
-    if (!on_air() || plan_->config.width != output_.width ||
-        plan_->config.height != output_.height) {
-      throw;
-    }
-    // A controller repeats the order with every frame.
-    if (std::exchange(refusal_, error.what()) != error.what()) {
-      post_warning(element_, refusal_ + ". The old settings stay");
-    }
-  }
+  return moment;
 }
 
-void StitchSession::steer() {
-  Look look = settings_;
-  // A field of view that is meant for the next plan's projection may not suit this one's.
-  if (plan_->config.framing.projection != settings_.framing().projection) look.fov = fov_;
-  try {
-    plan_->stitcher.steer(look);
-    fov_ = look.fov;
-    fov_refused_ = false;
-  } catch (const Error& error) {
-    if (!on_air()) throw;
-    if (!std::exchange(fov_refused_, true)) {
-      post_warning(element_, std::string(error.what()) + ". The old one stays");
-    }
-    look.fov = fov_;
-    plan_->stitcher.steer(look);
+/// To the next frame of any grid, or the first that is so much running time away.
+void StitchSession::advance(std::int64_t at_least) {
+  GstClockTime soonest = GST_CLOCK_TIME_NONE;
+  for (const FrameGrid* grid : grids()) {
+    soonest =
+        std::min(soonest, timeline_.time_to(*grid, at_least / timeline_.moment(*grid).period + 1));
   }
+  timeline_.advance(soonest);
 }
 
-GstFlowReturn StitchSession::make_frame(bool timed_out, Owned<GstBuffer>& frame) {
-  OutputTimeline& timeline = controls_.timeline;
-  const auto slot = timeline.current();
-  if (!slot) return GST_FLOW_EOS;
+FrameRequest StitchSession::request_for(const CameraPad& camera,
+                                        const OutputFrameTime& time) const {
+  return camera.request(time, setup_.rig(), camera_timeout_, live_);
+}
+
+GstFlowReturn StitchSession::make_frames(bool timed_out) {
+  const bool has_moment = timeline_.update();
   live_ = is_live(aggregator());
+  camera_timeout_ = controls_.settings.accepted().camera_timeout;
   const Cameras cameras = CameraPad::all_of(element_);
-  if (GST_CLOCK_TIME_IS_VALID(slot->stream_time)) {
-    gst_object_sync_values(GST_OBJECT(element_), slot->stream_time);
-    for (const auto& camera : cameras) {
-      gst_object_sync_values(GST_OBJECT(camera.pad.get()), slot->stream_time);
-    }
-  }
-  if (negotiated()) {
-    follow_settings();
-    // A recording waits, so that a change takes effect at the same frame every time.
-    adopt_plan(!on_air());
+  if (const auto lead = drawer_ ? std::nullopt : lead_format(element_)) begin(cameras, *lead);
+  if (drawer_) {
+    setup_.update(timeline_, live_);
     update_latency(cameras);
-    if (needs_rgba() && GST_VIDEO_INFO_FORMAT(&output_) != GST_VIDEO_FORMAT_RGBA) {
-      return gst_aggregator_negotiate(aggregator()) ? GST_AGGREGATOR_FLOW_NEED_DATA
-                                                    : GST_FLOW_NOT_NEGOTIATED;
-    }
   }
+  if (!has_moment) return GST_FLOW_EOS;
 
-  if (move_to_first_frame(cameras, *slot) || move_to_present(*slot)) {
-    return GST_AGGREGATOR_FLOW_NEED_DATA;
-  }
-  bool ready = true;
+  Moment now = moment();
   for (const auto& camera : cameras) {
-    if (!camera->catch_up(camera->request(*slot, *rig_, settings_.camera_timeout, live_))) {
-      ready = false;
-    }
+    if (!GST_CLOCK_TIME_IS_VALID(now.time.stream_time)) break;
+    gst_object_sync_values(GST_OBJECT(camera.pad.get()), now.time.stream_time);
   }
+  if (move_to_first_frame(cameras, now.time) || move_to_present(now))
+    return GST_AGGREGATOR_FLOW_NEED_DATA;
+  bool ready = true;
+  for (const auto& camera : cameras)
+    ready = camera->catch_up(request_for(*camera, now.time)) && ready;
   if (!ready && !timed_out) return GST_AGGREGATOR_FLOW_NEED_DATA;
 
-  const std::vector<SelectedFrame> selection = select_frames(cameras, *slot);
+  const std::vector<SelectedFrame> selection = select_frames(cameras, now.time);
   if (!cameras.empty() && !gst_aggregator_get_force_live(aggregator()) &&
       std::ranges::all_of(selection, &SelectedFrame::ended)) {
     return GST_FLOW_EOS;
   }
-  controls_.stats.count_selection(selection, slot->running_time);
-  GstFlowReturn flow = GST_FLOW_OK;
+  controls_.stats.count_selection(selection, now.time.running_time, !now.frames.empty());
   // A live stream opens with its first picture, not with black for the time spent connecting.
   const bool opening = live_ && !on_air() && std::ranges::any_of(selection, is_waiting) &&
                        std::ranges::none_of(selection, has_frame);
-  if (negotiated() && !opening) {
-    if (qos_of(element_).skips(*slot)) {
-      controls_.stats.count_skips(1);
-    } else {
-      flow = render(selection, *slot, frame);
-    }
+  if (!drawer_ || opening) {
+    advance();
+    return GST_FLOW_OK;
   }
-  timeline.advance();
-  return flow;
+  choose_frames(now.frames);
+  render(selection, now);
+  advance();
+  if (!now.frames.empty()) {
+    const StickyEvents events = controls_.views.events_before_frame();
+    for (DueFrame& frame : now.frames)
+      frame.view->send(std::move(frame.buffer), frame.time, events);
+    setup_.wait_for_views(live_);
+    for (const DueFrame& frame : now.frames) frame.view->pad().qos().note_pushed();
+  }
+  return combined_flow();
 }
 
 std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
@@ -257,7 +165,7 @@ std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
     const auto format = camera->format();
     auto& first = *time == 0 && format && format->fps_n == 0 ? of_stills : of_films;
     // The demand's time is the slot's, less the camera's offset.
-    const std::int64_t ahead = *time - camera->request(slot, *rig_, 0, live_).time;
+    const std::int64_t ahead = *time - request_for(*camera, slot).time;
     first = std::min(first.value_or(latest_time), slot.running_time + ahead);
   }
   // A still is stamped 0, whatever clock the other cameras have.
@@ -277,7 +185,7 @@ bool StitchSession::move_to_first_frame(const Cameras& cameras, const OutputFram
   if (!live_) {
     // At other rates than 1, positions are rounded.
     if (!first || *first <= slot.running_time + GST_USECOND) return false;
-    controls_.timeline.restart_at(*first);
+    timeline_.restart_at(*first);
     return true;
   }
   // Live, deadlines move the timeline on, unless the cameras or the clock start far from 0.
@@ -289,29 +197,33 @@ bool StitchSession::move_to_first_frame(const Cameras& cameras, const OutputFram
   const auto latency = static_cast<std::int64_t>(gst_aggregator_get_latency(aggregator()));
   const std::int64_t start = first && *first <= *now ? *first : *now - latency;
   if (start - slot.running_time < longest_walk) return false;
-  controls_.timeline.restart_at(start);
+  timeline_.restart_at(start);
   return true;
 }
 
-bool StitchSession::move_to_present(const OutputFrameTime& slot) {
-  const std::int64_t backlog = qos_of(element_).backlog(slot);
+bool StitchSession::move_to_present(const Moment& moment) {
+  std::int64_t backlog = 0;
+  for (const DueFrame& frame : moment.frames) {
+    backlog = std::max(backlog, frame.view->pad().qos().backlog(frame.time));
+  }
   if (backlog == 0) return false;
   // All at once: the frames between would find the cameras silent, whose own are held up behind
   // the pads. One more gives those the time to come.
-  const guint64 frames = backlog / slot.period + 1;
-  qos_of(element_).report(slot, backlog, frames);
-  controls_.stats.count_skips(frames);
-  controls_.timeline.advance(frames);
+  for (const DueFrame& frame : moment.frames) {
+    const guint64 frames = backlog / frame.time.period + 1;
+    frame.view->pad().qos().report(frame.time, backlog, frames);
+    controls_.stats.count_skips(frames);
+  }
+  advance(backlog);
   return true;
 }
 
 std::vector<SelectedFrame> StitchSession::select_frames(const Cameras& cameras,
                                                         const OutputFrameTime& slot) {
-  std::vector<SelectedFrame> selection(rig_->input_count());
+  std::vector<SelectedFrame> selection(setup_.rig().input_count());
   for (SelectedFrame& pick : selection) pick = {.state = CameraState::lost, .ended = true};
   for (const auto& camera : cameras) {
-    SelectedFrame pick =
-        camera->pick(camera->request(slot, *rig_, settings_.camera_timeout, live_));
+    SelectedFrame pick = camera->pick(request_for(*camera, slot));
     if (pick.buffer && !fits(*camera, pick.info)) {
       pick = {.state = CameraState::lost, .ended = pick.ended};
     }
@@ -322,7 +234,7 @@ std::vector<SelectedFrame> StitchSession::select_frames(const Cameras& cameras,
 
 bool StitchSession::fits(CameraPad& camera, const GstVideoInfo& frames) {
   try {
-    camera.check_against(*rig_, frames);
+    camera.check_against(setup_.rig(), frames);
     complaints_.erase(camera.input());
     return true;
   } catch (const Error& error) {
@@ -334,70 +246,66 @@ bool StitchSession::fits(CameraPad& camera, const GstVideoInfo& frames) {
   }
 }
 
-GstFlowReturn StitchSession::render(const std::vector<SelectedFrame>& selection,
-                                    const OutputFrameTime& slot, Owned<GstBuffer>& frame) {
-  gst_aggregator_selected_samples(aggregator(), slot.pts, GST_CLOCK_TIME_NONE, slot.duration,
-                                  nullptr);
-  const auto pool = adopt(gst_aggregator_get_buffer_pool(aggregator()));
-  if (!pool) return GST_FLOW_NOT_NEGOTIATED;
-  auto output = acquire_frame(pool.get(), output_);
-  if (!output) return GST_FLOW_FLUSHING;
-  GST_BUFFER_PTS(output.get()) = slot.pts;
-  GST_BUFFER_DURATION(output.get()) = slot.duration;
+void StitchSession::choose_frames(std::vector<DueFrame>& frames) {
+  const bool waits = setup_.waits_for_views(live_);
+  for (DueFrame& frame : frames) {
+    ViewPad& pad = frame.view->pad();
+    if (!frame.view->can_draw()) continue;
+    if (!pad.qos().skips(frame.time, pad.queue().held_time())) {
+      frame.buffer = frame.view->new_frame(frame.time, waits);
+      if (!frame.buffer && !waits) pad.qos().report(frame.time, frame.time.period);
+    }
+    if (!frame.buffer) controls_.stats.count_skips(1);
+  }
+  std::erase_if(frames, [](const DueFrame& frame) { return !frame.buffer; });
+}
+
+void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& moment) {
+  if (!drawer_ || (moment.frames.empty() && (live_ || !moment.is_analysed))) return;
+  const OutputFrameTime& time = moment.frames.empty() ? moment.time : moment.frames.front().time;
+  if (!moment.frames.empty()) {
+    gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,
+                                    nullptr);
+  }
+  for (const DueFrame& frame : moment.frames) frame.view->steer(frame.time, on_air());
 
   const GstClockTime start = gst_util_get_timestamp();
-  {
-    MappedFrames access(accelerator_, output.get());
-    std::array<std::optional<ConstFrame>, max_cameras> inputs;
-    for (int i = 0; i < std::ssize(selection); ++i) {
-      if (selection[i].buffer) inputs[i] = read_input(i, selection[i], access);
-    }
-    if (controls_.flushed.exchange(false) && !live_) plan_->stitcher.restart();
-    plan_->stitcher.set_live(live_);
-    steer();
-    draw(std::span(inputs).first(selection.size()), access.write_frame(output.get(), output_),
-         access.stream());
-    access.finish();
-    if (access.copied()) controls_.stats.count_copy();
-  }
+  RigAnalysis& analysis = *setup_.analysis();
+  if (controls_.flushed.exchange(false) && !live_) analysis.restart();
+  analysis.set_live(live_);
+  const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
+  const bool copied = drawer_->draw(analysis, selection, seconds, moment.frames);
+  if (moment.frames.empty()) return;
+  if (copied) controls_.stats.count_copy();
   controls_.stats.count_render(gst_util_get_timestamp() - start, gains());
-  frame = std::move(output);
-  return GST_FLOW_OK;
-}
-
-ConstFrame StitchSession::read_input(int input, const SelectedFrame& pick, MappedFrames& access) {
-  const ConstFrame frame = access.read_frame(pick.buffer.get(), pick.info);
-  if (!needs_conversion(pick.info.colorimetry, stitched_colours_)) return frame;
-  ColourConverter& converter = plan_->input_colours[input];
-  FrameFormat deep = frame_format(PixelFormat::p010, frame.format.width, frame.format.height);
-  deep.pixel_aspect = frame.format.pixel_aspect;
-  const Frame& converted = converter.spare_frame(deep, access.stream().backend());
-  converter.convert(frame, encoding_of(pick.info.colorimetry), converted,
-                    encoding_of(stitched_colours_), access.stream());
-  return converted;
-}
-
-void StitchSession::draw(std::span<const std::optional<ConstFrame>> inputs, const Frame& output,
-                         Stream stream) {
-  // A mask holds bits, not colours.
-  if (plan_->config.settings.view == View::mask ||
-      !needs_conversion(stitched_colours_, output_.colorimetry)) {
-    plan_->stitcher.render(inputs, output, stream);
-    return;
+  controls_.on_air = live_;
+  for (const DueFrame& frame : moment.frames) {
+    frame.view->pad().guard_settings(live_ ? controls_.accepted_rig().rig : nullptr);
   }
-  ColourConverter& converter = plan_->output_colours;
-  const Frame& stitched = converter.spare_frame(output.format, stream.backend());
-  plan_->stitcher.render(inputs, stitched, stream);
-  converter.convert(stitched, encoding_of(stitched_colours_), output,
-                    encoding_of(output_.colorimetry), stream);
+}
+
+/// As GstFlowCombiner, but a branch that is being stopped or started does not stop the others.
+GstFlowReturn StitchSession::combined_flow() {
+  const auto weight = [](GstFlowReturn flow) {
+    constexpr std::array by_weight{GST_FLOW_NOT_LINKED, GST_FLOW_EOS, GST_FLOW_FLUSHING,
+                                   GST_FLOW_OK};
+    return std::ranges::find(by_weight, std::min(flow, GST_FLOW_OK)) - by_weight.begin();
+  };
+  GstFlowReturn combined = GST_FLOW_NOT_LINKED;
+  for (const auto& view : ViewPad::all_of(element_)) {
+    combined = std::ranges::max(combined, std::min(view->flow(), GST_FLOW_OK), {}, weight);
+  }
+  // A live show goes on between its last viewer and its next.
+  const bool is_unwatched = combined == GST_FLOW_NOT_LINKED || combined == GST_FLOW_FLUSHING;
+  return is_unwatched && live_ && controls_.views.may_come_and_go() ? GST_FLOW_OK : combined;
 }
 
 /// For each input, the green one of its first camera.
 std::vector<double> StitchSession::gains() const {
-  std::vector<double> gains(rig_->input_count(), 1);
-  const std::vector<Gain> by_camera = plan_->stitcher.gains();
-  for (std::size_t i = rig_->cameras.size(); i-- > 0;) {
-    gains[rig_->cameras[i].input] = by_camera[i][1];
+  std::vector<double> gains(setup_.rig().input_count(), 1);
+  const std::vector<Gain> by_camera = setup_.analysis()->gains();
+  for (std::size_t i = setup_.rig().cameras.size(); i-- > 0;) {
+    gains[setup_.rig().cameras[i].input] = by_camera[i][1];
   }
   return gains;
 }
@@ -405,13 +313,18 @@ std::vector<double> StitchSession::gains() const {
 void StitchSession::update_latency(const Cameras& cameras) {
   // The nearest frame may be stamped half of its own period after the output, and later still by a
   // negative offset. One output period is the least, which leaves a camera of that rate some slack.
-  std::int64_t wait = period_of(output_);
+  GstClockTime shortest = GST_CLOCK_TIME_NONE;
+  for (const FrameGrid* grid : grids()) shortest = std::min(shortest, grid->period());
+  const auto period = static_cast<std::int64_t>(shortest);
+  std::int64_t wait = period;
   for (const auto& camera : cameras) {
     const auto format = camera->format();
-    const std::int64_t ahead = std::max(period_of(output_), format ? period_of(*format) / 2 : 0);
-    wait = std::max(wait, ahead - camera->time_offset(*rig_));
+    const std::int64_t ahead = std::max(period, format ? period_of(*format) / 2 : 0);
+    wait = std::max(wait, ahead - camera->time_offset(setup_.rig()));
   }
   if (std::exchange(latency_, wait) != static_cast<GstClockTime>(wait)) {
+    GST_INFO_OBJECT(element_, "waiting up to %" GST_STIME_FORMAT " for a camera's frame",
+                    GST_STIME_ARGS(wait));
     gst_aggregator_set_latency(aggregator(), wait, wait);
   }
 
@@ -420,6 +333,7 @@ void StitchSession::update_latency(const Cameras& cameras) {
   const GstClockTime usual = controls_.stats.render_time(0.9);
   if (usual <= controls_.render_allowance) return;
   controls_.render_allowance = usual * 3 / 2;
+  GST_INFO_OBJECT(element_, "allowing %" GST_TIME_FORMAT " to draw", GST_TIME_ARGS(usual * 3 / 2));
   gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
 }
 

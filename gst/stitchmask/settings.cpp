@@ -2,132 +2,7 @@
 
 #include <span>
 
-#include "kernels/geometry/projection.h"
-
 namespace seamline::gst {
-namespace {
-
-GType projection_type() {
-  std::vector<GEnumValue> values{{0, "The rig file's", "rig"}};
-  for (const kernels::ProjectionKind& kind : kernels::projection_kinds) {
-    values.push_back({static_cast<int>(values.size()), kind.description, kind.name});
-  }
-  return register_enum("GstStitchMaskProjection", values);
-}
-
-void add_framing_properties(PropertyTable<StitchMaskSettings>& table) {
-  using Settings = StitchMaskSettings;
-  table.add({"projection", "Projection", "How the sphere of directions is laid flat in the output"},
-            &Settings::projection, projection_type(), Mutable::while_playing);
-  const auto add_angle = [&](PropertyText text, double Settings::* angle) {
-    table.add(text, angle, -G_MAXDOUBLE, G_MAXDOUBLE, Mutable::by_controller);
-  };
-  add_angle({"yaw", "Yaw", "Degrees by which the view turns to the right"}, &Settings::yaw);
-  add_angle({"pitch", "Pitch", "Degrees by which the view then turns upwards"}, &Settings::pitch);
-  add_angle({"roll", "Roll", "Degrees by which the view then turns clockwise, as a camera would"},
-            &Settings::roll);
-  table.add<double>({"fov", "Field of view",
-                     "Degrees from the left edge to the right, before any crop (0: the rig's, or "
-                     "the projection's usual one)"},
-                    &Settings::fov, 0, 360, Mutable::by_controller);
-  table.add({"crop", "Crop", "What part of the panorama is kept"}, &Settings::crop,
-            enum_type<Cropping>(
-                "GstStitchMaskCrop",
-                {{Cropping::none, "none", "All of it, with black where no camera sees"},
-                 {Cropping::rig, "rig", "The rig file's crop, if it has one"},
-                 {Cropping::automatic, "auto", "The largest rectangle that the cameras cover"}}),
-            Mutable::while_playing);
-  table.add({"navigation", "Navigation",
-             "Whether dragging in the video sink's window turns the view, and the wheel zooms it"},
-            &Settings::navigation, Mutable::while_playing);
-}
-
-}  // namespace
-
-Framing StitchMaskSettings::framing() const {
-  return {projection == ProjectionChoice::rig
-              ? "rig"
-              : kernels::projection_kinds.at(static_cast<int>(projection) - 1).name,
-          crop, *this};
-}
-
-void add_stitch_properties(PropertyTable<StitchMaskSettings> table) {
-  using Settings = StitchMaskSettings;
-  constexpr const char* best = "The best picture that the back end can deliver live";
-
-  table.add({"rig", "Rig",
-             "The rig file: Seamline's .json, Hugin, PTGui, VideoStitch, Kalibr, OpenCV or ROS"},
-            &Settings::rig, Mutable::while_playing);
-  table.add({"rig-data", "Rig data", "The text of a rig file, used in place of 'rig'"},
-            &Settings::rig_data, Mutable::while_playing);
-  add_framing_properties(table);
-  table.add<Blend>(
-      {"blend", "Blend", "How cameras are joined where they overlap"}, &Settings::blend,
-      enum_type<Blend>(
-          "GstStitchMaskBlend",
-          {{Blend::standard, "default", best},
-           {Blend::none, "none", "A hard cut at the seam"},
-           {Blend::feather, "feather", "A fade across the seam"},
-           {Blend::multiband, "multiband", "Coarse detail fades widely, and fine detail briefly"}}),
-      Mutable::while_playing);
-  table.add<double>({"blend-width", "Blend width",
-                     "Degrees to feather over, or to blend the widest band over (0: choose)"},
-                    &Settings::blend_width, 0, 180, Mutable::while_playing);
-  table.add<int>(
-      {"bands", "Bands", "Pyramid levels for blend=multiband; each doubles its width (0: choose)"},
-      &Settings::bands, 0, max_bands, Mutable::while_playing);
-  table.add<Exposure>(
-      {"exposure", "Exposure", "How brightness, colour and vignetting are corrected"},
-      &Settings::exposure,
-      enum_type<Exposure>(
-          "GstStitchMaskExposure",
-          {{Exposure::standard, "default", best},
-           {Exposure::off, "off", "Not at all"},
-           {Exposure::rig, "rig", "By the rig file's values"},
-           {Exposure::automatic, "auto", "By what the overlaps show, in every frame"},
-           {Exposure::hold, "hold", "By the gains found so far"}}),
-      Mutable::while_playing);
-  table.add<int>({"exposure-reference", "Exposure reference",
-                  "The camera that the others match (-1: their mean)"},
-                 &Settings::exposure_reference, -1, max_cameras - 1, Mutable::while_playing);
-  table.add<Seam>(
-      {"seam", "Seam", "Where one camera gives way to the next"}, &Settings::seam,
-      enum_type<Seam>("GstStitchMaskSeam",
-                      {{Seam::standard, "default", best},
-                       {Seam::fixed, "fixed", "In the middle of the overlap"},
-                       {Seam::adaptive, "adaptive", "Around whatever the cameras disagree on"}}),
-      Mutable::while_playing);
-  table.add<Parallax>(
-      {"parallax", "Parallax", "Whether near things are brought into line at the seams"},
-      &Settings::parallax,
-      enum_type<Parallax>(
-          "GstStitchMaskParallax",
-          {{Parallax::standard, "default", best},
-           {Parallax::off, "off", "Everything is taken to be far away"},
-           {Parallax::automatic, "auto", "The overlaps are matched, and warped to meet"}}),
-      Mutable::while_playing);
-  table.add<Interpolation>(
-      {"interpolation", "Interpolation", "How the cameras are read between their pixels"},
-      &Settings::interpolation,
-      enum_type<Interpolation>("GstStitchMaskInterpolation",
-                               {{Interpolation::standard, "default", best},
-                                {Interpolation::bilinear, "bilinear", "Faster"},
-                                {Interpolation::bicubic, "bicubic", "Sharper"}}),
-      Mutable::while_playing);
-  table.add<View>({"view", "View", "What the output shows"}, &Settings::view,
-                  enum_type<View>("GstStitchMaskView",
-                                  {{View::panorama, "panorama", "The stitched picture"},
-                                   {View::mask, "mask",
-                                    "RGBA words with bit i + 1 set where camera i sees the pixel"},
-                                   {View::coverage, "coverage", "Each camera in a hue of its own"},
-                                   {View::seams, "seams", "The panorama, with a line on each seam"},
-                                   {View::difference, "difference",
-                                    "Black, but for where the cameras disagree near a seam"}}),
-                  Mutable::while_playing);
-  table.add<std::uint64_t>(
-      {"camera-timeout", "Camera timeout", "Nanoseconds that a silent camera's last frame is held"},
-      &Settings::camera_timeout, 0, G_MAXUINT64, Mutable::while_playing);
-}
 
 Owned<GstStructure> stitch_properties_of(GstElement* element) {
   auto values = adopt(gst_structure_new_empty("properties"));
@@ -152,8 +27,7 @@ Owned<GstStructure> stitch_properties_of(GstElement* element) {
   return values;
 }
 
-void note_choices(GstElement* element, const Stitcher& stitcher, GstStructure* properties) {
-  const StitchSettings& in_force = stitcher.settings();
+void note_choices(GstElement* element, const StitchSettings& in_force, GstStructure* properties) {
   const auto note = [&](const char* name, auto choice) {
     const GParamSpec* spec = g_object_class_find_property(G_OBJECT_GET_CLASS(element), name);
     const GEnumValue* value =
@@ -165,9 +39,9 @@ void note_choices(GstElement* element, const Stitcher& stitcher, GstStructure* p
   note("seam", in_force.seam);
   note("parallax", in_force.parallax);
   note("interpolation", in_force.interpolation);
+  note("view", in_force.view);
   gst_structure_set(properties, "blend-width", G_TYPE_DOUBLE, in_force.blend_width, "bands",
-                    G_TYPE_INT, in_force.bands, "projection", G_TYPE_STRING,
-                    stitcher.output().projection.c_str(), nullptr);
+                    G_TYPE_INT, in_force.bands, nullptr);
 }
 
 }  // namespace seamline::gst

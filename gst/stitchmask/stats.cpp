@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "gst/plugin.h"
+
 namespace seamline::gst {
 namespace {
 
@@ -27,7 +29,7 @@ void StitchStats::set_properties(Owned<GstStructure> in_force) {
 }
 
 void StitchStats::count_selection(std::span<const SelectedFrame> selection,
-                                  GstClockTime running_time) {
+                                  GstClockTime running_time, bool is_shown) {
   std::vector<int> changed;
   {
     const std::scoped_lock lock(mutex_);
@@ -37,12 +39,15 @@ void StitchStats::count_selection(std::span<const SelectedFrame> selection,
       Camera& camera = counts_.cameras[input];
       if (std::exchange(camera.state, pick.state) != pick.state) changed.push_back(input);
       camera.skew = pick.skew;
-      camera.repeated += pick.repeated ? 1 : 0;
-      camera.dropped += pick.dropped;
+      if (!is_shown || !pick.buffer) continue;
+      const guint64 last = std::exchange(camera.number, pick.number);
+      camera.repeated += pick.number == last ? 1 : 0;
+      camera.dropped += pick.number > last ? pick.number - last - 1 : 0;
     }
   }
   // Unlocked, since a handler may well read `stats`.
   for (const int input : changed) {
+    GST_INFO_OBJECT(element_, "camera %d is %s", input, name_of(selection[input].state));
     GstStructure* change = gst_structure_new("stitchmask", "camera", G_TYPE_INT, input, "state",
                                              G_TYPE_STRING, name_of(selection[input].state),
                                              "running-time", G_TYPE_UINT64, running_time, nullptr);

@@ -17,8 +17,10 @@ class StitchStats {
   void reset(int inputs);
   void set_properties(Owned<GstStructure> in_force);
 
-  /// Takes a pick for each input, and posts a message for each whose state has changed.
-  void count_selection(std::span<const SelectedFrame> selection, GstClockTime running_time);
+  /// Takes a frame for each input, and posts a message for each whose state has changed.
+  /// Frames are repeated or dropped only from one moment that `is_shown` to the next.
+  void count_selection(std::span<const SelectedFrame> selection, GstClockTime running_time,
+                       bool is_shown);
   void count_render(GstClockTime time, std::span<const double> gains);
   void count_skips(guint64 frames);
   void count_copy();
@@ -34,6 +36,7 @@ class StitchStats {
   struct Camera {
     CameraState state = CameraState::waiting;
     gint64 skew = 0;
+    guint64 number = 0;  ///< Of its last frame.
     guint64 repeated = 0;
     guint64 dropped = 0;
     double gain = 1;

@@ -1,9 +1,9 @@
-// Builds stitchers on a thread of its own, while the old one stays on air.
+// Builds the analysis and the views on a thread of its own, while the old ones stay on air.
 #pragma once
 
 #include <condition_variable>
 #include <exception>
-#include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -11,84 +11,85 @@
 #include <vector>
 
 #include "core/image/colour_converter.h"
+#include "core/stitch/view/view_renderer.h"
 #include "gst/memory/accelerator.h"
-#include "seamline/stitcher.h"
+#include "gst/stitchmask/settings.h"
 
 namespace seamline::gst {
 
+/// What a view is built from.
+struct ViewConfig {
+  Size size;
+  ViewProperties properties;
+
+  /// True if steering is all that it takes to get from one to the other.
+  [[nodiscard]] bool is_built_like(const ViewConfig& other) const;
+};
+
+struct BuiltView {
+  ViewConfig config;
+  Look crop_look;  ///< Where it looked when `crop=auto` was chosen.
+  ViewRenderer renderer;
+  ColourConverter colours;
+};
+
+/// Each new request keeps whatever the last one built that it does not concern.
 class StitcherBuilder {
  public:
-  /// All that a stitcher is made from.
-  struct Config {
+  struct Request {
     std::shared_ptr<const Rig> rig;
     StitchSettings settings;
-    Framing framing;
-    int width = 0;
-    int height = 0;
+    std::map<int, ViewConfig> views;  ///< By a number that is never used again.
 
-    /// True unless steering is all that it takes to get from one to the other.
-    [[nodiscard]] bool differs_from(const Config& other) const;
+    [[nodiscard]] bool is_built_like(const Request& other) const;
   };
 
-  struct Plan {
-    Config config;
-    Stitcher stitcher;
-    std::array<ColourConverter, max_cameras> input_colours;
-    ColourConverter output_colours;
+  struct Stitch {
+    Request request;
+    std::shared_ptr<RigAnalysis> analysis;
+    std::map<int, std::shared_ptr<BuiltView>> views;
   };
 
-  struct NewRig {
-    std::string path;
-    std::string data;
-    std::function<void(const Rig&)> check;  ///< Throws if the rig does not suit the cameras.
-  };
-
-  struct Request {
-    std::optional<NewRig> rig;  ///< If it is bad, a warning is posted and the last good one stays.
-    StitchSettings settings;
-    Framing framing;
-    int width = 0;
-    int height = 0;
-    Owned<GstStructure> properties;  ///< The same in the user's terms.
-  };
-
-  /// Each part is null if there is no news of it.
+  /// A part of the request that failed is left as it was.
   struct Result {
-    std::unique_ptr<Plan> plan;
-    Owned<GstStructure> properties;  ///< Those of the last order that was met.
-    std::exception_ptr failure;      ///< Of the last order.
+    Stitch stitch;
+    Request asked;
+    std::exception_ptr rig_failure;
+    std::exception_ptr settings_failure;
+    std::map<int, std::exception_ptr> view_failures;
   };
 
-  /// The accelerator must stay open for as long as this lives. `path` is where the rig came from.
-  StitcherBuilder(Accelerator& accelerator, std::shared_ptr<const Rig> rig, std::string path);
+  /// The accelerator must stay open for as long as this lives.
+  explicit StitcherBuilder(Accelerator& accelerator);
   StitcherBuilder(const StitcherBuilder&) = delete;
   StitcherBuilder& operator=(const StitcherBuilder&) = delete;
   ~StitcherBuilder();
 
-  /// Replaces an order that has not been started.
-  void order(Request order);
-  /// With `wait`, first lets all orders finish.
-  Result collect(bool wait);
-  /// Frees a plan on the planner's thread: freeing device memory waits for the whole GPU.
-  void retire(std::unique_ptr<Plan> plan);
+  /// Replaces a request that has not been started.
+  void request(Request request);
+  /// That of the last request to finish, once. With `wait`, first lets all finish.
+  std::optional<Result> take_result(bool wait);
+  /// True if every request's result has been taken.
+  [[nodiscard]] bool is_idle() const;
+  /// Frees it on the builder's thread: freeing device memory waits for the whole GPU.
+  void retire(Stitch stitch);
 
  private:
   void work();
-  Result fulfil(Request order);
-  std::unique_ptr<Plan> build(const Config& config);
+  Result fulfil(const Request& request);
+  void build(const Request& request);
 
   Accelerator& accelerator_;
-  /// Only the planner's thread touches these two.
-  Config built_;
-  std::string rig_path_;
+  Stitch
+      built_;  ///< Only the builder's thread touches it, and of its parts only what never changes.
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::optional<Request> order_;
+  std::optional<Request> request_;
   bool busy_ = false;
   bool closing_ = false;
-  Result news_;
-  std::vector<std::unique_ptr<Plan>> retired_;
+  std::optional<Result> result_;
+  std::vector<Stitch> retired_;
   std::thread thread_;
 };
 

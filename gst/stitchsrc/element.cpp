@@ -15,6 +15,7 @@
 #include "gst/stitchmask/element.h"
 #include "gst/stitchsrc/persistent_sources.h"
 #include "gst/stitchsrc/reconnecting_source.h"
+#include "gst/stitchsrc/view_ghost_pad.h"
 #include "seamline/rig.h"
 
 namespace seamline::gst {
@@ -68,6 +69,27 @@ class StitchSrc {
           adopt(gst_element_get_static_pad(Type::of(self).stitch_, "src")).get(), event);
     };
     gst_pad_set_event_function(audio_, on_event);
+  }
+
+  GstPad* request_view(GstPadTemplate* pad_template, const gchar* name) {
+    ViewPad::Reference view{adopt(gst_element_request_pad(
+        stitch_, gst_element_get_pad_template(stitch_, "src_%u"), name, nullptr))};
+    if (!view.pad) return nullptr;
+    GstPad* pad = ViewGhostPad::make(std::move(view), pad_template);
+    if (gst_pad_is_active(audio_)) gst_pad_set_active(pad, TRUE);
+    gst_element_add_pad(element(), pad);
+    gst_child_proxy_child_added(GST_CHILD_PROXY(bin_), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    return pad;
+  }
+
+  void release_view(GstPad* pad) {
+    gst_child_proxy_child_removed(GST_CHILD_PROXY(bin_), G_OBJECT(pad), GST_OBJECT_NAME(pad));
+    // A bin that is being disposed of has let its children go first.
+    GstPad* view = ViewGhostPad::Type::of(pad).view();
+    if (const auto stitch = adopt(gst_pad_get_parent_element(view)))
+      gst_element_release_request_pad(stitch.get(), view);
+    gst_pad_set_active(pad, FALSE);
+    gst_element_remove_pad(element(), pad);
   }
 
   /// The pads are there as soon as the URIs are, so that their properties can be set.
@@ -190,6 +212,13 @@ class StitchSrc {
     if (!heard) return;
     gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), input.audio());
     gst_pad_set_offset(audio_, time_offset(camera));
+    // A seek makes up for some of the offset.
+    add_probe(input.audio(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+              [=, this](GstPad*, GstPadProbeInfo* info) {
+                if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT)
+                  gst_pad_set_offset(audio_, time_offset(camera));
+                return GST_PAD_PROBE_OK;
+              });
   }
 
   /// Returns the appsrc that takes the camera's sound.
@@ -284,6 +313,16 @@ void StitchSrc::class_init(Class* klass) {
   gst_element_class_add_pad_template(
       element, gst_pad_template_new("audio", GST_PAD_SRC, GST_PAD_ALWAYS,
                                     adopt(gst_caps_new_empty_simple("audio/x-raw")).get()));
+  gst_element_class_add_pad_template(
+      element, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
+                                               video_caps(written_formats, written_formats).get(),
+                                               ViewGhostPad::type()));
+  gst_type_mark_as_plugin_api(ViewGhostPad::type(), GstPluginAPIFlags(0));
+  element->request_new_pad = [](GstElement* self, GstPadTemplate* pad_template, const gchar* name,
+                                const GstCaps* /*caps*/) {
+    return Type::of(self).request_view(pad_template, name);
+  };
+  element->release_pad = [](GstElement* self, GstPad* pad) { Type::of(self).release_view(pad); };
   element->change_state = [](GstElement* self, GstStateChange change) {
     return Type::of(self).change_state(change);
   };
@@ -336,8 +375,28 @@ void StitchSrc::class_init(Class* klass) {
                                      nullptr, nullptr, nullptr, G_TYPE_NONE, 1, GST_TYPE_ELEMENT);
 }
 
+/// GstChildProxy finds the views beside the bin's elements, for `src_1::property=value`.
+void expose_views(gpointer interface, gpointer /*data*/) {
+  static_cast<GstChildProxyInterface*>(interface)->get_child_by_name = [](GstChildProxy* self,
+                                                                          const gchar* name) {
+    if (g_str_has_prefix(name, "src_"))
+      return G_OBJECT(gst_element_get_static_pad(GST_ELEMENT(self), name));
+    gpointer of_bin =
+        g_type_interface_peek(StitchSrc::Type::parent<GstBinClass>(), GST_TYPE_CHILD_PROXY);
+    return static_cast<GstChildProxyInterface*>(of_bin)->get_child_by_name(self, name);
+  };
+}
+
 }  // namespace
 
-GType stitch_src_get_type() { return StitchSrc::Type::get(GST_TYPE_BIN, "GstStitchSrc"); }
+GType stitch_src_get_type() {
+  static const GType type = [] {
+    const GType registered = StitchSrc::Type::get(GST_TYPE_BIN, "GstStitchSrc");
+    const GInterfaceInfo child_proxy{expose_views, nullptr, nullptr};
+    g_type_add_interface_static(registered, GST_TYPE_CHILD_PROXY, &child_proxy);
+    return registered;
+  }();
+  return type;
+}
 
 }  // namespace seamline::gst
