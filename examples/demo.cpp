@@ -29,7 +29,7 @@ GstElement* add_test_cameras(GstBin* pipeline, const std::string& rig, const std
 }  // namespace
 
 int main(int argc, char** argv) try {
-  seamline::stitch::Options options{.output = "panorama.mp4"};
+  seamline::stitch::Options options{.outputs = {{.file = "panorama.mp4"}}};
   std::string test_rig;
   std::string backend = "auto";
   CLI::App app("Stitches cameras into a video. With none, it films a test scene.", "examples/demo");
@@ -37,14 +37,15 @@ int main(int argc, char** argv) try {
                  "A file or URI for each of the rig's inputs, in order");
   app.add_option("--rig", options.rig, "The rig file (default: six test cameras)");
   app.add_option("--test-rig", test_rig)->group("");
-  app.add_option("-o,--output", options.output, "The file to write")->capture_default_str();
+  app.add_option("-o,--output", options.outputs[0].file, "The file to write")
+      ->capture_default_str();
   app.add_option("--seconds", options.seconds,
                  "Stop after this long (default: 6 for the test scene)")
       ->check(CLI::Range(0.1, 1e6));
   app.add_option("--backend", backend)->check(CLI::IsMember({"auto", "cuda", "cpu"}));
   CLI11_PARSE(app, argc, argv);
 
-  options.properties = {"backend=" + backend};
+  options.outputs[0].properties = {"backend=" + backend};
   if (options.cameras.empty()) {
     if (options.rig.empty()) options.rig = test_rig;
     if (options.seconds == 0) options.seconds = default_seconds;

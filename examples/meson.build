@@ -5,7 +5,7 @@ demo = executable('seamline-demo', 'demo.cpp',
 
 # These use only what an install offers.
 example_apps = [executable('live', 'live.cpp',
-  dependencies: dependency('gstreamer-controller-1.0', version: gst_version, include_type: 'system'),
+  dependencies: gst_controller,
 )]
 if have_cuda
   example_apps += executable('own-buffers', 'own_buffers.cpp',

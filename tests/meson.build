@@ -85,7 +85,7 @@ element_test_sources = files(
 )
 element_tests = executable('element-tests', element_test_sources,
   dependencies: [media_input, gst_check, dependency('gio-2.0', include_type: 'system'),
-                 dependency('gstreamer-controller-1.0', include_type: 'system')],
+                 gst_controller],
   link_with: [support, stitch_command],
   override_options: test_options,
 )

@@ -10,7 +10,7 @@
 #include "tools/bench/bench.h"
 #include "tools/output/encoder_command.h"
 #include "tools/rig/commands.h"
-#include "tools/stitch/stitch.h"
+#include "tools/stitch/arguments.h"
 
 namespace {
 
@@ -68,66 +68,6 @@ void add_project(CLI::App& app) {
   command->callback([options] { commands::run(*options); });
 }
 
-void add_rate_control(CLI::App& command, int& quality, std::string& bitrate) {
-  CLI::Option* by_quality = command.add_option("--quality", quality, "1 to 100 (default: 85)")
-                                ->check(CLI::Range(1, 100).description(""));
-  command.add_option("--bitrate", bitrate, "Bits a second, such as 40M or 800k")
-      ->type_name("RATE")
-      ->excludes(by_quality);
-}
-
-void add_stitch(CLI::App& app, int& status) {
-  auto options = std::make_shared<stitch::Options>();
-  CLI::App* command =
-      app.add_subcommand("stitch", "Stitch recordings into a file, with sound and 360 metadata");
-  command->add_option("cameras", options->cameras, "A file or URI for each input, in order")
-      ->required();
-  command->add_option("--rig", options->rig, "A rig of any format")->required();
-  command
-      ->add_option("-o,--output", options->output,
-                   "A video (.mp4, .mov, .mkv, .webm) or a picture (.jpg, .png)")
-      ->required();
-  command->add_option("--size", options->size, "Or a width alone (default: the rig's)")
-      ->type_name("WxH");
-  command->add_option("--fps", options->fps, "Frames a second (default: the fastest camera's)")
-      ->type_name("RATE");
-  command->add_option("--duration", options->seconds, "Stop after this long")
-      ->type_name("SECONDS")
-      ->check(CLI::Range(0.01, 1e7).description(""));
-
-  const auto add_property = [&](const std::string& name, const char* type, const char* text) {
-    const auto set = [options, name](const std::string& value) {
-      options->properties.push_back(name + '=' + value);
-    };
-    command->add_option_function<std::string>("--" + name, set, text)->type_name(type);
-  };
-  add_property("projection", "NAME", "Such as equirectangular or rectilinear (default: the rig's)");
-  add_property("crop", "none|rig|auto", "auto keeps the largest rectangle that is covered");
-  add_property("yaw", "DEGREES", "Turn the view to the right");
-  add_property("pitch", "DEGREES", "Turn it upwards");
-  add_property("roll", "DEGREES", "Turn it clockwise");
-  add_property("fov", "DEGREES", "Its width");
-  add_property("backend", "auto|cuda|cpu", "Where to stitch");
-  const auto set_all = [options](const std::vector<std::string>& all) {
-    options->properties.insert(options->properties.end(), all.begin(), all.end());
-  };
-  command
-      ->add_option_function<std::vector<std::string>>(
-          "--set", set_all, "A property of stitchmask, or sink_N::NAME, or encoder::NAME")
-      ->type_name("NAME=VALUE")
-      ->allow_extra_args(false);
-
-  CLI::Option* heard =
-      command->add_option("--audio-camera", options->audio_camera, "Whose sound (default: 0)")
-          ->check(CLI::Range(0, max_cameras - 1).description(""));
-  command->add_flag("--no-audio", options->no_audio, "Leave the sound out")->excludes(heard);
-  command->add_option("--encoder", options->encoder, "h264, h265, or an element such as x264enc")
-      ->type_name("NAME");
-  add_rate_control(*command, options->quality, options->bitrate);
-  command->add_flag("-q,--quiet", options->quiet, "Print only warnings and errors");
-  command->callback([options, &status] { status = stitch::run(*options); });
-}
-
 void add_encoder(CLI::App& app) {
   auto options = std::make_shared<output::EncoderOptions>();
   CLI::App* command =
@@ -143,7 +83,12 @@ void add_encoder(CLI::App& app) {
   command
       ->add_flag("--convert", options->convert, "For a source with one format, such as a decoder")
       ->excludes(hdr, size, fps);
-  add_rate_control(*command, options->quality, options->bitrate);
+  CLI::Option* by_quality =
+      command->add_option("--quality", options->quality, "1 to 100 (default: 85)")
+          ->check(CLI::Range(1, 100).description(""));
+  command->add_option("--bitrate", options->bitrate, "Bits a second, such as 40M or 800k")
+      ->type_name("RATE")
+      ->excludes(by_quality);
   command->add_flag("-q,--quiet", options->quiet, "Do not say which it is");
   command->callback([options] { output::print_encoder(*options); });
 }
@@ -169,7 +114,7 @@ int main(int argc, char** argv) try {
   add_check(app);
   add_convert(app);
   add_project(app);
-  add_stitch(app, status);
+  stitch::add_command(app, status);
   add_encoder(app);
   add_bench(app, status);
   CLI11_PARSE(app, argc, argv);

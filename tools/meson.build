@@ -26,9 +26,12 @@ stitch_command = static_library('stitch-command',
   'stitch/console.cpp',
   'stitch/fatal_errors.cpp',
   'stitch/inputs.cpp',
+  'stitch/late_start.cpp',
+  'stitch/moves.cpp',
+  'stitch/output_file.cpp',
   'stitch/signals.cpp',
   'stitch/stitch.cpp',
-  dependencies: [media_input, gst_codecparsers, dependency('dl')],
+  dependencies: [media_input, gst_codecparsers, gst_controller, dependency('dl')],
   override_options: product_options + ['optimization=1'],
 )
 
@@ -52,6 +55,7 @@ command_sources = files(
   'rig/coverage.cpp',
   'rig/png_file.cpp',
   'rig/project.cpp',
+  'stitch/arguments.cpp',
 )
 command_dependencies = [seamline_internal, cli11, json, png, gst_app, gst_video]
 

@@ -52,9 +52,9 @@ void assign_property(GstElement* element, const std::string& assignment) {
   if (!valid) refuse(name + " cannot be '" + text + "': " + values_taken_by(spec, factory));
 }
 
-std::string property_text(GstElement* element, const char* name) {
+std::string property_text(GstObject* object, const char* name) {
   GValue value = G_VALUE_INIT;
-  g_object_get_property(G_OBJECT(element), name, &value);
+  g_object_get_property(G_OBJECT(object), name, &value);
   std::string text = gst::take_string(gst_value_serialize(&value));
   g_value_unset(&value);
   return text;

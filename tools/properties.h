@@ -11,6 +11,6 @@ namespace seamline::commands {
 void assign_property(GstElement* element, const std::string& assignment);
 
 /// A property in the text form that assign_property() takes.
-std::string property_text(GstElement* element, const char* name);
+std::string property_text(GstObject* object, const char* name);
 
 }  // namespace seamline::commands

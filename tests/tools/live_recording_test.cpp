@@ -191,8 +191,7 @@ PLAIN_TEST(live_recording, running_out_of_memory_keeps_it, needs_recording_tools
   Scratch folder;
   const stitch::Options options{
       .rig = folder.write("rig.pto", "p f0 w128 h64 v90\ni w128 h64 f0 v90\n"),
-      .output = folder / "take.mp4",
-      .properties = {"backend=cpu"},
+      .outputs = {{.file = folder / "take.mp4", .properties = {"backend=cpu"}}},
       .quiet = true,
       .add_cameras = add_greedy_camera};
   const pid_t child = fork();
@@ -203,9 +202,9 @@ PLAIN_TEST(live_recording, running_out_of_memory_keeps_it, needs_recording_tools
   int status = 0;
   waitpid(child, &status, 0);
   assert_contains(read_file(folder / "log"),
-                  "out of memory. What was stitched is kept in " + options.output + '\n');
+                  "out of memory. What was stitched is kept in " + options.outputs[0].file + '\n');
   fail_unless(WIFEXITED(status) && WEXITSTATUS(status) == 1);
-  fail_unless(FrameNumbers::read(options.output).size() >= 10);
+  fail_unless(FrameNumbers::read(options.outputs[0].file).size() >= 10);
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ class Session {
         output::Recipe{.destination = {&container_, file, setup.live, Size{128, 64}},
                        .encoder = chain,
                        .sound = output::sound_encoder_for(container_)});
-    recorder->attach(source);
+    recorder->attach(output::pad_of(source, "src"), output::pad_of(source, "audio"));
     // A pipeline hands out its clock before its base time. On a busy machine it is long before.
     gst_element_set_clock(pipeline_.get(), adopt(gst_system_clock_obtain()).get());
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);

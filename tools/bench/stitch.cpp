@@ -58,10 +58,17 @@ struct Case {
   bool turning = false;
   bool beside_hugin = false;
   double least_psnr = 38;
+  int further_views = 0;  ///< Flat ones of 1920x1080, which turn and zoom.
 };
 
 /// All round in the frames that are timed, across every seam and near to a pole.
 Look look_in_frame(int n) { return {30 + 3.6 * n, 70 * std::sin(0.1 * n), 0.5 * n}; }
+
+Look look_of_view(int view, int n) {
+  Look look = look_in_frame(n + 33 * view);
+  look.fov = 80 + 20 * std::sin(0.07 * n + view);
+  return look;
+}
 
 OwnedFrame copy_of(const ConstFrame& frame, Backend backend, Stream stream) {
   OwnedFrame owned(frame.format, backend);
@@ -97,7 +104,8 @@ Result measure(const Case& test, Stream stream) {
   struct Set {
     std::vector<OwnedFrame> frames;
     std::vector<std::optional<ConstFrame>> inputs;
-    OwnedFrame output;
+    std::vector<OwnedFrame> outputs;
+    std::vector<std::optional<Frame>> views;
   };
   std::vector<Set> sets(sets_to_defeat_cache(std::size_t{3} * format.width * format.height));
   for (int input = 0; input < rig.input_count(); ++input) {
@@ -108,32 +116,52 @@ Result measure(const Case& test, Stream stream) {
       sets[i].inputs.emplace_back(sets[i].frames.back().view());
     }
   }
-  for (Set& set : sets) set.output = OwnedFrame(format, stream.backend());
+  const Output flat{"rectilinear", 1920, 1080, 90};
+  const FrameFormat flat_format = frame_format(test.pixels, flat.width, flat.height);
+  for (Set& set : sets) {
+    for (int view = 0; view <= test.further_views; ++view) {
+      set.views.emplace_back(
+          set.outputs.emplace_back(view == 0 ? format : flat_format, stream.backend()).view());
+    }
+  }
 
   const auto start = std::chrono::steady_clock::now();
   Stitcher stitcher(rig, format.width, format.height, test.settings, stream);
+  for (int view = 0; view < test.further_views; ++view) {
+    stitcher.add_view({{flat.width, flat.height}, {flat.projection}}, stream);
+  }
   const auto render = [&](int n) {
     const Set& set = sets[n % sets.size()];
     if (test.turning) stitcher.steer(look_in_frame(n));
-    stitcher.render(set.inputs, set.output.view(), stream);
+    for (int view = 1; view <= test.further_views; ++view)
+      stitcher.steer_view(view, look_of_view(view, n));
+    stitcher.render_views(set.inputs, set.views, stream);
   };
   render(0);
   stream.wait();
   const std::chrono::duration<double, std::milli> to_first =
       std::chrono::steady_clock::now() - start;
 
-  TestCamera ideal(rig, TestCamera::ideal_panorama, format, {}, stream,
-                   test.turning ? look_in_frame(0) : Look{});
-  const double quality = psnr(copy_of(sets[0].output.view(), Backend::cpu, stream).view(),
-                              copy_of(ideal.render(0, 1, stream), Backend::cpu, stream).view());
-  if (quality < test.least_psnr) {
-    throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
-                             " dB from the ideal one");
-  }
-  Result result{median_milliseconds(stream, render),
-                test.recorded_peers,
-                {{"PSNR to the ideal panorama", quality, "dB"},
-                 {"to plan and draw the first frame", to_first.count(), "ms"}}};
+  const auto check = [&](int view, const Rig& seen, const Look& look) {
+    const Frame& drawn = sets[0].outputs[view].view();
+    TestCamera ideal(seen, TestCamera::ideal_panorama, drawn.format, {}, stream, look);
+    const double quality = psnr(copy_of(drawn, Backend::cpu, stream).view(),
+                                copy_of(ideal.render(0, 1, stream), Backend::cpu, stream).view());
+    if (quality < test.least_psnr) {
+      throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
+                               " dB from the ideal one");
+    }
+    return quality;
+  };
+  const double quality = check(0, rig, test.turning ? look_in_frame(0) : Look{});
+  for (int view = 1; view <= test.further_views; ++view)
+    check(view, {rig.cameras, flat}, look_of_view(view, 0));
+
+  Result result = time_frames(stream, render);
+  result.peers = test.recorded_peers;
+  result.figures.insert(result.figures.end(),
+                        {{"PSNR to the ideal panorama", quality, "dB"},
+                         {"to plan and draw the first frame", to_first.count(), "ms"}});
   if (test.beside_hugin) add_hugin_peer(result, test.rig, sets[0].inputs);
   return result;
 }
@@ -157,6 +185,14 @@ StitchSettings only(Blend blend, double width = 0, int bands = 0) {
 Result sphere_feather(Stream stream) {
   Result result = measure({sphere_rig, PixelFormat::nv12, only(Blend::feather, 15)}, stream);
   if constexpr (have_cuda) add_remap_peer(result, parse_rig(sphere_rig), stream);
+  return result;
+}
+
+Result sphere_and_views(Stream stream) {
+  Result result =
+      measure({.rig = sphere_rig, .pixels = PixelFormat::nv12, .further_views = 3}, stream);
+  result.peers.push_back(
+      {"the sphere alone", measure({sphere_rig, PixelFormat::nv12}, stream).milliseconds, true});
   return result;
 }
 
@@ -200,6 +236,8 @@ std::vector<Workload> stitch_workloads() {
                {sphere_rig, PixelFormat::nv12, only(Blend::feather, 15), {}, flat_view, true}),
       workload("sphere-turning-default", "the same with every correction, as by default",
                Backend::cuda, {sphere_rig, PixelFormat::nv12, {}, {}, flat_view, true}),
+      {"views", "sphere-default, and three 1920x1080 views that turn and zoom", Backend::cuda,
+       sphere_and_views},
       {"dual-fisheye", "3840x1920 I420 to equirectangular, feather", Backend::cpu, dual_fisheye},
       workload("cube-multiband", "6 x 1280x1280 RGBA to 3840x1920, multiband", Backend::cpu,
                {.rig = cube_rig,

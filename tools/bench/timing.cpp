@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <fstream>
+#include <numeric>
 #include <vector>
 
 #include "kernels/cpu/threads.h"
@@ -74,13 +75,20 @@ std::string cpu_name() {
 
 }  // namespace
 
-double median_milliseconds(Stream stream, const std::function<void(int)>& frame) {
+Result time_frames(Stream stream, const std::function<void(int)>& frame) {
   for (int n = 0; n < warm_up_frames; ++n) frame(n);
   stream.wait();
   std::vector<double> times =
       stream.backend() == Backend::cuda ? time_on_gpu(stream, frame) : time_on_cpu(frame);
   std::ranges::sort(times);
-  return times[times.size() / 2];
+  return {times[times.size() / 2],
+          {},
+          {{"mean", std::reduce(times.begin(), times.end()) / times.size(), "ms"},
+           {"p99", times[(times.size() - 1) * 99 / 100], "ms"}}};
+}
+
+double median_milliseconds(Stream stream, const std::function<void(int)>& frame) {
+  return time_frames(stream, frame).milliseconds;
 }
 
 int sets_to_defeat_cache(std::size_t bytes_per_set) {

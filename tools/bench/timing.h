@@ -5,6 +5,7 @@
 #include <string>
 
 #include "seamline/stream.h"
+#include "tools/bench/workload.h"
 
 namespace seamline::bench {
 
@@ -13,6 +14,9 @@ namespace seamline::bench {
 /// With CUDA it is the time between two events around what frame() queues on the stream. The
 /// caller keeps the data out of the cache, by taking set n % sets_to_defeat_cache() of it.
 double median_milliseconds(Stream stream, const std::function<void(int)>& frame);
+
+/// The same as a result, with the mean and the 99th percentile as figures.
+Result time_frames(Stream stream, const std::function<void(int)>& frame);
 
 /// How many sets of data to go round, so that none is still cached when its turn comes again.
 int sets_to_defeat_cache(std::size_t bytes_per_set);

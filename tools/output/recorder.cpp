@@ -46,6 +46,7 @@ Recorder::Recorder(const Recipe& recipe)
     : bin_(GST_BIN(gst_object_ref_sink(gst_bin_new(nullptr)))),
       destination_(recipe.destination),
       is_unrepeatable_(recipe.is_unrepeatable),
+      on_frame_(recipe.on_frame),
       muxer_(bin_.get(), destination_),
       encoder_(recipe.encoder) {
   if (recipe.seconds > 0) limit_ = static_cast<GstClockTime>(recipe.seconds * GST_SECOND);
@@ -54,17 +55,18 @@ Recorder::Recorder(const Recipe& recipe)
   if (recipe.sound != nullptr) add_sound(*recipe.sound);
 }
 
-void Recorder::attach(GstElement* source) {
+void Recorder::attach(GstPad* video, GstPad* sound) {
   auto* bin = GST_ELEMENT(bin_.get());
-  gst_bin_add(GST_BIN(GST_ELEMENT_PARENT(source)), bin);
+  gst_bin_add(GST_BIN(GST_ELEMENT_PARENT(GST_PAD_PARENT(video))), bin);
   // What fits is only known once the elements have started.
-  const auto link = [&](const char* from, const char* to) {
-    if (!gst_element_link_pads_full(source, from, bin, to, GST_PAD_LINK_CHECK_NOTHING)) {
-      refuse(std::string("The source has no free pad '") + from + "' to record");
+  const auto link = [&](GstPad* from, const char* to) {
+    if (from == nullptr ||
+        gst_pad_link_full(from, pad_of(bin, to), GST_PAD_LINK_CHECK_NOTHING) != GST_PAD_LINK_OK) {
+      refuse(std::string("The source has no free pad for the ") + to);
     }
   };
-  link("src", "video");
-  if (sound_encoder_ != nullptr) link("audio", "sound");
+  link(video, "video");
+  if (sound_encoder_ != nullptr) link(sound, "sound");
 }
 
 void Recorder::add_video() {
@@ -165,6 +167,7 @@ GstPadProbeReturn Recorder::see_video(GstPadProbeInfo* info) {
   }
   reached_ = time + duration;
   ++frames_;
+  if (on_frame_) on_frame_(frame, time);
   if (!destination_.live || destination_.container->layout != Layout::mp4 ||
       duration <= longest_mp4_frame) {
     return GST_PAD_PROBE_OK;

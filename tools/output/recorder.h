@@ -20,6 +20,8 @@ struct Recipe {
   /// If set, it is asked at the first frame of a video that is not live. True says that the frames
   /// cannot be had again: none is dropped, and the file is written as a live one.
   std::function<bool()> is_unrepeatable;
+  /// If set, it is told of each frame that goes into the file, and of its time there.
+  std::function<void(GstBuffer*, GstClockTime)> on_frame;
 };
 
 /// The back of a pipeline. Its owner passes on the bus's messages until it is over, and then closes
@@ -33,8 +35,8 @@ class Recorder {
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
 
-  /// Joins the source's bin. Takes video from its pad `src`, and any sound from its pad `audio`.
-  void attach(GstElement* source);
+  /// Joins the bin of the element that has the video. `sound` is needed only if the recipe has any.
+  void attach(GstPad* video, GstPad* sound);
 
   /// An error, from any element, ends the recording.
   void see(GstMessage* message);
@@ -89,6 +91,7 @@ class Recorder {
   gst::Owned<GstBin> bin_;
   Destination destination_;
   std::function<bool()> is_unrepeatable_;
+  std::function<void(GstBuffer*, GstClockTime)> on_frame_;
   Muxer muxer_;
   /// The bin owns these.
   GstElement* encoder_;

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <string_view>
@@ -9,7 +10,7 @@
 namespace seamline::stitch {
 namespace {
 
-std::atomic<const output::Recorder*> running_recorder = nullptr;
+std::atomic<const std::vector<const output::Recorder*>*> running_recorders = nullptr;
 std::atomic<int> noted_signal = 0;
 
 void on_signal(int number) {
@@ -36,16 +37,21 @@ void exit_on_signal() {
   std::signal(SIGXFSZ, SIG_IGN);
 }
 
-FinishOnSignal::FinishOnSignal(const output::Recorder& recorder) { running_recorder = &recorder; }
+FinishOnSignal::FinishOnSignal(std::vector<const output::Recorder*> recorders)
+    : recorders_(std::move(recorders)) {
+  running_recorders = &recorders_;
+}
 
 FinishOnSignal::~FinishOnSignal() {
   handle_signals(SIG_DFL);
-  running_recorder = nullptr;
+  running_recorders = nullptr;
 }
 
 bool recording_has_begun() {
-  const output::Recorder* recorder = running_recorder;
-  return recorder != nullptr && recorder->frames() > 0;
+  const auto* recorders = running_recorders.load();
+  return recorders != nullptr && std::ranges::any_of(*recorders, [](const auto* recorder) {
+           return recorder->frames() > 0;
+         });
 }
 
 int caught_signal() { return noted_signal; }

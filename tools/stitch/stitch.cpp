@@ -3,31 +3,27 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <charconv>
+#include <deque>
 #include <future>
 #include <iostream>
 
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
-#include "core/stitch/view/panorama_model.h"
 #include "gst/input/location.h"
 #include "gst/input/uris.h"
-#include "seamline/stitcher.h"
-#include "tools/output/recorder.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
 #include "tools/properties.h"
 #include "tools/stitch/fatal_errors.h"
 #include "tools/stitch/inputs.h"
+#include "tools/stitch/late_start.h"
+#include "tools/stitch/output_file.h"
 #include "tools/stitch/signals.h"
 
 namespace seamline::stitch {
 namespace {
 
-using commands::assign_property;
-using commands::property_text;
-using output::even_side;
-using output::Recorder;
+using Outputs = std::deque<OutputFile>;
 
 /// How long live cameras may take to give the first frame.
 constexpr int patience_seconds = 30;
@@ -39,8 +35,19 @@ struct StopAndUnref {
   }
 };
 
-void check_cameras(const Options& options, const Rig& rig) {
-  check_outputs({options.output}, {options.rig});
+void check_files(const Options& options, const Rig& rig) {
+  if (std::ssize(options.outputs) > max_views) {
+    refuse("There are " + std::to_string(options.outputs.size()) + " outputs, past the limit of " +
+           std::to_string(max_views));
+  }
+  std::vector<std::filesystem::path> written;
+  std::vector<std::filesystem::path> read{options.rig};
+  for (const OutputOptions& output : options.outputs) {
+    output::container_of(output.file);
+    written.insert(written.end(), {output.file, output.saved_path});
+    read.emplace_back(output.path);
+  }
+  check_outputs(written, read);
   if (options.add_cameras) return;
   const int inputs = rig.input_count();
   if (std::ssize(options.cameras) != inputs) {
@@ -51,7 +58,7 @@ void check_cameras(const Options& options, const Rig& rig) {
     refuse("--audio-camera is " + std::to_string(options.audio_camera) +
            ", and the last camera is " + std::to_string(inputs - 1));
   }
-  check_outputs({options.output}, local_files(options.cameras));
+  check_outputs(written, local_files(options.cameras));
 }
 
 bool is_live(const Options& options) {
@@ -69,66 +76,43 @@ GstElement* add_source(GstBin* pipeline, const Options& options) {
   return gst::adopt(gst_bin_get_by_name(GST_BIN(source), "stitch")).get();
 }
 
-/// Returns those that are for the encoder.
-std::vector<std::string> set_properties(GstElement* stitch, const Options& options) {
-  // A late camera gets as much time as leaves each frame on disk within 2 s.
-  g_object_set(stitch, "rig", options.rig.c_str(), "latency", GST_SECOND / 2, nullptr);
-  constexpr std::string_view prefix = "encoder::";
-  std::vector<std::string> for_encoder;
-  for (const std::string& assignment : options.properties) {
-    if (assignment.starts_with("rig")) refuse("The rig is set with --rig");
-    if (assignment.starts_with(prefix)) {
-      for_encoder.push_back(assignment.substr(prefix.size()));
-    } else {
-      assign_property(stitch, assignment);
-    }
-  }
-  return for_encoder;
-}
-
-Framing framing_of(GstElement* stitch) {
-  Framing framing{.projection = property_text(stitch, "projection")};
-  g_object_get(stitch, "crop", &framing.crop, "yaw", &framing.look.yaw, "pitch",
-               &framing.look.pitch, "roll", &framing.look.roll, "fov", &framing.look.fov, nullptr);
-  return framing;
-}
-
-Size choose_size(const std::string& text, Size natural, bool even) {
-  if (text.empty()) return natural;
-  Size size{};
-  const char* const end = text.data() + text.size();
-  const char* rest = std::from_chars(text.data(), end, size.width).ptr;
-  if (rest == end) {
-    size.height = even_side(std::min(1.0 * size.width * natural.height / natural.width + 1, 1e9));
-  } else if (*rest == 'x' || *rest == 'X') {
-    rest = std::from_chars(rest + 1, end, size.height).ptr;
-  }
-  if (rest != end || size.width < 1 || size.height < 1) {
-    refuse("--size must be like 3840x1920 or 3840, not '" + text + "'");
-  }
-  check_size(size.width, size.height, "The panorama");
-  if (even && (size.width % 2 != 0 || size.height % 2 != 0)) {
-    refuse("A video's sides must be even, as in --size " +
-           size_text(even_side(size.width), even_side(size.height)));
-  }
-  return size;
-}
-
 /// Seconds that the panorama will last, or 0 if that is not known.
 double expected_seconds(GstElement* stitch, const Options& options) {
   gint64 length = 0;
   gst_element_query_duration(stitch, GST_FORMAT_TIME, &length);
+  length -= static_cast<gint64>(1e9 * options.start);
   if (length <= 0) return options.seconds;
   return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
 }
 
+/// Gives each output that takes it the source's sound. False if none does.
+bool attach_outputs(GstElement* source, Outputs& outputs) {
+  const auto takers = std::ranges::count_if(outputs, &OutputFile::takes_sound);
+  GstPad* sound = takers > 0 ? output::pad_of(source, "audio") : nullptr;
+  auto* pipeline = GST_BIN(GST_ELEMENT_PARENT(source));
+  GstElement* tee = takers > 1 ? output::add_described(pipeline, "tee") : nullptr;
+  if (tee != nullptr)
+    gst_pad_link_full(sound, output::pad_of(tee, "sink"), GST_PAD_LINK_CHECK_NOTHING);
+  for (OutputFile& output : outputs) {
+    if (tee != nullptr && output.takes_sound()) {
+      // A recorder takes no sound before its own first frame.
+      GstElement* queue =
+          output::add_described(pipeline, "queue max-size-buffers=0 max-size-time=10000000000");
+      gst_element_link_pads_full(tee, "src_%u", queue, "sink", GST_PAD_LINK_CHECK_NOTHING);
+      sound = output::pad_of(queue, "src");
+    }
+    output.attach(sound);
+  }
+  return takers > 0;
+}
+
 /// Passes on what is on the bus, or comes within a moment.
-void read_bus(GstElement* pipeline, Recorder& recorder, const CameraWatch& cameras,
+void read_bus(GstElement* pipeline, Outputs& outputs, const CameraWatch& cameras,
               Console& console) {
   GstBus* bus = GST_ELEMENT_BUS(pipeline);
   for (auto message = gst::adopt(gst_bus_timed_pop(bus, 20 * GST_MSECOND)); message;
        message = gst::adopt(gst_bus_pop(bus))) {
-    recorder.see(message.get());
+    for (OutputFile& output : outputs) output.recorder().see(message.get());
     cameras.see(message.get(), console);
     if (const auto note = output::encoder_note(message.get())) console.note(*note);
     if (message->type == GST_MESSAGE_LATENCY) gst_bin_recalculate_latency(GST_BIN(pipeline));
@@ -140,34 +124,68 @@ void read_bus(GstElement* pipeline, Recorder& recorder, const CameraWatch& camer
   }
 }
 
-/// Runs to the end of the recording. Returns the signal that came before that, or 0.
-int follow(GstElement* pipeline, GstElement* stitch, Recorder& recorder, const Options& options,
-           const CameraWatch& cameras, Console& console) {
+/// Runs to the end of all recordings. Returns the signal that came before that, or 0.
+int follow(GstElement* pipeline, GstElement* stitch, Outputs& outputs, LateStart* late_start,
+           const Options& options, const CameraWatch& cameras, Console& console) {
+  const auto fail = [&](const std::string& reason) {
+    for (OutputFile& output : outputs) output.recorder().fail(reason);
+  };
   const bool started =
       gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
   const gint64 deadline =
       is_live(options) ? g_get_monotonic_time() + patience_seconds * G_USEC_PER_SEC : G_MAXINT64;
   int signal = 0;
   for (bool over = false; !over;) {
-    over = recorder.is_over();
-    read_bus(pipeline, recorder, cameras, console);
-    if (!started) recorder.fail("The pipeline does not start");
-    if (const char* error = fatal_error()) recorder.fail(error);
-    if (recorder.frames() == 0) {
+    over = std::ranges::count_if(outputs, &OutputFile::is_over) == std::ssize(outputs);
+    read_bus(pipeline, outputs, cameras, console);
+    if (!started) fail("The pipeline does not start");
+    if (const char* error = fatal_error()) fail(error);
+    if (late_start != nullptr) late_start->proceed();
+    if (!recording_has_begun()) {
       if (g_get_monotonic_time() > deadline) {
-        recorder.fail("No camera has given a frame in " + std::to_string(patience_seconds) +
-                      " seconds");
+        fail("No camera has given a frame in " + std::to_string(patience_seconds) + " seconds");
       }
+      if (over && late_start != nullptr)
+        fail("The recordings end before --start " + time_text(options.start));
     } else if (signal == 0 && !over && caught_signal() != 0) {
       signal = caught_signal();
-      console.note("Interrupted: finishing the file");
-      recorder.end();
+      console.note(outputs.size() == 1 ? "Interrupted: finishing the file"
+                                       : "Interrupted: finishing the files");
+      for (OutputFile& output : outputs) output.recorder().end();
     } else if (signal == 0) {
-      console.progress(recorder.seconds(), expected_seconds(stitch, options));
+      double done = 0;
+      for (OutputFile& output : outputs) done = std::max(done, output.recorder().seconds());
+      console.progress(done, expected_seconds(stitch, options));
     }
   }
   console.erase_bar();
   return signal;
+}
+
+void warn_of_dropped_frames(Outputs& outputs, const Options& options, Console& console) {
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::uint64_t dropped = outputs[i].recorder().dropped_frames();
+    if (dropped == 0) continue;
+    console.warn(std::to_string(dropped) + " of " +
+                 std::to_string(dropped + outputs[i].recorder().frames()) + " frames " +
+                 (outputs.size() > 1 ? "of " + options.outputs[i].file + " " : "") +
+                 "were dropped, because the machine did not keep up with the cameras");
+  }
+}
+
+/// Keeps every file that can be kept, and says so. Returns the errors, a line for each.
+std::string close_outputs(Outputs& outputs, const std::string& ending, bool quiet) {
+  std::string errors;
+  for (OutputFile& output : outputs) {
+    try {
+      const std::string written = output.close();
+      if (!quiet) std::cout << "Wrote " << written << ending << ".\n" << std::flush;
+    } catch (const std::exception& error) {
+      if (errors.find(error.what()) == std::string::npos)
+        errors.append(errors.empty() ? "" : "\n").append(error.what());
+    }
+  }
+  return errors;
 }
 
 /// Stops the pipeline, or the whole program if a thread is stuck, as in a read that never returns.
@@ -178,20 +196,6 @@ void stop_or_exit(GstElement* pipeline, const std::function<void()>& exit_at_onc
   if (stopped.wait_for(std::chrono::seconds(2)) == std::future_status::timeout) exit_at_once();
 }
 
-/// Such as "3840x1920, 1:30.0, sound, 360 metadata".
-std::string summary_of(const Recorder& recorder, const output::Destination& destination,
-                       Size size) {
-  std::string summary = size_text(size.width, size.height);
-  if (destination.container->is_video()) {
-    summary += ", " + time_text(recorder.seconds());
-    summary += recorder.has_sound() ? ", sound" : ", no sound";
-  }
-  if (!destination.sphere) return summary + ", flat";
-  return summary + (destination.container->mark_as_sphere != nullptr
-                        ? ", 360 metadata"
-                        : ", no 360 metadata in this format");
-}
-
 }  // namespace
 
 int run(const Options& options) {
@@ -200,73 +204,52 @@ int run(const Options& options) {
   commands::load_plugin();
   Console console(options.quiet);
   const Rig rig = read_rig(options.rig);
-  const output::Container& container = output::container_of(options.output);
-  check_cameras(options, rig);
+  check_files(options, rig);
   const bool live = is_live(options);
+  if (live && options.start > 0) refuse("--start is for recordings: a live camera starts now");
 
-  // The streams' threads use these two, so the pipeline stops first.
+  // The streams' threads use these, so the pipeline stops first.
   CameraWatch cameras;
-  std::optional<Recorder> recorder;
+  Outputs outputs;
+  std::unique_ptr<LateStart> late_start;
   const std::unique_ptr<GstElement, StopAndUnref> pipeline(
       GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
   GstElement* stitch = add_source(GST_BIN(pipeline.get()), options);
+  GstElement* source = options.add_cameras ? stitch : GST_ELEMENT(GST_ELEMENT_PARENT(stitch));
+  // A late camera gets as much time as leaves each frame on disk within 2 s.
+  g_object_set(stitch, "rig", options.rig.c_str(), "latency", GST_SECOND / 2, nullptr);
   cameras.watch(stitch, options.cameras);
-  const auto is_unrepeatable = [&] { return cameras.has_unrepeatable_input(); };
-  output::EncoderSettings encoding{.codecs = std::string(container.codecs),
-                                   .container = std::string(container.extension),
-                                   .wanted = options.encoder,
-                                   .fps = output::parse_fps(options.fps),
-                                   .quality = options.quality,
-                                   .kilobits = output::parse_kilobits(options.bitrate),
-                                   .properties = set_properties(stitch, options),
-                                   .live = live,
-                                   .turns_out_live = is_unrepeatable};
-  const Framing framing = framing_of(stitch);
-  const Size size = choose_size(options.size, framed_size(rig, framing), container.is_video());
-  encoding.width = size.width;
-  encoding.height = size.height;
-
-  const auto encoder = output::make_video_encoder(encoding);
-  output::Recipe recipe{.destination = {&container, options.output, live},
-                        .encoder = encoder.get(),
-                        .seconds = options.seconds,
-                        .is_unrepeatable = is_unrepeatable};
-  if (shows_whole_sphere(rig, framing, size.width, size.height)) recipe.destination.sphere = size;
-  if (container.is_video() && !options.no_audio && !options.add_cameras) {
-    recipe.sound = output::sound_encoder_for(container);
-    if (recipe.sound == nullptr) {
-      console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
-    }
+  const OutputFile::Shared shared{options, rig,  stitch,
+                                  source,  live, [&] { return cameras.has_unrepeatable_input(); }};
+  std::vector<const output::Recorder*> recorders;
+  std::vector<GstPad*> pads;
+  for (int i = 0; i < std::ssize(options.outputs); ++i) {
+    OutputFile& output = outputs.emplace_back(shared, i);
+    recorders.push_back(&output.recorder());
+    pads.push_back(output.pad());
   }
-  recorder.emplace(recipe).attach(options.add_cameras ? stitch
-                                                      : GST_ELEMENT(GST_ELEMENT_PARENT(stitch)));
+  if (std::ranges::any_of(outputs, &OutputFile::lacks_sound_encoder)) {
+    console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
+  }
+  if (attach_outputs(source, outputs)) pads.push_back(output::pad_of(source, "audio"));
+  if (options.start > 0) late_start = std::make_unique<LateStart>(stitch, pads, options.start);
 
-  const FinishOnSignal signals(*recorder);
-  const int signal = follow(pipeline.get(), stitch, *recorder, options, cameras, console);
+  const FinishOnSignal signals(recorders);
+  const int signal =
+      follow(pipeline.get(), stitch, outputs, late_start.get(), options, cameras, console);
   cameras.warn_of_damage(console);
   const std::vector<std::string> silent = cameras.silent_cameras();
   // With no frame at all, the error says why.
-  if (recorder->frames() > 0) {
+  if (recording_has_begun()) {
     for (const std::string& name : silent) console.warn(name + " gave no pictures at all");
   }
-  if (const std::uint64_t dropped = recorder->dropped_frames(); live && dropped > 0) {
-    console.warn(std::to_string(dropped) + " of " + std::to_string(dropped + recorder->frames()) +
-                 " frames were dropped, because the machine did not keep up with the cameras");
-  }
-  std::string file;
-  try {
-    file = recorder->close();
-  } catch (const std::exception& error) {
-    stop_or_exit(pipeline.get(), [&] { exit_with_error(error.what()); });
-    throw;
-  }
-  if (!options.quiet) {
-    std::cout << "Wrote " << file << " (" << summary_of(*recorder, recipe.destination, size)
-              << ") with the " << property_text(stitch, "active-backend") << " back end"
-              << (silent.empty() ? ""
-                                 : ", but without " + std::to_string(silent.size()) + " camera(s)")
-              << ".\n"
-              << std::flush;
+  if (live) warn_of_dropped_frames(outputs, options, console);
+  const std::string ending =
+      " with the " + commands::property_text(GST_OBJECT(stitch), "active-backend") + " back end" +
+      (silent.empty() ? "" : ", but without " + std::to_string(silent.size()) + " camera(s)");
+  if (const std::string errors = close_outputs(outputs, ending, options.quiet); !errors.empty()) {
+    stop_or_exit(pipeline.get(), [&] { exit_with_error(errors.c_str()); });
+    throw std::runtime_error(errors);
   }
   // A signal is the usual end of a live stream.
   const int status = signal != 0 && !live ? 128 + signal : 0;

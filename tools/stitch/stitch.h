@@ -1,4 +1,4 @@
-// `seamline stitch`: cameras in, a finished file out.
+// `seamline stitch`: cameras in, finished files out.
 #pragma once
 
 #include <gst/gst.h>
@@ -9,20 +9,29 @@
 
 namespace seamline::stitch {
 
-struct Options {
-  std::string rig;
-  std::vector<std::string> cameras;  ///< A path or a URI for each of the rig's inputs.
-  std::string output;
-  std::string size;    ///< "3840x1920", a width alone, or empty for the natural size.
-  std::string fps;     ///< "30", "30000/1001", or empty for the fastest camera's.
-  double seconds = 0;  ///< To stop after; 0 is at the end.
-  int audio_camera = 0;
-  bool no_audio = false;
+/// One file, and the view that it shows.
+struct OutputOptions {
+  std::string file;
+  std::string size;     ///< "3840x1920", a width alone, or empty for the natural size.
+  std::string fps;      ///< "30", "30000/1001", or empty for the fastest camera's.
   std::string encoder;  ///< An element's name or a codec's; empty for the best.
   int quality = 85;     ///< 1 to 100.
   std::string bitrate;  ///< "40M" or "800k". It takes the place of the quality.
-  /// "name=value" for stitchmask, "sink_1::name=value" for a pad, or "encoder::name=value".
+  /// "name=value" for this view, or else for stitchmask; "sink_1::name=value" for a pad; or
+  /// "encoder::name=value".
   std::vector<std::string> properties;
+  std::string path;        ///< A CSV file of the view's moves to follow.
+  std::string saved_path;  ///< One to write.
+};
+
+struct Options {
+  std::string rig;
+  std::vector<std::string> cameras;  ///< A path or a URI for each of the rig's inputs.
+  std::vector<OutputOptions> outputs = std::vector<OutputOptions>(1);
+  double start = 0;    ///< Seconds of the recordings to leave out.
+  double seconds = 0;  ///< To stop after; 0 is at the end.
+  int audio_camera = 0;
+  bool no_audio = false;
   bool quiet = false;
   /// In place of `cameras`: adds live ones and a stitchmask, which it returns, to a pipeline.
   std::function<GstElement*(GstBin*)> add_cameras;

@@ -1,14 +1,11 @@
 #include "core/rig/formats/formats.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdio>
 #include <deque>
-#include <memory>
-#include <system_error>
 
 #include "core/rig/formats/hugin_export.h"
 #include "core/rig/rig_rules.h"
+#include "core/rig/syntax/plain_text.h"
 #include "core/runtime/atomic_file.h"
 
 namespace seamline {
@@ -39,25 +36,6 @@ decltype(auto) in_file(const std::string& name, Work&& work) {
   }
 }
 
-std::string read_text(const std::filesystem::path& file) {
-  const auto unreadable = [&] {
-    return Error(Error::Kind::file, "The rig file " + file.string() + " cannot be read: " +
-                                        std::generic_category().message(errno));
-  };
-  const auto close = [](std::FILE* stream) { std::fclose(stream); };
-  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"), close);
-  if (!stream) throw unreadable();
-
-  // A pipe has no size to ask for, and need never end.
-  std::string text;
-  std::array<char, 65536> block{};
-  while (text.size() <= max_rig_bytes && std::feof(stream.get()) == 0) {
-    text.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
-    if (std::ferror(stream.get()) != 0) throw unreadable();
-  }
-  return text;
-}
-
 /// Text that was copied from a web page or a PDF has no-break spaces for some of its spaces.
 /// Those in quotes stay, since they may be part of a file's name.
 std::string with_plain_spaces(std::string_view text) {
@@ -76,13 +54,7 @@ std::string with_plain_spaces(std::string_view text) {
 
 const Format& recognise(Source& source) {
   std::string_view& text = source.text;
-  if (text.size() > max_rig_bytes) {
-    refuse_rig("the file is past the limit of " + std::to_string(max_rig_bytes >> 20) + " MiB");
-  }
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    refuse_rig("the file is in UTF-16; save it as UTF-8");
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  text = plain_utf8(text);
   const std::size_t start = text.find_first_not_of(" \t\r\n");
   if (start == std::string_view::npos) refuse_rig("the file is empty");
 
@@ -181,7 +153,7 @@ Rig parse_rig(std::string_view text, const std::string& name) {
 Rig import_rig(const std::vector<std::filesystem::path>& files, const ImportHints& hints) {
   std::vector<formats::NamedText> texts;
   texts.reserve(files.size());
-  for (const auto& file : files) texts.push_back({file.string(), formats::read_text(file)});
+  for (const auto& file : files) texts.push_back({file.string(), formats::read_text(file, "rig")});
   return formats::parse_rig(texts, hints);
 }
 

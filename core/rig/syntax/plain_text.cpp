@@ -1,9 +1,14 @@
 #include "core/rig/syntax/plain_text.h"
 
 #include <algorithm>
+#include <array>
+#include <cerrno>
 #include <charconv>
 #include <cmath>
+#include <cstdio>
+#include <memory>
 #include <string>
+#include <system_error>
 
 #include "core/rig/rig_rules.h"
 #include "core/rig/syntax/complaints.h"
@@ -16,6 +21,36 @@ std::string field_text(std::string_view key, std::string_view value) {
 }
 
 }  // namespace
+
+std::string read_text(const std::filesystem::path& file, const std::string& kind) {
+  const auto unreadable = [&] {
+    return Error(Error::Kind::file, "The " + kind + " file " + file.string() + " cannot be read: " +
+                                        std::generic_category().message(errno));
+  };
+  const auto close = [](std::FILE* stream) { std::fclose(stream); };
+  const std::unique_ptr<std::FILE, decltype(close)> stream(std::fopen(file.c_str(), "rbe"), close);
+  if (!stream) throw unreadable();
+
+  // A pipe has no size to ask for, and need never end.
+  std::string text;
+  std::array<char, 65536> block{};
+  while (text.size() <= max_rig_bytes && std::feof(stream.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), stream.get()));
+    if (std::ferror(stream.get()) != 0) throw unreadable();
+  }
+  return text;
+}
+
+std::string_view plain_utf8(std::string_view text) {
+  if (text.size() > max_rig_bytes) {
+    refuse_rig("the file is past the limit of " + std::to_string(max_rig_bytes >> 20) + " MiB");
+  }
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    refuse_rig("the file is in UTF-16; save it as UTF-8");
+  }
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return text;
+}
 
 std::string_view skip_blanks(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(blanks), text.size()));

@@ -1,13 +1,20 @@
 // Lines and numbers, for every reader of text.
 #pragma once
 
+#include <filesystem>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
 namespace seamline::formats {
 
 inline constexpr std::string_view blanks = " \t";
+
+/// It stops a little past the limit of a rig's size. `kind` names it in an error: "rig".
+std::string read_text(const std::filesystem::path& file, const std::string& kind);
+/// A file's text without its byte order mark. Throws if it is too long, or UTF-16.
+std::string_view plain_utf8(std::string_view text);
 
 std::string_view skip_blanks(std::string_view text);
 

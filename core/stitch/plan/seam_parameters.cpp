@@ -14,7 +14,7 @@ int doublings(double ratio) { return static_cast<int>(std::floor(std::log2(ratio
 /// The most pixels that strips have across the widest camera. Time grows with its square.
 int most_pixels_across(SeamParameters::Detail detail, Backend backend) {
   if (detail == SeamParameters::Detail::gains) return 256;
-  return backend == Backend::cuda ? 1280 : 1088;
+  return backend == Backend::cuda ? 1280 : 1152;
 }
 
 }  // namespace

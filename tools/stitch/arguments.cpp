@@ -1,0 +1,146 @@
+#include "tools/stitch/arguments.h"
+
+#include <memory>
+#include <set>
+
+#include "core/runtime/arguments.h"
+#include "seamline/rig.h"
+#include "tools/stitch/stitch.h"
+
+namespace seamline::stitch {
+namespace {
+
+/// Options that belong to the output which the last `--also` has started.
+class OutputArguments {
+ public:
+  OutputArguments(CLI::App& command, std::shared_ptr<Options> options)
+      : command_(command), options_(std::move(options)) {
+    const auto start_output = [options = options_, given = given_] {
+      options->outputs.emplace_back();
+      given->clear();
+    };
+    command.add_flag_callback("--also", start_output, "Start another output, whose options follow")
+        ->trigger_on_parse()
+        ->group(group);
+  }
+
+  template <class Value>
+  CLI::Option* add(const std::string& names, Value OutputOptions::* member, const char* type,
+                   const char* text) {
+    return add_once<Value>(names, type, text, [member](OutputOptions& output, const Value& value) {
+      output.*member = value;
+    });
+  }
+
+  void add_property(const std::string& name, const char* type, const char* text) {
+    add_once<std::string>("--" + name, type, text,
+                          [name](OutputOptions& output, const std::string& value) {
+                            output.properties.push_back(name + '=' + value);
+                          });
+  }
+
+  void add_switch(const std::string& name, const char* text) {
+    const auto set = [options = options_, name] {
+      options->outputs.back().properties.push_back(name + "=true");
+    };
+    command_.add_flag_callback("--" + name, set, text)->trigger_on_parse()->group(group);
+  }
+
+  void add_assignments(const char* text) {
+    const auto set = [options = options_](const std::string& assignment) {
+      options->outputs.back().properties.push_back(assignment);
+    };
+    command_.add_option_function<std::string>("--set", set, text)
+        ->type_name("NAME=VALUE")
+        ->trigger_on_parse()
+        ->group(group);
+  }
+
+ private:
+  static constexpr const char* group = "Options of each output";
+
+  template <class Value, class Set>
+  CLI::Option* add_once(const std::string& names, const char* type, const char* text, Set set) {
+    const auto take = [=, options = options_, given = given_](const Value& value) {
+      const std::string name = names.substr(names.find("--"));
+      if (!given->insert(name).second)
+        refuse(name + " is given twice for one output; --also starts another");
+      if (given->contains("--quality") && given->contains("--bitrate"))
+        refuse("--bitrate excludes --quality");
+      set(options->outputs.back(), value);
+    };
+    return command_.add_option_function<Value>(names, take, text)
+        ->type_name(type)
+        ->trigger_on_parse()
+        ->group(group);
+  }
+
+  CLI::App& command_;
+  std::shared_ptr<Options> options_;
+  std::shared_ptr<std::set<std::string>> given_ = std::make_shared<std::set<std::string>>();
+};
+
+void add_output_arguments(OutputArguments output) {
+  output.add("-o,--output", &OutputOptions::file, "FILE",
+             "A video (.mp4, .mov, .mkv, .webm) or a picture (.jpg, .png)");
+  output.add("--size", &OutputOptions::size, "WxH", "Or a width alone (default: the rig's)");
+  output.add("--fps", &OutputOptions::fps, "RATE",
+             "Frames a second (default: the fastest camera's)");
+  output.add_property("projection", "NAME",
+                      "Such as equirectangular or rectilinear (default: the rig's)");
+  output.add_property("crop", "none|rig|auto", "auto keeps the largest rectangle that is covered");
+  output.add_property("yaw", "DEGREES", "Turn the view to the right");
+  output.add_property("pitch", "DEGREES", "Turn it upwards");
+  output.add_property("roll", "DEGREES", "Turn it clockwise");
+  output.add_property("fov", "DEGREES", "Its width");
+  output.add_switch("keep-inside", "Move and narrow it so that it shows no black");
+  output.add("--path", &OutputOptions::path, "FILE",
+             "Move it as a CSV of time,yaw,pitch,roll,fov says");
+  output.add("--save-path", &OutputOptions::saved_path, "FILE",
+             "Write such a CSV, with a row for each frame");
+  output.add("--encoder", &OutputOptions::encoder, "NAME",
+             "h264, h265, or an element such as x264enc");
+  output.add("--quality", &OutputOptions::quality, "INT", "1 to 100 (default: 85)")
+      ->check(CLI::Range(1, 100).description(""));
+  output.add("--bitrate", &OutputOptions::bitrate, "RATE", "Bits a second, such as 40M or 800k");
+  output.add_assignments(
+      "A property of the view or of stitchmask, or sink_N::NAME, or encoder::NAME");
+}
+
+}  // namespace
+
+void add_command(CLI::App& app, int& status) {
+  auto options = std::make_shared<Options>();
+  CLI::App* command =
+      app.add_subcommand("stitch", "Stitch recordings into files, with sound and 360 metadata");
+  command->add_option("cameras", options->cameras, "A file or URI for each input, in order")
+      ->required();
+  command->add_option("--rig", options->rig, "A rig of any format")->required();
+  command->add_option("--start", options->start, "Leave out this much of the recordings")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.0, 1e7).description(""));
+  command->add_option("--duration", options->seconds, "Stop after this long")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.01, 1e7).description(""));
+  const auto set_backend = [options](const std::string& name) {
+    options->outputs.front().properties.push_back("backend=" + name);
+  };
+  command->add_option_function<std::string>("--backend", set_backend, "Where to stitch")
+      ->type_name("auto|cuda|cpu");
+  CLI::Option* heard =
+      command->add_option("--audio-camera", options->audio_camera, "Whose sound (default: 0)")
+          ->check(CLI::Range(0, max_cameras - 1).description(""));
+  command->add_flag("--no-audio", options->no_audio, "Leave the sound out")->excludes(heard);
+  command->add_flag("-q,--quiet", options->quiet, "Print only warnings and errors");
+  add_output_arguments({*command, options});
+  command->callback([options, &status] {
+    for (const OutputOptions& output : options->outputs) {
+      if (!output.file.empty()) continue;
+      throw CLI::RequiredError(
+          options->outputs.size() == 1 ? "--output" : "--output, before and after each --also,");
+    }
+    status = run(*options);
+  });
+}
+
+}  // namespace seamline::stitch

@@ -1,0 +1,147 @@
+#include "tools/stitch/output_file.h"
+
+#include <charconv>
+
+#include "core/runtime/arguments.h"
+#include "core/stitch/view/panorama_model.h"
+#include "tools/output/video_encoder.h"
+#include "tools/properties.h"
+#include "tools/stitch/console.h"
+
+namespace seamline::stitch {
+namespace {
+
+using commands::property_text;
+using output::even_side;
+
+/// `view` is the stitchmask or one of its pads. Returns those that are for the encoder.
+std::vector<std::string> set_properties(GstElement* stitch, GstObject* view,
+                                        const OutputOptions& options) {
+  constexpr std::string_view prefix = "encoder::";
+  std::vector<std::string> for_encoder;
+  for (const std::string& assignment : options.properties) {
+    if (assignment.starts_with("rig")) refuse("The rig is set with --rig");
+    const std::string name = assignment.substr(0, assignment.find('='));
+    const GParamSpec* own =
+        GST_IS_PAD(view) ? g_object_class_find_property(G_OBJECT_GET_CLASS(view), name.c_str())
+                         : nullptr;
+    if (assignment.starts_with(prefix)) {
+      for_encoder.push_back(assignment.substr(prefix.size()));
+    } else if (own != nullptr && own->owner_type == G_OBJECT_TYPE(view)) {
+      commands::assign_property(stitch, GST_OBJECT_NAME(view) + ("::" + assignment));
+    } else {
+      commands::assign_property(stitch, assignment);
+    }
+  }
+  return for_encoder;
+}
+
+Framing framing_of(GstObject* view) {
+  Framing framing{.projection = property_text(view, "projection")};
+  g_object_get(view, "crop", &framing.crop, "yaw", &framing.look.yaw, "pitch", &framing.look.pitch,
+               "roll", &framing.look.roll, "fov", &framing.look.fov, nullptr);
+  return framing;
+}
+
+Size choose_size(const std::string& text, Size natural, bool even) {
+  if (text.empty()) return natural;
+  Size size{};
+  const char* const end = text.data() + text.size();
+  const char* rest = std::from_chars(text.data(), end, size.width).ptr;
+  if (rest == end) {
+    size.height = even_side(std::min(1.0 * size.width * natural.height / natural.width + 1, 1e9));
+  } else if (*rest == 'x' || *rest == 'X') {
+    rest = std::from_chars(rest + 1, end, size.height).ptr;
+  }
+  if (rest != end || size.width < 1 || size.height < 1) {
+    refuse("--size must be like 3840x1920 or 3840, not '" + text + "'");
+  }
+  check_size(size.width, size.height, "The panorama");
+  if (even && (size.width % 2 != 0 || size.height % 2 != 0)) {
+    refuse("A video's sides must be even, as in --size " +
+           size_text(even_side(size.width), even_side(size.height)));
+  }
+  return size;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const Shared& shared, int number) {
+  const OutputOptions& options = shared.options.outputs[number];
+  const output::Container& container = output::container_of(options.file);
+  const std::string name = number == 0 ? "src" : "src_" + std::to_string(number);
+  if (number > 0) gst::adopt(gst_element_request_pad_simple(shared.source, name.c_str()));
+  pad_ = output::pad_of(shared.source, name.c_str());
+  auto* view = number == 0 ? GST_OBJECT(shared.stitch)
+                           : GST_OBJECT(output::pad_of(shared.stitch, name.c_str()));
+
+  output::EncoderSettings encoding{.codecs = std::string(container.codecs),
+                                   .container = std::string(container.extension),
+                                   .wanted = options.encoder,
+                                   .fps = output::parse_fps(options.fps),
+                                   .quality = options.quality,
+                                   .kilobits = output::parse_kilobits(options.bitrate),
+                                   .properties = set_properties(shared.stitch, view, options),
+                                   .live = shared.live,
+                                   .turns_out_live = shared.is_unrepeatable};
+  Framing framing = framing_of(view);
+  bool zooms = property_text(view, "keep-inside") == "true";
+  if (!options.path.empty()) {
+    CameraPath path(options.path, framed_output(shared.rig, framing), framing.look);
+    const Look first = framing.look = path.at(0);
+    g_object_set(view, "yaw", first.yaw, "pitch", first.pitch, "roll", first.roll, "fov", first.fov,
+                 nullptr);
+    zooms = zooms || path.zooms();
+    follow_path(view, pad_, std::move(path));
+  }
+  size_ = choose_size(options.size, framed_size(shared.rig, framing), container.is_video());
+  encoding.width = size_.width;
+  encoding.height = size_.height;
+
+  const auto encoder = output::make_video_encoder(encoding);
+  recipe_ = {.destination = {&container, options.file, shared.live},
+             .encoder = encoder.get(),
+             .seconds = shared.options.seconds,
+             .is_unrepeatable = shared.is_unrepeatable};
+  if (!zooms && shows_whole_sphere(shared.rig, framing, size_.width, size_.height))
+    recipe_.destination.sphere = size_;
+  if (container.is_video() && !shared.options.no_audio && !shared.options.add_cameras) {
+    recipe_.sound = output::sound_encoder_for(container);
+    lacks_sound_encoder_ = recipe_.sound == nullptr;
+  }
+  if (!options.saved_path.empty()) {
+    path_writer_ = std::make_unique<PathWriter>(options.saved_path, shared.live);
+    recipe_.on_frame = std::bind_front(&PathWriter::add, path_writer_.get());
+  }
+  recorder_ = std::make_unique<output::Recorder>(recipe_);
+}
+
+bool OutputFile::is_over() {
+  if (path_writer_ && !path_writer_->failure().empty()) recorder_->fail(path_writer_->failure());
+  return recorder_->is_over();
+}
+
+std::string OutputFile::close() {
+  is_over();
+  std::string file;
+  try {
+    file = recorder_->close();
+  } catch (const std::exception&) {
+    if (path_writer_) path_writer_->close(false);
+    throw;
+  }
+  const output::Destination& destination = recipe_.destination;
+  std::string summary = size_text(size_.width, size_.height);
+  if (destination.container->is_video()) {
+    summary += ", " + time_text(recorder_->seconds());
+    summary += recorder_->has_sound() ? ", sound" : ", no sound";
+  }
+  summary += !destination.sphere ? ", flat"
+             : destination.container->mark_as_sphere != nullptr
+                 ? ", 360 metadata"
+                 : ", no 360 metadata in this format";
+  return file + " (" + summary + ")" +
+         (path_writer_ ? " and its path " + path_writer_->close(true) : "");
+}
+
+}  // namespace seamline::stitch
