@@ -115,6 +115,7 @@ Coverage::Edge Coverage::edge_of(const CameraSet& live) const {
   for (const auto& [camera, ends] : arcs_) {
     if (live[camera] && std::ranges::any_of(ends, borders_black)) {
       edge.arcs.push_back({place_of(ends[0]), place_of(ends[1])});
+      edge.doubt = std::max(edge.doubt, 0.5 / cameras_[camera].model().pixels_per_radian());
     }
   }
   return edge;
@@ -124,9 +125,10 @@ std::optional<Double3> Coverage::nearest_seen(const Double3& direction,
                                               const CameraSet& live) const {
   std::optional<Double3> nearest;
   for (std::size_t i = 0; i < cameras_.size(); ++i) {
+    const double room = cameras_[i].grid().step / cameras_[i].model().pixels_per_radian();
     for (int node = 0; live[i] && node < cameras_[i].grid().size(); ++node) {
       const auto& seen = cameras_[i].direction_of(node);
-      if (seen && cameras_[i].edge_distance_of(node) > 0 &&
+      if (seen && cameras_[i].edge_distance_of(node) > room &&
           (!nearest || dot(*seen, direction) > dot(*nearest, direction))) {
         nearest = seen;
       }

@@ -18,6 +18,7 @@ class Coverage {
   struct Edge {
     std::vector<Double3> points;
     std::vector<std::array<int, 2>> arcs;
+    double doubt = 0;  ///< Radians by which the true edge may lie inside.
   };
 
   /// `cameras` must outlive it.
@@ -26,7 +27,7 @@ class Coverage {
   [[nodiscard]] CameraSet cameras_at(const Double3& direction) const;
   /// Empty if they see everything, or nothing.
   [[nodiscard]] Edge edge_of(const CameraSet& live) const;
-  /// A direction that they see, about as near to this one as any.
+  /// A direction that they see with room around it, about as near to this one as any.
   [[nodiscard]] std::optional<Double3> nearest_seen(const Double3& direction,
                                                     const CameraSet& live) const;
 

@@ -1,6 +1,7 @@
 #include "core/stitch/view/keep_inside.h"
 
 #include <algorithm>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -40,7 +41,9 @@ class Window {
  public:
   static constexpr double out_of_sight = 1e9;
 
-  explicit Window(const kernels::Panorama& panorama) : panorama_(panorama) {}
+  /// It reaches `spare` radians beyond its outer pixels, and at least a pixel.
+  Window(const kernels::Panorama& panorama, double spare)
+      : panorama_(panorama), spare_(std::max(spare / typical_pixel(panorama), 1.0)) {}
 
   [[nodiscard]] Double3 axis() const {
     return panorama_.direction_of(middle()).value_or(panorama_.axes.z);
@@ -51,8 +54,7 @@ class Window {
     if (!point) return {out_of_sight, out_of_sight};
     const Double2 from_middle = Double2{point->x / panorama_.step.x, point->y / panorama_.step.y} +
                                 panorama_.centre - middle();
-    // Half a pixel is spared.
-    return {from_middle.x / (middle().x + 1), from_middle.y / (middle().y + 1)};
+    return {from_middle.x / (middle().x + spare_), from_middle.y / (middle().y + spare_)};
   }
 
   /// The least of max(|x|, |y|) on an arc: at an end, or where it crosses a diagonal.
@@ -76,6 +78,7 @@ class Window {
   }
 
   kernels::Panorama panorama_;
+  double spare_;  ///< In pixels.
 };
 
 /// Its unknowns are x and y, the turn from the wanted look in halves of the picture's shorter side,
@@ -98,18 +101,30 @@ class InsideSearch {
 
   Look run() {
     Double3 at{0, 0, 1};
-    if (is_centred(at) && contacts_at(at).first >= 1) return wanted_;
-    if (!move_into_coverage(at)) return wanted_;
-    // A pull towards a scale far above 1 makes narrowing the last resort.
+    double room = room_at(at);
+    if (room >= 1) return wanted_;
+    // On the edge itself, a gauge cannot tell inside from outside.
+    if (room < 0.05) room = room_at(at = nearest_well_inside());
+    if (room == 0) return wanted_;
+    // A pull towards a scale far above 1, which grows as the picture shrinks, makes narrowing the
+    // last resort.
     const double aspect = std::min(
         1.0 * std::max(size_.width, size_.height) / std::min(size_.width, size_.height), 4.0);
-    const Double3 goal{0, 0, 1 + 1.5 * aspect * (aspect + std::hypot(at.x, at.y))};
+    const double pull = 1.5 * aspect * (aspect + std::hypot(at.x, at.y));
     constexpr int rounds = 16;
+    // Earlier contacts stay, or the picture would rock between two of its corners.
+    std::set<Arc> contacts;
     for (int round = 0; round < rounds; ++round) {
-      Double3 step =
-          nearest_within(goal, constraints_at(at, std::pow(0.7, std::max(round - 3, 0)))) - at;
-      for (int halving = 0; halving < 8 && !is_centred(at + step); ++halving) step = step * 0.5;
-      if (!is_centred(at + step)) break;
+      const std::vector<Arc> nearest = contacts_at(at).second;
+      contacts.insert(nearest.begin(), nearest.end());
+      const double radius = std::pow(0.7, std::max(round - 3, 0));
+      const Double3 goal{0, 0, 1 + pull / std::clamp(room, least_scale, 1.0)};
+      Double3 step = nearest_within(goal, constraints_at(at, contacts, radius)) - at;
+      const double enough = std::min(room, 1.0) / 2;
+      for (int halving = 0; halving < 8 && (room = room_at(at + step)) < enough; ++halving) {
+        step = step * 0.5;
+      }
+      if (room < enough) break;
       at = at + step;
       if (length(step) < 1e-4) break;
     }
@@ -123,6 +138,8 @@ class InsideSearch {
   }
 
  private:
+  using Arc = std::array<int, 2>;
+
   static constexpr double least_scale = 1e-3;
 
   [[nodiscard]] Look look_at(const Double3& at) const {
@@ -136,31 +153,31 @@ class InsideSearch {
   }
 
   [[nodiscard]] Window window_at(const Double3& at) const {
-    return Window(framed_panorama(output_, look_at(at), size_.width, size_.height));
+    return {framed_panorama(output_, look_at(at), size_.width, size_.height), edge_.doubt};
   }
 
-  /// True if a camera sees the picture's middle.
-  [[nodiscard]] bool is_centred(const Double3& at) const {
-    return (coverage_.cameras_at(window_at(at).axis()) & live_).any();
+  /// The scale at which the picture touches the edge. 0 if no camera sees its middle.
+  [[nodiscard]] double room_at(const Double3& at) const {
+    if ((coverage_.cameras_at(window_at(at).axis()) & live_).none()) return 0;
+    return at.z * contacts_at(at).first;
   }
 
-  bool move_into_coverage(Double3& at) const {
-    if (is_centred(at)) return true;
+  [[nodiscard]] Double3 nearest_well_inside() const {
+    Double3 at{0, 0, 1};
     const auto target = coverage_.nearest_seen(window_at(at).axis(), live_);
     // A look past a pole is upside down, and pitches the other way.
     const double upright = std::cos(kernels::radians(wanted_.pitch)) < 0 ? -1 : 1;
-    for (int round = 0; target && round < 8 && !is_centred(at); ++round) {
+    for (int round = 0; target && round < 8; ++round) {
       const Double3 axis = window_at(at).axis();
       const double turn = std::atan2(target->x, target->z) - std::atan2(axis.x, axis.z);
       at.x += std::remainder(kernels::degrees(turn), 360) / unit_.x;
       at.y += upright * kernels::degrees(std::asin(axis.y) - std::asin(target->y)) / unit_.y;
     }
-    return is_centred(at);
+    return at;
   }
 
   /// The least gauge, for the picture as it is, and the arcs that are nearer than their neighbours.
-  [[nodiscard]] std::pair<double, std::vector<std::array<int, 2>>> contacts_at(
-      const Double3& at) const {
+  [[nodiscard]] std::pair<double, std::vector<Arc>> contacts_at(const Double3& at) const {
     const Window window = window_at(at);
     std::vector<Double2> places(edge_.points.size());
     std::ranges::transform(edge_.points, places.begin(),
@@ -171,7 +188,7 @@ class InsideSearch {
       gauges.push_back(Window::gauge_of(places[ends[0]], places[ends[1]]));
       for (const int end : ends) least_at[end] = std::min(least_at[end], gauges.back());
     }
-    std::pair<double, std::vector<std::array<int, 2>>> contacts{Window::out_of_sight, {}};
+    std::pair<double, std::vector<Arc>> contacts{Window::out_of_sight, {}};
     for (std::size_t i = 0; i < gauges.size(); ++i) {
       const auto& ends = edge_.arcs[i];
       contacts.first = std::min(contacts.first, gauges[i]);
@@ -184,7 +201,9 @@ class InsideSearch {
   }
 
   /// Each contact's, as a plane, and those that keep a step within `radius`.
-  [[nodiscard]] std::vector<HalfSpace> constraints_at(const Double3& at, double radius) const {
+  [[nodiscard]] std::vector<HalfSpace> constraints_at(const Double3& at,
+                                                      const std::set<Arc>& contacts,
+                                                      double radius) const {
     constexpr double nudge = 1e-5;
     const std::array windows{window_at(at), window_at(at + Double3{nudge, 0, 0}),
                              window_at(at + Double3{0, nudge, 0})};
@@ -194,7 +213,7 @@ class InsideSearch {
                                   {{-1, 0, 0}, radius - at.x},
                                   {{0, 1, 0}, at.y + radius},
                                   {{0, -1, 0}, radius - at.y}};
-    for (const std::array<int, 2>& ends : contacts_at(at).second) {
+    for (const Arc& ends : contacts) {
       const auto scale_in = [&](const Window& window) {
         return at.z * Window::gauge_of(window.place_of(edge_.points[ends[0]]),
                                        window.place_of(edge_.points[ends[1]]));
