@@ -222,8 +222,9 @@ int steepest_step(const Picture& picture) {
   return steepest;
 }
 
-Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
-               const FrameFormat& output, Stream stream) {
+std::vector<Picture> draw_on_copies(const std::vector<const Picture*>& inputs,
+                                    const std::vector<FrameFormat>& outputs, const Drawing& draw,
+                                    Stream stream) {
   std::vector<Buffer> buffers;
   const auto flat = [](std::uint8_t* data, std::size_t size, bool rows) {
     constexpr int width = 16384;
@@ -247,10 +248,23 @@ Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] != nullptr) frames[i] = send(*inputs[i]);
   }
-  Picture result(output);
-  stitcher.render(frames, send(result), stream);
-  transfer(buffers.back().data(), result.bytes().data(), result.bytes().size());
-  return result;
+  std::vector<Picture> results(outputs.begin(), outputs.end());
+  std::vector<Frame> targets(results.size());
+  std::ranges::transform(results, targets.begin(), send);
+  draw(frames, targets);
+  for (std::size_t i = 0; i < results.size(); ++i) {
+    transfer(buffers[buffers.size() - results.size() + i].data(), results[i].bytes().data(),
+             results[i].bytes().size());
+  }
+  return results;
+}
+
+Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
+               const FrameFormat& output, Stream stream) {
+  const auto render = [&](const auto& frames, const auto& targets) {
+    stitcher.render(frames, targets[0], stream);
+  };
+  return draw_on_copies(inputs, {output}, render, stream)[0];
 }
 
 Picture stitch(const Rig& rig, const StitchSettings& settings, const std::vector<Picture>& inputs,

@@ -62,7 +62,15 @@ Picture reference_shot(const Camera& camera, const FrameFormat& format,
 /// The most that the first channel changes from a pixel to the next, across the wrap too.
 int steepest_step(const Picture& picture);
 
-/// Runs a Stitcher on copies of the pictures that are laid out as they are. Null is a dead input.
+using Drawing =
+    std::function<void(const std::vector<std::optional<ConstFrame>>&, const std::vector<Frame>&)>;
+/// Draws from copies of the pictures that are laid out as they are, in the back end's memory. Null
+/// is a dead input.
+std::vector<Picture> draw_on_copies(const std::vector<const Picture*>& inputs,
+                                    const std::vector<FrameFormat>& outputs, const Drawing& draw,
+                                    Stream stream);
+
+/// The same with a Stitcher.
 Picture stitch(Stitcher& stitcher, const std::vector<const Picture*>& inputs,
                const FrameFormat& output, Stream stream);
 Picture stitch(const Rig& rig, const StitchSettings& settings, const std::vector<Picture>& inputs,

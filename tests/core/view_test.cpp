@@ -1,78 +1,19 @@
 // Projections, crops and steering.
 #include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <random>
 
+#include "core/stitch/render/tiling.h"
 #include "core/stitch/view/auto_crop.h"
 #include "core/stitch/view/panorama_model.h"
+#include "tests/core/compass.h"
 #include "tests/core/harness.h"
-#include "tests/core/studio.h"
 
 namespace seamline::test {
 namespace {
 
 BACKEND_SUITE(Views);
-
-Triple colour_of_direction(const Triple& d) {
-  return {0.5 + 0.45 * d[0], 0.5 + 0.45 * d[1], 0.5 + 0.45 * d[2]};
-}
-
-/// Films a world whose colour tells the direction.
-class Compass {
- public:
-  explicit Compass(Rig rig) : rig(std::move(rig)) {
-    for (const Camera& camera : this->rig.cameras) {
-      pictures_.push_back(
-          reference_shot(camera, frame_format(PixelFormat::rgba, camera.width, camera.height),
-                         colour_of_direction));
-    }
-  }
-
-  Picture draw(Stitcher& stitcher, Size size, Stream stream) const {
-    std::vector<const Picture*> inputs(pictures_.size());
-    std::ranges::transform(pictures_, inputs.begin(), [](const Picture& one) { return &one; });
-    return stitch(stitcher, inputs, frame_format(PixelFormat::rgba, size.width, size.height),
-                  stream);
-  }
-
-  [[nodiscard]] Picture draw(const Framing& framing, Size size, Stream stream,
-                             const StitchSettings& settings = plain) const {
-    Stitcher stitcher(rig, size.width, size.height, settings, framing, stream);
-    return draw(stitcher, size, stream);
-  }
-
-  Rig rig;
-
- private:
-  std::vector<Picture> pictures_;
-};
-
-Rig cube_of_cameras() {
-  return rig_of({{0}, {90}, {180}, {270}, {0, 90}, {0, -90}}, "equidistant", 150,
-                {"equirectangular", 256, 128, 360});
-}
-
-/// They leave much of the panorama black, and one has a mask and a round crop.
-Rig ragged_pair() {
-  Rig rig = rig_of({{-30, 8, 5}, {35, -4, -9}}, "equidistant", 100, {"cylindrical", 300, 140, 200});
-  rig.cameras[0].masks = {{false, {{-5, 80}, {40, 95}, {20, 125}, {-5, 125}}}};
-  rig.cameras[1].crop = {{-5, -25, 165, 145}, true};
-  return rig;
-}
-
-Look random_look(std::mt19937& random, double widest) {
-  std::uniform_real_distribution<double> angle(-400, 400);
-  return {angle(random), angle(random), angle(random),
-          std::uniform_real_distribution<double>(20, widest)(random)};
-}
-
-int black_pixels(const Picture& picture) {
-  int count = 0;
-  for (int y = 0; y < picture.format().height; ++y) {
-    for (int x = 0; x < picture.format().width; ++x) count += picture.code(3, x, y) == 0 ? 1 : 0;
-  }
-  return count;
-}
 
 /// An equirectangular picture of 16-bit RGB that holds each pixel's direction.
 std::string directions_picture(int width) {
@@ -274,6 +215,63 @@ TEST_P(Views, AnAutomaticCropIsTheLargestWithNoBlack) {
       EXPECT_EQ(black_pixels(compass.draw(framing, asked, stream())), 0) << asked.width;
     }
   }
+}
+
+TEST_P(Views, AnAutomaticCropLooksAcrossTheEdgesOfAWholeCircle) {
+  const auto facing = [](double yaw) {
+    return Compass(rig_of({{yaw - 35, 5}, {yaw + 35, 5}}, "equidistant", 100,
+                          {"equirectangular", 720, 360, 360}));
+  };
+  const Framing framing{.crop = Cropping::automatic};
+  const Size ahead = framed_size(facing(0).rig, framing);
+  for (const double yaw : {180.0, 150.0, -120.0}) {
+    const Compass compass = facing(yaw);
+    const Size size = framed_size(compass.rig, framing);
+    EXPECT_NEAR(size.width, ahead.width, 4) << yaw;
+    EXPECT_NEAR(size.height, ahead.height, 4) << yaw;
+    for (const Size asked : {size, Size{300, 100}}) {
+      const Picture picture = compass.draw(framing, asked, stream());
+      EXPECT_EQ(black_pixels(picture), 0) << yaw;
+      if (asked.width != size.width) continue;
+      const auto part = [&](int c) {
+        return picture.code(c, size.width / 2, size.height / 2) / 255.0 - 0.5;
+      };
+      EXPECT_NEAR(std::remainder(kernels::degrees(std::atan2(part(0), part(2))) - yaw, 360), 0, 3);
+    }
+  }
+}
+
+TEST(Framing, ATilingHasRoomForAnyLook) {
+  std::vector<Rotation> ring(6);
+  for (int i = 0; i < 6; ++i) ring[i] = {60.0 * i, 0, 90};
+  Rig bent = rig_of({{-40}, {40}}, "rectilinear", 130, {}, 3840);
+  for (Camera& camera : bent.cameras) camera.lens.ptlens = {0.02, -0.08, 0.03};
+  std::mt19937 random(8);
+  double fullest = 0;
+  for (const Rig& rig :
+       {rig_of(ring, "equisolid", 190, {}, 3840),
+        rig_of({{0}, {180}}, "orthographic", 179, {}, 4000),
+        rig_of({{0, 20}}, "equirectangular", 360, {}, 7680), bent, ragged_pair()}) {
+    const TiledCameras cameras(footprints_of(rig), Stream::cpu());
+    for (const kernels::ProjectionKind& kind : kernels::projection_kinds) {
+      const Output output = framed_output(rig, {kind.name});
+      const int width = 320 << random() % 3;
+      Tiling tiling(width, width * 9 / 16, cameras, 0.03, Backend::cpu);
+      for (int round = 0; round < 2; ++round) {
+        const Look look = random_look(random, output.projection == "rectilinear" ? 175 : 355);
+        tiling.build(kernels::PanoramaRays{framed_panorama(output, look, width, width * 9 / 16)},
+                     Stream::cpu());
+        ASSERT_TRUE(tiling.used().fit_in(tiling.room_for_any_look()))
+            << rig.cameras[0].lens.model << " as " << kind.name << ", " << width << " wide at "
+            << look.fov;
+        if (tiling.room_for_any_look().tables < tiling.room_for_any_look().traces) {
+          fullest =
+              std::max(fullest, 1.0 * tiling.used().tables / tiling.room_for_any_look().tables);
+        }
+      }
+    }
+  }
+  std::cout << "figure: the fullest tiling used " << fullest << " of its room for tables\n";
 }
 
 TEST_P(Views, AnAutomaticCropLeavesACoveredViewAlone) {
