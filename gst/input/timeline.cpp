@@ -237,10 +237,13 @@ GstPadProbeReturn Timeline::pass_packet(GstPad* pad, GstPadProbeInfo* info) {
     writable_buffer(info)->duration = rate_.step();
   }
   if (delay_of_decoding_times_ && GST_BUFFER_DTS_IS_VALID(info->data)) {
-    // A decoder gives its frames these times in order, unless some packets have both.
+    // A decoder gives its frames these times in order, if one key frame has both and no other
+    // packet. Without that one it counts frames, and closes every hole.
     GstBuffer* timed = writable_buffer(info);
-    timed->pts = GST_CLOCK_TIME_NONE;
     timed->dts += *delay_of_decoding_times_;
+    const bool anchors = !GST_BUFFER_FLAG_IS_SET(timed, GST_BUFFER_FLAG_DELTA_UNIT) &&
+                         !std::exchange(is_anchored_, true);
+    timed->pts = anchors ? timed->dts : GST_CLOCK_TIME_NONE;
   }
   return GST_PAD_PROBE_OK;
 }
@@ -254,6 +257,7 @@ GstPadProbeReturn Timeline::pass_event(Track track, GstPadProbeInfo* info) {
     replace_event(info, moved_seek(event, origin_position_));
   } else if (event->type == GST_EVENT_FLUSH_STOP) {
     passing.sought = true;
+    if (track == Track::video) is_anchored_ = false;
   } else if (const GstSegment* segment = time_segment_in(event); segment && !options_.camera) {
     passing.sought = passing.sought || gst_event_get_seqnum(event) == seek_number_;
     const GstSegment moved = shifted(passing, *segment);

@@ -144,6 +144,24 @@ BACKEND_TEST(media_time, sound_may_start_and_end_long_before_or_after_the_pictur
   }
 }
 
+BACKEND_TEST(media_time, frames_that_an_avi_has_dropped_stay_holes, needs_clips()) {
+  const Scratch scratch;
+  std::vector<int> wanted = counted(0, 30);
+  std::fill_n(wanted.begin() + 10, 5, 9);
+  for (const std::string& codec :
+       {h264_420 + "-bf 0", h264_420 + "-bf 2", std::string("-c:v mpeg4 -q:v 1"),
+        std::string("-c:v mpeg4 -q:v 1 -bf 2"), std::string("-c:v mjpeg -q:v 1")}) {
+    const std::vector<int> numbers =
+        read_with_stitchsrc(write_clip(scratch / "holed.avi",
+                                       {codec + " -g 20 -vf select='not(between(n,10,14))'"}))
+            .numbers();
+    // With B-frames, the file does not say exactly where the hole is.
+    const bool is_exact = !codec.ends_with("-bf 2");
+    fail_unless(is_exact ? numbers == wanted : numbers.size() == 30 && numbers[20] == 20,
+                "%s gives %zu frames", codec.c_str(), numbers.size());
+  }
+}
+
 BACKEND_TEST(media_time, containers_with_few_timestamps_or_none_keep_every_frame, needs_clips()) {
   const Scratch scratch;
   for (const auto& [name, options] : {std::pair<std::string, std::string>("h264.avi", h264_420),
