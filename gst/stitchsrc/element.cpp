@@ -88,7 +88,11 @@ class StitchSrc {
     GstPad* view = ViewGhostPad::Type::of(pad).view();
     if (const auto stitch = adopt(gst_pad_get_parent_element(view)))
       gst_element_release_request_pad(stitch.get(), view);
-    gst_pad_set_active(pad, FALSE);
+    // Deactivating a ghost pad would wait for a frame that is blocked downstream.
+    GST_OBJECT_LOCK(pad);
+    GST_PAD_SET_FLUSHING(pad);
+    GST_PAD_BLOCK_BROADCAST(pad);
+    GST_OBJECT_UNLOCK(pad);
     gst_element_remove_pad(element(), pad);
   }
 
