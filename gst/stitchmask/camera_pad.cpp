@@ -67,12 +67,27 @@ CameraPad::CameraPad(Instance* instance) : pad_(GST_AGGREGATOR_PAD(instance)), s
   gst_pad_add_probe(GST_PAD(pad_),
                     GstPadProbeType(GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH),
                     excuse_unknown_latency, nullptr, nullptr);
-  add_probe(GST_PAD(pad_), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM,
-            [this](GstPad*, GstPadProbeInfo* info) {
-              if (GstEvent* moved = moved_seek(GST_PAD_PROBE_INFO_EVENT(info)))
-                replace_event(info, moved);
-              return GST_PAD_PROBE_OK;
-            });
+}
+
+bool CameraPad::with_moved_seeks(GstElement* element, const std::function<bool()>& seek) {
+  // The base class sends events straight to the peers, past our own pads.
+  const auto cameras = all_of(element);
+  std::vector<std::pair<Owned<GstPad>, gulong>> probes;
+  for (const auto& camera : cameras) {
+    auto peer = adopt(gst_pad_get_peer(camera.pad.get()));
+    if (!peer) continue;
+    const gulong probe =
+        add_probe(peer.get(), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM,
+                  [&pad = *camera](GstPad*, GstPadProbeInfo* info) {
+                    if (GstEvent* moved = pad.moved_seek(GST_PAD_PROBE_INFO_EVENT(info)))
+                      replace_event(info, moved);
+                    return GST_PAD_PROBE_OK;
+                  });
+    probes.emplace_back(std::move(peer), probe);
+  }
+  const bool sought = seek();
+  for (const auto& [peer, probe] : probes) gst_pad_remove_probe(peer.get(), probe);
+  return sought;
 }
 
 /// A camera with an offset has its frame for the output's time at another time of its own. Null if

@@ -4,6 +4,7 @@
 #include <gst/video/gstvideoaggregator.h>
 
 #include <atomic>
+#include <functional>
 #include <mutex>
 #include <vector>
 
@@ -31,6 +32,8 @@ class CameraPad {
   static GType type();
   /// An element's pads, in the order of their inputs.
   static std::vector<Reference> all_of(GstElement* element);
+  /// Runs `seek`, whose event reaches each camera moved by its time offset.
+  static bool with_moved_seeks(GstElement* element, const std::function<bool()>& seek);
 
   static void class_init(Class* klass);
   explicit CameraPad(Instance* instance);

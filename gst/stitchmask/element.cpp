@@ -158,8 +158,9 @@ class StitchMask {
     }
     // Each sink sends the same seek, and 1.22 leaks the repeats.
     const guint32 number = gst_event_get_seqnum(event.get());
-    return last_seek_.exchange(number) == number ||
-           parent()->src_event(aggregator(), event.release());
+    return last_seek_.exchange(number) == number || CameraPad::with_moved_seeks(element_, [&] {
+             return parent()->src_event(aggregator(), event.release()) != FALSE;
+           });
   }
 
   GstFlowReturn aggregate(bool timed_out) {
