@@ -9,6 +9,13 @@ namespace {
 /// Gains and disparities each help to find the other, so the first rounds take whole steps.
 constexpr int converging_rounds = 6;
 
+/// So nearly that what was found for one needs only following, and no fresh start.
+bool sees_the_same(const Footprint& a, const Footprint& b) {
+  constexpr double near = kernels::radians(0.25);
+  return length(a.cone().axis - b.cone().axis) < near &&
+         std::abs(a.cone().radius - b.cone().radius) < near;
+}
+
 }  // namespace
 
 RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSettings& settings,
@@ -67,7 +74,11 @@ void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
   if (parallax_ && previous.parallax_) parallax_->continue_from(*previous.parallax_, stream);
   if (seam_finder_ && previous.seam_finder_)
     seam_finder_->continue_from(*previous.seam_finder_, stream);
-  if (previous.plan_ == plan_ && (previous.gains_.is_measuring() || !gains_.is_measuring())) {
+  const bool has_new_stage = (gains_.is_measuring() && !previous.gains_.is_measuring()) ||
+                             (parallax_ && !previous.parallax_) ||
+                             (seam_finder_ && !previous.seam_finder_);
+  if (!has_new_stage &&
+      std::ranges::equal(plan_->cameras, previous.plan_->cameras, sees_the_same)) {
     rounds_ = previous.rounds_;
   }
   stream.wait();
