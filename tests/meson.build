@@ -53,6 +53,7 @@ core_tests = executable('core-tests', core_test_sources,
 
 element_test_sources = files(
   'elements/cameras_test.cpp',
+  'elements/changes_test.cpp',
   'elements/components.cpp',
   'elements/decoders_test.cpp',
   'elements/faults_test.cpp',
@@ -84,12 +85,14 @@ element_test_sources = files(
   'elements/stress_test.cpp',
   'elements/studio.cpp',
   'elements/timestamps_test.cpp',
+  'elements/views_test.cpp',
   'tools/demo_test.cpp',
   'tools/encoders_test.cpp',
   'tools/examples_test.cpp',
   'tools/live_recording_test.cpp',
   'tools/recorder_test.cpp',
   'tools/stitch_command_test.cpp',
+  'tools/stitch_views_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,
   dependencies: [media_input, gst_check, dependency('gio-2.0', include_type: 'system'),

@@ -139,6 +139,32 @@ BACKEND_TEST(real_rigs, rendered_parallax_is_removed, needs_data()) {
               33);
 }
 
+BACKEND_TEST(real_rigs, three_views_are_three_single_runs, needs_data()) {
+  const std::array<std::array<std::string, 2>, 3> views{
+      {{"", "width=1024,height=512"},
+       {"projection=rectilinear yaw=85 pitch=-10 fov=60", "width=640,height=360"},
+       {"projection=stereographic pitch=-90 fov=250", "width=400,height=400"}}};
+  const auto branch = [&](int view) {
+    return " ! video/x-raw,format=RGBA," + views[view][1] + " ! appsink sync=false name=out" +
+           std::to_string(view);
+  };
+  const std::string decoder = "jpegdec ! videoconvert";
+  for (const RealRig& rig : {cube, RealRig{"rendered-exposure", cube.cameras},
+                             RealRig{"rendered-parallax", {"cam0", "cam1"}}}) {
+    const auto together = pipeline_for(rig, ".jpg", decoder,
+                                       everything + prefixed("src_1::", views[1][0]) +
+                                           prefixed("src_2::", views[2][0]) + " s.src" + branch(0) +
+                                           " s.src_1" + branch(1) + " s.src_2" + branch(2));
+    for (int view = 0; view < 3; ++view) {
+      const std::string sink = "out" + std::to_string(view);
+      const auto alone =
+          pipeline_for(rig, ".jpg", decoder, everything + " " + views[view][0] + branch(view));
+      expect_psnr(rig.folder + ", view " + std::to_string(view) + " of three",
+                  rgba_psnr(together->pull(sink), alone->pull(sink)), 40);
+    }
+  }
+}
+
 /// Any map of CUDA memory for the host downloads it, and any upload starts with one.
 std::atomic<int> host_maps = 0;
 std::atomic<int> device_maps = 0;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <sstream>
 #include <stdexcept>
 
 namespace seamline::test {
@@ -74,6 +75,13 @@ void set_rig_everywhere(const Pipeline& pipeline, const std::string& rig) {
       g_object_set(child->data, "rig-data", rig.c_str(), nullptr);
     }
   }
+}
+
+std::string prefixed(const std::string& prefix, const std::string& settings) {
+  std::istringstream words(settings);
+  std::string text;
+  for (std::string word; words >> word;) text.append(" ").append(prefix).append(word);
+  return text;
 }
 
 double rgba_psnr(const Sample& a, const Sample& b) {

@@ -14,6 +14,9 @@ extern const char* const two_camera_rig;
 /// Gives the rig's text to every element of the pipeline that takes one.
 void set_rig_everywhere(const Pipeline& pipeline, const std::string& rig);
 
+/// Each of the settings, after a space and the prefix.
+std::string prefixed(const std::string& prefix, const std::string& settings);
+
 /// Over the colour channels of two RGBA frames.
 double rgba_psnr(const Sample& a, const Sample& b);
 

@@ -8,6 +8,7 @@
 #include <set>
 #include <span>
 #include <sstream>
+#include <utility>
 
 #include "gst/input/uris.h"
 #include "tests/elements/harness.h"
@@ -90,6 +91,14 @@ class Stress {
     bool requested;
   };
 
+  /// A requested source pad, and its branch.
+  struct View {
+    GstPad* pad;
+    GstElement* filter;
+    GstElement* sink;
+    gulong block = 0;
+  };
+
   int below(std::size_t count) { return static_cast<int>(random_() % count); }
   template <class Items>
   auto any_of(const Items& items) {
@@ -145,6 +154,7 @@ class Stress {
     failure_.clear();
     ending_ = nullptr;
     while (release_pad()) continue;
+    while (!views_.empty()) release_view();
     for (const auto& object : objects()) {
       for (GParamSpec* spec : own_properties(G_OBJECT(object.get()))) {
         g_object_set_property(G_OBJECT(object.get()), spec->name,
@@ -166,6 +176,7 @@ class Stress {
     }
     for (const Input& input : inputs_) set_caps(input.filter, usual_caps);
     set_caps(pipeline_.element("caps"), "video/x-raw(ANY)");
+    for (int i = has_views() ? below(3) : 0; i > 0; --i) request_view();
   }
 
   void feed(GstPad* pad, bool requested) {
@@ -211,16 +222,85 @@ class Stress {
     note(std::string("release ") + GST_PAD_NAME(input->pad));
     // The pad goes while its stream still flows.
     gst_element_release_request_pad(element_, input->pad);
-    for (GstElement* element : {input->source, input->filter}) {
-      gst_element_set_locked_state(element, TRUE);
-      gst_element_set_state(element, GST_STATE_NULL);
-      gst_bin_remove(GST_BIN(pipeline_.get()), element);
-    }
+    remove({input->source, input->filter});
     inputs_.erase(input);
     return true;
   }
 
-  /// All that have properties: the element, the stitcher inside it, and their sink pads.
+  void remove(std::initializer_list<GstElement*> elements) {
+    for (GstElement* element : elements) {
+      gst_element_set_locked_state(element, TRUE);
+      gst_element_set_state(element, GST_STATE_NULL);
+      gst_bin_remove(GST_BIN(pipeline_.get()), element);
+    }
+  }
+
+  [[nodiscard]] bool has_views() const { return factory_.starts_with("stitch"); }
+
+  void request_view() {
+    const View view{adopt(gst_element_request_pad_simple(element_, "src_%u")).get(),
+                    gst_element_factory_make("capsfilter", nullptr),
+                    gst_element_factory_make("fakesink", nullptr)};
+    note(std::string("request ") + GST_PAD_NAME(view.pad));
+    g_object_set(view.sink, "async", FALSE, "sync", FALSE, nullptr);
+    gst_bin_add_many(GST_BIN(pipeline_.get()), view.filter, view.sink, nullptr);
+    gst_element_link(view.filter, view.sink);
+    gst_element_sync_state_with_parent(view.sink);
+    gst_element_sync_state_with_parent(view.filter);
+    gst_pad_link_full(view.pad, GST_PAD(view.filter->sinkpads->data), GST_PAD_LINK_CHECK_NOTHING);
+    views_.push_back(view);
+  }
+
+  /// The pad or its branch goes first, while frames flow or are blocked.
+  void release_view() {
+    const View view = views_.back();
+    views_.pop_back();
+    note(std::string("release ") + GST_PAD_NAME(view.pad));
+    const bool pad_first = below(2) == 0;
+    if (pad_first) gst_element_release_request_pad(element_, view.pad);
+    remove({view.sink, view.filter});
+    if (!pad_first) gst_element_release_request_pad(element_, view.pad);
+  }
+
+  /// Whoever flushes a branch gives it its segment back.
+  void flush_branch(GstPad* end) {
+    note("flush a view");
+    gst_pad_send_event(end, gst_event_new_flush_start());
+    g_usleep(below(3) * 1000L);
+    GST_PAD_STREAM_LOCK(end);
+    GstEvent* segment = gst_pad_get_sticky_event(end, GST_EVENT_SEGMENT, 0);
+    gst_pad_send_event(end, gst_event_new_flush_stop(FALSE));
+    if (segment != nullptr) gst_pad_send_event(end, segment);
+    GST_PAD_STREAM_UNLOCK(end);
+  }
+
+  void act_on_view() {
+    const int choice = views_.empty() ? 0 : below(8);
+    if (choice < 2) {
+      if (views_.size() < 4) request_view();
+      return;
+    }
+    std::ranges::shuffle(views_, random_);
+    View& view = views_.back();
+    auto* end = GST_PAD(view.sink->sinkpads->data);
+    if (choice < 3) {
+      release_view();
+    } else if (choice < 5 && view.block != 0) {
+      note("unblock");
+      gst_pad_remove_probe(end, std::exchange(view.block, 0));
+    } else if (choice < 5) {
+      note("block");
+      view.block = gst_pad_add_probe(
+          end, GstPadProbeType(GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER), nullptr,
+          nullptr, nullptr);
+    } else if (choice < 6) {
+      flush_branch(end);
+    } else {
+      change_caps(view.filter);
+    }
+  }
+
+  /// All that have properties: the element, the stitcher inside it, and their pads.
   [[nodiscard]] std::vector<Owned<GstObject>> objects() const {
     std::vector<Owned<GstObject>> objects;
     objects.emplace_back(GST_OBJECT(gst_object_ref(element_)));
@@ -229,6 +309,7 @@ class Stress {
     for (GList* pad = inner->sinkpads; pad != nullptr; pad = pad->next) {
       objects.emplace_back(GST_OBJECT(gst_object_ref(pad->data)));
     }
+    for (const View& view : views_) objects.emplace_back(GST_OBJECT(gst_object_ref(view.pad)));
     return objects;
   }
 
@@ -279,18 +360,19 @@ class Stress {
     gst_util_set_object_arg(object, spec->name, value.c_str());
   }
 
-  void change_caps() {
+  /// Of a view, or else of the output or some inputs.
+  void change_caps(GstElement* view = nullptr) {
     const std::string size =
         any_text({"width=64,height=48", "width=32,height=24", "width=132,height=99",
                   "width=33,height=25", "width=1,height=1"});
     const std::string format =
         any_text({"I420", "NV12", "RGBA", "BGRx", "P010_10LE", "YUY2", "GRAY8"});
     const std::string rate = any_text({"100/1", "100/1", "30000/1001", "240/1", "0/1"});
-    if (inputs_.empty() || below(3) == 0) {
+    if (view != nullptr || inputs_.empty() || below(3) == 0) {
       const std::string caps = "video/x-raw(ANY)" + any_text({"", "," + size, ",format=" + format,
                                                               ",framerate=" + rate});
       note("output " + caps);
-      set_caps(pipeline_.element("caps"), caps);
+      set_caps(view != nullptr ? view : pipeline_.element("caps"), caps);
       return;
     }
     const std::string caps = "video/x-raw,format=" + format + "," + size + ",framerate=" + rate;
@@ -340,7 +422,7 @@ class Stress {
   }
 
   void act() {
-    const int choice = below(21);
+    const int choice = below(has_views() ? 31 : 21);
     if (choice < 2) {
       set_state(
           any_of(std::array{GST_STATE_NULL, GST_STATE_READY, GST_STATE_PAUSED, GST_STATE_PAUSED}));
@@ -358,8 +440,10 @@ class Stress {
       release_pad();
     } else if (choice < 15) {
       end_stream();
-    } else {
+    } else if (choice < 21) {
       change_property();
+    } else {
+      act_on_view();
     }
   }
 
@@ -374,6 +458,7 @@ class Stress {
   Pipeline pipeline_;
   GstElement* element_;
   std::vector<Input> inputs_;
+  std::vector<View> views_;
 };
 
 void assert_nothing_leaked() {

@@ -275,6 +275,17 @@ static_assert(is<Stitcher&(Stitcher&&) noexcept>(&Stitcher::operator=));
 static_assert(
     is<void(std::span<const std::optional<ConstFrame>>, const Frame&, Stream)>(&Stitcher::render));
 static_assert(is<void(const Look&)>(&Stitcher::steer));
+static_assert(is<const int>(&max_views));
+static_assert(is<Size>(&ViewSettings::size));
+static_assert(is<Framing>(&ViewSettings::framing));
+static_assert(is<Interpolation>(&ViewSettings::interpolation));
+static_assert(is<View>(&ViewSettings::view));
+static_assert(is<bool>(&ViewSettings::keep_inside));
+static_assert(is<int(const ViewSettings&, Stream)>(&Stitcher::add_view));
+static_assert(is<void(int, Stream)>(&Stitcher::remove_view));
+static_assert(is<void(int, const Look&)>(&Stitcher::steer_view));
+static_assert(is<void(std::span<const std::optional<ConstFrame>>,
+                      std::span<const std::optional<Frame>>, Stream)>(&Stitcher::render_views));
 static_assert(is<void(bool)>(&Stitcher::set_live));
 static_assert(is<const StitchSettings&() const>(&Stitcher::settings));
 static_assert(is<const Output&() const>(&Stitcher::output));

@@ -49,23 +49,24 @@ class Broadcast {
     for (const std::string name : {"take.mp4", "take.mov", "take.mkv", "take.webm"}) {
       const std::string port = free_port();
       g_signal_emit_by_name(camera_.element("out"), "add", "127.0.0.1", std::stoi(port));
-      const std::vector<std::string> command{"bash",
-                                             "-c",
-                                             R"(ulimit -f "$0" && exec "$@")",
-                                             kibibytes,
-                                             "seamline",
-                                             "stitch",
-                                             "--backend",
-                                             backend(),
-                                             "--rig",
-                                             rig,
-                                             "udp://127.0.0.1:" + port,
-                                             "--fps",
-                                             std::to_string(fps),
-                                             "--duration",
-                                             seconds,
-                                             "-o",
-                                             folder / name};
+      std::vector<std::string> command{"bash",
+                                       "-c",
+                                       R"(ulimit -f "$0" && exec "$@")",
+                                       kibibytes,
+                                       "seamline",
+                                       "stitch",
+                                       "--backend",
+                                       backend(),
+                                       "--rig",
+                                       rig,
+                                       "udp://127.0.0.1:" + port,
+                                       "--fps",
+                                       std::to_string(fps),
+                                       "--duration",
+                                       seconds,
+                                       "-o",
+                                       folder / name};
+      if (name == "take.mkv") command.insert(command.end(), further.begin(), further.end());
       takes.emplace_back(command, folder / name);
     }
     numbers.paint_output_of(camera_.element("picture"));
@@ -92,6 +93,7 @@ class Broadcast {
   }
 
   Scratch folder;
+  std::vector<std::string> further;  ///< More options for one of the commands.
   FrameNumbers numbers;
   std::list<Take> takes;
 
@@ -110,6 +112,8 @@ class Broadcast {
 
 void expect_signal_keeps_recording(int signal, int status) {
   Broadcast broadcast;
+  const fs::path also = broadcast.folder / "also.mp4";
+  broadcast.further = {"--also", "-o", also, "--fps", std::to_string(Broadcast::fps)};
   broadcast.start();
   broadcast.record(3);
   const int filmed = broadcast.numbers.count();
@@ -124,6 +128,7 @@ void expect_signal_keeps_recording(int signal, int status) {
     fail_unless(take.process.output().find("CRITICAL") == std::string::npos);
     if (status == 0) assert_contains(take.process.output(), "Wrote " + take.file.string());
   }
+  fail_unless(Broadcast::play(also).back() >= filmed - 2 * Broadcast::fps);
 }
 
 PLAIN_TEST(live_recording, ctrl_c_finishes_it, needs_recording_tools()) {
