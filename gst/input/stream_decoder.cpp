@@ -63,9 +63,14 @@ StreamDecoder::StreamDecoder(GstBin* parent, const char* name, bool hardware,
 void StreamDecoder::restore_duration(GstPadProbeInfo* frame) {
   const std::scoped_lock lock(mutex_);
   const auto packet = durations_.find(GST_BUFFER_PTS(frame->data));
-  if (packet != durations_.end() && GST_BUFFER_DURATION(frame->data) != packet->second) {
-    writable_buffer(frame)->duration = packet->second;
+  const GstClockTime duration = GST_BUFFER_DURATION(frame->data);
+  if (packet == durations_.end() || duration == packet->second) return;
+  // What a seek leaves of the frame before has this packet's time too.
+  if (packet->first == time_segment_at(output()).start && packet != durations_.begin() &&
+      duration < packet->second / 2) {
+    return;
   }
+  writable_buffer(frame)->duration = packet->second;
 }
 
 /// A parser does not tell a range that comes without a matrix, and nor does a hardware decoder.
