@@ -76,17 +76,29 @@ struct CullStep {
     // A bilinear surface has its extremes at nodes, or where the bounds cut the lines between them.
     // Where nodes are many, those just outside do as well.
     const bool dense = last.x - first.x + last.y - first.y > 6;
+    const int right = static_cast<int>(last.x) + 1;
+    const int bottom = static_cast<int>(last.y) + 1;
     float least = 65535;
     float most = 0;
-    for (int row = static_cast<int>(first.y); row <= static_cast<int>(last.y) + 1; ++row) {
-      for (int column = static_cast<int>(first.x); column <= static_cast<int>(last.x) + 1;
-           ++column) {
-        const float value =
-            dense ? nodes.row<const std::uint16_t>(row)[column]
-                  : interpolate<std::uint16_t>(nodes, {clamped<float>(column, first.x, last.x),
-                                                       clamped<float>(row, first.y, last.y)});
-        least = lesser(least, value);
-        most = greater(most, value);
+    const auto take = [&](float value) {
+      least = lesser(least, value);
+      most = greater(most, value);
+    };
+    // A GPU's thread would wait for each load in turn, so many nodes are read in blocks.
+    constexpr int block = 4;
+    const int step = dense ? block : 1;
+    for (int row = static_cast<int>(first.y); row <= bottom; row += step) {
+      for (int column = static_cast<int>(first.x); column <= right; column += step) {
+        if (!dense) {
+          take(interpolate<std::uint16_t>(nodes, {clamped<float>(column, first.x, last.x),
+                                                  clamped<float>(row, first.y, last.y)}));
+          continue;
+        }
+        SEAMLINE_UNROLL
+        for (int i = 0; i < block * block; ++i) {
+          take(nodes.row<const std::uint16_t>(
+              lesser(row + i / block, bottom))[lesser(column + i % block, right)]);
+        }
       }
     }
     return {least / 65535 - field_zero, most / 65535 - field_zero};
