@@ -20,15 +20,16 @@ struct ViewBlend {
     bool operator==(const Bands&) const = default;
   };
 
+  ViewBlend() = default;
   /// `parameters` are BandMaps::parameters(), and `settings` the analysis's.
   ViewBlend(const StitchPlan& plan, const SeamParameters& parameters,
             const StitchSettings& settings, View view, double radians_per_pixel);
 
-  kernels::Blending blending;
+  kernels::Blending blending{};
   std::optional<Bands> bands;
   double corrected_within = 0;  ///< From a seam, within which the warp reads a shift or bands.
   int levels = 0;               ///< As the user counts bands.
-  double width;                 ///< Of the feather, or of the widest band.
+  double width = 0;             ///< Of the feather, or of the widest band.
 };
 
 /// The R'G'B' that a view adds to each camera: its bands, and the marks of a debug view.

@@ -51,28 +51,88 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
   for (std::size_t i = 0; i < plan.cameras.size(); ++i) {
     live[i] = inputs[plan.rig->cameras[i].input].has_value();
   }
-  std::vector<ViewBlend> blends;
-  for (const ViewTarget& target : targets) {
-    target.view->start_turning(live, stream);
-    blends.push_back(target.view->blend_for(analysis.settings()));
-  }
-
+  for (const ViewTarget& target : targets) target.view->turn(analysis.settings(), live, stream);
   analysis.begin_frame(inputs, seconds, stream);
-  for (std::size_t i = 0; i < targets.size(); ++i) {
-    // The first of the views that have the same bands makes them for all.
-    const auto& bands = blends[i].bands;
-    const auto first = std::ranges::find(blends, bands, &ViewBlend::bands) - blends.begin();
-    BandMaps& maps = targets[first].view->band_maps_;
-    if (bands && std::cmp_equal(first, i)) {
-      std::optional shown = kernels::ShownDirections{};
-      for (std::size_t j = i; j < targets.size(); ++j) {
-        if (blends[j].bands == bands) targets[j].view->add_shown_directions(shown);
-      }
-      maps.update(analysis, *bands, shown.value_or(kernels::ShownDirections{}), stream);
-    }
-    targets[i].view->draw(analysis, blends[i], maps, targets[i].output, stream);
+  if (!targets.empty()) ViewRenderer::make_shared_inputs(analysis, targets, stream);
+
+  // Views that have the same bands are drawn together. The first view's group is queued last, on
+  // the main stream, so that the others need not wait for it.
+  std::vector<std::vector<ViewTarget>> groups;
+  for (const ViewTarget& target : targets) {
+    const auto group = std::ranges::find(groups, target.view->blend_.bands, [](const auto& views) {
+      return views[0].view->blend_.bands;
+    });
+    (group != groups.end() ? *group : groups.emplace_back()).push_back(target);
   }
+  for (std::size_t i = groups.size(); i-- > 0;) {
+    const auto draw = [&](Stream own) { ViewRenderer::draw_group(analysis, groups[i], own); };
+    ViewRenderer& first = *groups[i][0].view;
+    // The difference view may have strips drawn, which others then read.
+    i == 0 || first.view_ == View::difference ? draw(stream) : first.run_beside(stream, draw);
+  }
+  for (const ViewTarget& target : targets) target.view->join(stream);
   analysis.end_frame(stream);
+}
+
+/// The analysis makes these when they are first asked for, which must not be on a view's stream.
+void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const ViewTarget> targets,
+                                      Stream stream) {
+  const auto shrink = [&](Stream own) {
+    for (const auto& [view, output] : targets) {
+      if (view->view_ != View::mask)
+        view->sources_ = analysis.cameras().sources_for(typical_pixel(view->panorama_), own);
+    }
+  };
+  // Strips are drawn from the same pyramid, so it can grow beside the rest only once they are.
+  ViewRenderer& first = *targets[0].view;
+  const bool shrinks_beside = first.side_queue_ && analysis.has_stages();
+  if (shrinks_beside) analysis.strips(stream);
+  shrinks_beside ? first.run_beside(stream, shrink) : shrink(stream);
+
+  analysis.seam_maps(stream);
+  int planes = 0;
+  for (const auto& [view, output] : targets) {
+    const auto& bands = view->blend_.bands;
+    if (bands && bands->planes > 0 && view->view_ != View::difference)
+      planes = std::max(planes, bands->first_plane + bands->planes);
+  }
+  if (planes > 0) analysis.differences(planes, stream);
+  if (targets.size() > 1 || first.view_ == View::difference) first.join(stream);
+}
+
+void ViewRenderer::draw_group(RigAnalysis& analysis, std::span<const ViewTarget> group,
+                              Stream stream) {
+  ViewRenderer& first = *group[0].view;
+  if (first.blend_.bands) {
+    std::optional shown = kernels::ShownDirections{};
+    for (const ViewTarget& target : group) target.view->add_shown_directions(shown);
+    first.band_maps_.update(analysis, *first.blend_.bands,
+                            shown.value_or(kernels::ShownDirections{}), stream);
+  }
+  for (const ViewTarget& target : group.subspan(1)) {
+    target.view->run_beside(stream, [&](Stream own) {
+      target.view->draw(analysis, first.band_maps_, target.output, own);
+    });
+  }
+  first.draw(analysis, first.band_maps_, group[0].output, stream);
+}
+
+void ViewRenderer::run_beside(Stream stream, const std::function<void(Stream)>& work) {
+  if (!side_queue_) {
+    work(stream);
+    return;
+  }
+  // Its own stream keeps the order of what it is given.
+  runs_beside_ = false;
+  dispatch(stream, [&](auto /*target*/) {
+    side_queue_->start(stream.handle(), [&](CUstream_st* own) { work(Stream::cuda(own)); });
+  });
+  runs_beside_ = true;
+}
+
+void ViewRenderer::join(Stream stream) {
+  if (!std::exchange(runs_beside_, false)) return;
+  dispatch(stream, [&](auto /*target*/) { side_queue_->join(stream.handle()); });
 }
 
 ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSettings& settings,
@@ -133,23 +193,17 @@ void ViewRenderer::check_output(const Frame& output) const {
   destination_of(output);
 }
 
-void ViewRenderer::start_turning(const CameraSet& live, Stream stream) {
+void ViewRenderer::turn(const StitchSettings& analysis, const CameraSet& live, Stream stream) {
   const Look look = keep_inside_ ? keeper_.nearest_to(look_, live) : look_;
-  if (is_tiled_ && look == drawn_look_ && !tiles_.tiling().needs_room()) return;
-  is_tiled_ = false;
-  culled_for_.reset();
-  drawn_look_ = look;
-  panorama_ = framed_panorama(output_, look, size_.width, size_.height);
-  if (side_queue_) {
-    dispatch(stream, [&](auto /*target*/) {
-      side_queue_->start(stream.handle(),
-                         [&](CUstream_st* own) { tiles_.set_view(panorama_, Stream::cuda(own)); });
-    });
-    is_turning_ = true;
-  } else {
-    tiles_.set_view(panorama_, stream);
+  if (!is_tiled_ || look != drawn_look_ || tiles_.tiling().needs_room()) {
+    is_tiled_ = false;
+    culled_for_.reset();
+    drawn_look_ = look;
+    panorama_ = framed_panorama(output_, look, size_.width, size_.height);
+    run_beside(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
+    is_tiled_ = true;
   }
-  is_tiled_ = true;
+  blend_ = blend_for(analysis);
 }
 
 /// `shown` becomes nothing where it would take in much of the sphere.
@@ -169,29 +223,26 @@ void ViewRenderer::add_shown_directions(std::optional<kernels::ShownDirections>&
                                   static_cast<float>(std::cos(cone.radius + margin))};
 }
 
-void ViewRenderer::draw(RigAnalysis& analysis, const ViewBlend& blend, const BandMaps& bands,
-                        const Frame& output, Stream stream) {
+void ViewRenderer::draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output,
+                        Stream stream) {
   const SeamMaps& seams = analysis.seam_maps(stream);
-  if (std::exchange(is_turning_, false)) {
-    dispatch(stream, [&](auto /*target*/) { side_queue_->join(stream.handle()); });
-  }
-  const std::tuple wanted{analysis.geometry_version(), blend.blending.seam_slope,
-                          blend.corrected_within};
+  join(stream);
+  const std::tuple wanted{analysis.geometry_version(), blend_.blending.seam_slope,
+                          blend_.corrected_within};
   if (culled_for_ != wanted) {
-    tiles_.cull(analysis.live_cameras(), seams.in_back_end(), blend.blending,
-                blend.corrected_within, stream);
+    tiles_.cull(analysis.live_cameras(), seams.in_back_end(), blend_.blending,
+                blend_.corrected_within, stream);
     culled_for_ = wanted;
   }
   if (view_ == View::mask) {
     launch(kernels::TileMaskJob{tiles_.culled_tiles(), view_of(output.planes[0])}, stream);
     return;
   }
-  WarpSources sources = analysis.cameras().sources_for(typical_pixel(panorama_), stream);
   for (std::size_t i = 0; i < plan_->cameras.size(); ++i) {
-    sources[i].fields = seams.on_host()[i];
-    if (blend.bands) sources[i].fields.bands = bands.of_camera(i);
+    sources_[i].fields = seams.on_host()[i];
+    if (blend_.bands) sources_[i].fields.bands = bands.of_camera(i);
   }
-  tiles_.draw(analysis.cameras().frames(), sources, analysis.corrections(), output, stream);
+  tiles_.draw(analysis.cameras().frames(), sources_, analysis.corrections(), output, stream);
 }
 
 }  // namespace seamline

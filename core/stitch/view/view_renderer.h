@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -46,12 +47,19 @@ class ViewRenderer {
   friend void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
                          std::span<const ViewTarget> targets, Stream stream);
 
+  static void make_shared_inputs(RigAnalysis& analysis, std::span<const ViewTarget> targets,
+                                 Stream stream);
+  static void draw_group(RigAnalysis& analysis, std::span<const ViewTarget> group, Stream stream);
+
+  /// With CUDA, queues work on the view's own stream, after what `stream` holds so far.
+  void run_beside(Stream stream, const std::function<void(Stream)>& work);
+  /// Has `stream` wait for that.
+  void join(Stream stream);
   [[nodiscard]] ViewBlend blend_for(const StitchSettings& analysis) const;
   void check_output(const Frame& output) const;
-  void start_turning(const CameraSet& live, Stream stream);
+  void turn(const StitchSettings& analysis, const CameraSet& live, Stream stream);
   void add_shown_directions(std::optional<kernels::ShownDirections>& shown) const;
-  void draw(RigAnalysis& analysis, const ViewBlend& blend, const BandMaps& bands,
-            const Frame& output, Stream stream);
+  void draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output, Stream stream);
 
   std::shared_ptr<const StitchPlan> plan_;
   Output output_;
@@ -69,9 +77,11 @@ class ViewRenderer {
   BandMaps band_maps_;
   /// The version of the seams and the blend that the tiles are culled for.
   std::optional<std::tuple<std::uint64_t, float, double>> culled_for_;
-  /// A GPU lays the tiles on it, while the main stream makes the strips. Last, as it uses the rest.
+  ViewBlend blend_;  ///< This frame's, as are the sources.
+  WarpSources sources_{};
+  /// One view's kernels are too small to fill a GPU. Last, as its work uses the rest.
   std::unique_ptr<kernels::SideQueue> side_queue_;
-  bool is_turning_ = false;
+  bool runs_beside_ = false;
 };
 
 }  // namespace seamline
