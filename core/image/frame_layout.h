@@ -6,7 +6,7 @@
 
 namespace seamline {
 
-/// Leaves `fields` empty.
+/// Leaves `maps` empty.
 kernels::WarpSource source_of(const ConstFrame& frame);
 
 /// Throws for a format that can only be read.

@@ -269,8 +269,8 @@ class TileWarp {
     }
   }
 
-  void shift(const CorrectionMaps& fields) {
-    sample({fields.shift, fields.seam.placement},
+  void shift(const CorrectionMaps& maps) {
+    sample({maps.shift, maps.seam.placement},
            {2, 2, 2, {0, 1}, {side_positions_[0].data(), side_positions_[1].data()}}, xs_.data(),
            ys_.data(), tile_pixels);
     for (int i = 0; i < tile_pixels; ++i) {
@@ -282,9 +282,9 @@ class TileWarp {
   /// Leaves the located patch in values_, as the output counts colour.
   void read(const Patch& patch) {
     const WarpSource& source = job_.sources[patch.camera];
-    const bool banded = patch.corrected && source.fields.bands.view.data != nullptr;
-    if (banded) sample_bands(source.fields.bands);
-    if (patch.corrected && source.fields.shift.data != nullptr) shift(source.fields);
+    const bool banded = patch.corrected && source.maps.bands.view.data != nullptr;
+    if (banded) sample_bands(source.maps.bands);
+    if (patch.corrected && source.maps.shift.data != nullptr) shift(source.maps);
     if (yuv_) place_sites(job_.destination.chroma_site);
     source.layout == Layout::rgb ? sample_rgb(source) : sample_yuv(source);
     convert(job_.colours[patch.camera],
@@ -295,7 +295,7 @@ class TileWarp {
   void weigh(const Patch& patch, bool shared) {
     const Blending blending = job_.blending;
     if (shared && blending.mixing != Mixing::equal) {
-      sample(job_.sources[patch.camera].fields.seam, {2, 1, 1, {0}, {weights_.data()}}, xs_.data(),
+      sample(job_.sources[patch.camera].maps.seam, {2, 1, 1, {0}, {weights_.data()}}, xs_.data(),
              ys_.data(), tile_pixels);
       for (int i = 0; i < tile_pixels; ++i) weights_[i] = blending.weight_of(weights_[i]);
     } else {

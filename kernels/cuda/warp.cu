@@ -228,7 +228,7 @@ __global__ void __launch_bounds__(32 * tiles_per_group, path == Path::direct ? 8
 
 using Kernel = void (*)(Arguments);
 
-/// The direct path has no code for lights, fields or bicubic reads.
+/// The direct path has no code for gains, maps or bicubic reads.
 Kernel kernel_for(bool rgb, bool direct, bool bicubic) {
   if (rgb) return bicubic ? warp_tiles<Path::to_rgb, true> : warp_tiles<Path::to_rgb, false>;
   if (bicubic) return warp_tiles<Path::to_yuv, true>;
@@ -277,13 +277,13 @@ class CudaWarper final : public Warper {
     const PlaneElements elements = elements_of(source.layout);
     TexturedSource result{
         .first = over(source.planes[0].view, {elements.first_channels, elements.channel_bytes}),
-        .seam = over(source.fields.seam.view, {1, 2}),
-        .shift = over(source.fields.shift, {2, 2}),
-        .bands = over(source.fields.bands.view, {4, 2}),
+        .seam = over(source.maps.seam.view, {1, 2}),
+        .shift = over(source.maps.shift, {2, 2}),
+        .bands = over(source.maps.bands.view, {4, 2}),
         .first_placement = source.planes[0].placement,
         .chroma_placement = source.planes[1].placement,
-        .seam_placement = source.fields.seam.placement,
-        .band_placement = source.fields.bands.placement,
+        .seam_placement = source.maps.seam.placement,
+        .band_placement = source.maps.bands.placement,
         .layout = source.layout};
     for (int i = 0; i < elements.chroma_planes; ++i) {
       result.chroma[i] =

@@ -11,9 +11,9 @@ struct CullStep {
   Patch*
       kept;  ///< As many as `all` has. A patch keeps its index, unless it becomes its tile's first.
   std::uint32_t live;
-  const CorrectionMaps* fields;  ///< By camera. Not read if all patches weigh the same.
+  const CorrectionMaps* maps;  ///< By camera. Not read if all patches weigh the same.
   Blending blending;
-  float corrected_within;  ///< Radians from a seam; 0 if the cameras have no other fields.
+  float corrected_within;  ///< Radians from a seam; 0 if the cameras have no other maps.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const int tile = row * all.columns + column;
@@ -63,7 +63,7 @@ struct CullStep {
 
   /// Bounds what the camera's seam plane can give within the patch.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 range_of(const Patch& patch) const {
-    const SampledPlane& seam = fields[patch.camera].seam;
+    const SampledPlane& seam = maps[patch.camera].seam;
     const ConstPlaneView& nodes = seam.view;
     const auto corner = [&](int i) {
       const Float2 at = seam.placement(

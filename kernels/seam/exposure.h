@@ -198,7 +198,7 @@ struct SolveGains {
   const OverlapStats* overlaps;
   int strip_count;
   int cameras;
-  int reference;  ///< The camera that keeps its given lift; negative for their mean.
+  int reference;  ///< The camera that keeps its given gain; negative for their mean.
   bool vignetting;
   GainRates rates;
   const PhotometricCorrection* given;
@@ -287,7 +287,7 @@ struct SolveGains {
   SEAMLINE_HOST_DEVICE void set_up(int camera, Shared& shared) const {
     auto& row = shared.matrix[camera];
     for (int j = 0; j < cameras; ++j) row[j] = 0;
-    // A camera that no strip speaks for keeps its lift.
+    // A camera that no strip speaks for keeps its gain.
     row[camera] = 2e-3F;
     Float3 pull{};
     for (int s = 0; s < strip_count; ++s) {

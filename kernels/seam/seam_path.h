@@ -1,7 +1,7 @@
 // Adaptive seams: the cheapest path along each strip, by dynamic programming.
 //
-// A route crosses lines of cells that lie across the fixed seam, and has a lane on each. The middle
-// lane is the fixed seam's.
+// A path crosses lines of cells that lie across the fixed seam, and has an offset on each. The
+// middle offset is the fixed seam's.
 #pragma once
 
 #include "kernels/seam/strips.h"
@@ -14,9 +14,9 @@ inline constexpr int home_offset = path_offsets / 2;
 
 struct PathLine {
   int strip;
-  int column, row;  ///< The home lane's cell.
-  int first, last;  ///< The lanes that the seam may take; the home lane is one.
-  float slope;      ///< What the first camera's margin gains with each lane.
+  int column, row;  ///< The home offset's cell.
+  int first, last;  ///< The offsets that the seam may take; the home offset is one.
+  float slope;      ///< What the first camera's margin gains with each offset.
 };
 
 struct PathPoint {
@@ -24,7 +24,7 @@ struct PathPoint {
   float margin;  ///< The first camera's fixed margin there.
 };
 
-/// How far the cameras disagree in each lane of each line, beyond what noise explains.
+/// How far the cameras disagree in each offset of each line, beyond what noise explains.
 struct DisagreementStep {
   /// Radians of disparity, over that of its surroundings, at which a thing counts as near.
   static constexpr float standing_out = 0.025F;
@@ -62,8 +62,8 @@ struct DisagreementStep {
   }
 };
 
-/// Widens what costs much, since it will have moved by the time that the route is used, and adds
-/// the costs of leaving the fixed seam and the last route.
+/// Widens what costs much, since it will have moved by the time that the path is used, and adds
+/// the costs of leaving the fixed seam and the last path.
 struct DilateCost {
   const Strip* strips;
   const PathLine* lines;
@@ -95,7 +95,7 @@ struct DilateCost {
   }
 };
 
-/// Finds one strip's route.
+/// Finds one strip's path.
 struct FindSeamPath {
   const Strip* strips;
   const PathLine* lines;
@@ -113,7 +113,7 @@ struct FindSeamPath {
     const int count = strip.lines;
     const int first = strip.first_line;
     if (count == 0) return;
-    // A loop is cut open with a run-up at both ends, so that the route meets itself.
+    // A loop is cut open with a run-up at both ends, so that the path meets itself.
     const bool loop = strip.closed && !strip.sideways;
     const int run_up = loop ? lesser(count / 2, 48) : 0;
     const int steps = count + 2 * run_up;
@@ -158,7 +158,7 @@ struct FindSeamPath {
   }
 };
 
-/// The first camera's fixed margin on the route, beside a place.
+/// The first camera's fixed margin on the path, beside a place.
 SEAMLINE_HOST_DEVICE float path_margin(const Strip& strip, const PathPoint* path,
                                        const Float2& place) {
   const float along = (strip.sideways ? place.x : place.y - strip.top) / path_cell - 0.5F;

@@ -29,7 +29,7 @@ struct alignas(16) Strip {
   bool closed;     ///< It goes all the way round.
   bool on_seam;    ///< The cameras meet in it. Otherwise they only come near each other.
   bool sideways;   ///< Their seam runs along x.
-  int first_line;  ///< Of its route.
+  int first_line;  ///< Of its path.
   int lines;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 place_of(const Float3& direction) const {

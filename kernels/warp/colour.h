@@ -60,7 +60,7 @@ struct Vignette {
     return clamped(terms[0] + r2 * (terms[1] + r2 * (terms[2] + r2 * terms[3])), 0.02F, 50.0F);
   }
 
-  /// The lift that undoes it: falloff^-0.45, within 0.2% down to a fifth of the light.
+  /// The gain that undoes it: falloff^-0.45, within 0.2% down to a fifth of the light.
   [[nodiscard]] SEAMLINE_HOST_DEVICE float encoded_gain_at(const Float2& position) const {
     const float falloff = falloff_at(square_radius_at(position));
 #ifdef __CUDA_ARCH__

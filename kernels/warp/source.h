@@ -76,7 +76,7 @@ SEAMLINE_HOST_DEVICE std::uint16_t field_code(float share_of_span) {
 struct WarpSource {
   Layout layout;
   std::array<SampledPlane, 3> planes;
-  CorrectionMaps fields;
+  CorrectionMaps maps;
 };
 
 }  // namespace seamline::kernels

@@ -63,7 +63,7 @@ struct alignas(16) Patch {
   static constexpr std::int32_t none = -1;
 
   std::int16_t camera = none;  ///< Once culled, none only in a tile that no camera sees.
-  bool corrected = false;      ///< Near enough to a seam for the camera's fields to matter.
+  bool corrected = false;      ///< Near enough to a seam for the camera's maps to matter.
   bool smooth_weights =
       false;                 ///< In a tile's first: no weight changes by much within a 2x2 block.
   std::int32_t next = none;  ///< The tile's next patch.

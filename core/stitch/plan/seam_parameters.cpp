@@ -36,7 +36,7 @@ SeamParameters::SeamParameters(const StitchSettings& settings,
                                Backend backend, double coarsening)
     : detail(detail) {
   const bool matched = settings.parallax == Parallax::automatic;
-  const bool routed = settings.seam == Seam::adaptive;
+  const bool adaptive = settings.seam == Seam::adaptive;
 
   double longest = 0;
   double shortest = kernels::pi;
@@ -66,14 +66,14 @@ SeamParameters::SeamParameters(const StitchSettings& settings,
   }
 
   constexpr int spare_offsets = 4;  // To see what comes from outside.
-  if (routed) {
+  if (adaptive) {
     path_range = std::min(0.6 * correction_radius, (kernels::home_offset - spare_offsets) *
                                                        kernels::path_cell * radians_per_pixel);
   }
   edge_margin =
       std::min(feather / 2, correction_radius / 10) + kernels::path_cell * radians_per_pixel;
   exact_within =
-      (routed ? 0.03 : 0.08) * correction_radius + std::min(feather / 2, correction_radius / 4);
+      (adaptive ? 0.03 : 0.08) * correction_radius + std::min(feather / 2, correction_radius / 4);
   if (matched) {
     // Below 0 is the calibration's error.
     least_disparity = -static_cast<int>(0.06 * correction_radius / radians_per_pixel) - 2;

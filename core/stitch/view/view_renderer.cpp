@@ -239,8 +239,8 @@ void ViewRenderer::draw(RigAnalysis& analysis, const BandMaps& bands, const Fram
     return;
   }
   for (std::size_t i = 0; i < plan_->cameras.size(); ++i) {
-    sources_[i].fields = seams.on_host()[i];
-    if (blend_.bands) sources_[i].fields.bands = bands.of_camera(i);
+    sources_[i].maps = seams.on_host()[i];
+    if (blend_.bands) sources_[i].maps.bands = bands.of_camera(i);
   }
   tiles_.draw(analysis.cameras().frames(), sources_, analysis.corrections(), output, stream);
 }
