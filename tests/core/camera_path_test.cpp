@@ -77,6 +77,9 @@ TEST(Paths, NameTheLineOfABadRow) {
   EXPECT_ERROR(path_of(start + "1,5,10,5,0,0,60\n"), ":5: the row has more cells");
   EXPECT_ERROR(path_of(start + "0,0,0,0,60\n"), ":5: the time 0 is not after");
   EXPECT_ERROR(path_of(start + "1,0,0,0,200\n"), ":5: Bad fov");
+  for (const std::string error : {"#REF!", "#N/A", "#DIV/0!", "####"}) {
+    EXPECT_ERROR(path_of(start + error + ",0,0,0,60\n"), ":5: the time '" + error + "' is not");
+  }
   EXPECT_ERROR(path_of(start + "1,nan,0,0,60\n"), ":5: the yaw 'nan' is not a number");
   EXPECT_ERROR(path_of(start + "\"1,234\",0,0,0,60\n"),
                ":5: the time '1,234' may have decimals or thousands");

@@ -108,13 +108,27 @@ class NumberTable {
     check_other_columns();
     std::vector<NumberRow> numbers;
     for (const Record& row : rows_) {
-      if (row.cells == header_.cells || row.cells[0].starts_with('#')) continue;
+      if (row.cells == header_.cells || is_comment(row)) continue;
       at_line(row.line, [&] { numbers.push_back({row.line, values_in(row)}); });
     }
     return numbers;
   }
 
  private:
+  /// A spreadsheet's errors, such as #REF! and #N/A, start as a comment does.
+  static bool is_comment(const Record& row) {
+    const std::string& first = row.cells[0];
+    const bool is_error =
+        first.size() > 1 && first[1] != ' ' &&
+        first.find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos &&
+        first.find_first_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ!?") != std::string::npos &&
+        row.cells.size() > 1;
+    const bool is_too_wide = first.size() > 2 &&
+                             first.find_first_not_of('#') == std::string::npos &&
+                             row.cells.size() > 1;
+    return first.starts_with('#') && !is_error && !is_too_wide;
+  }
+
   static std::string_view cell(const Record& row, int place) {
     return place >= 0 && place < std::ssize(row.cells) ? std::string_view(row.cells[place]) : "";
   }
