@@ -41,23 +41,6 @@ std::optional<std::int64_t> packet_time(GstPad* pad, const GstBuffer* packet) {
   return signed_running_time(segment, time);
 }
 
-GstEvent* moved_seek(GstEvent* seek, std::int64_t shift) {
-  double rate = 1;
-  GstFormat format = GST_FORMAT_UNDEFINED;
-  GstSeekFlags flags = GST_SEEK_FLAG_NONE;
-  GstSeekType start_type = GST_SEEK_TYPE_NONE;
-  GstSeekType stop_type = GST_SEEK_TYPE_NONE;
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
-  const auto moved = [&](GstSeekType type, gint64 time) {
-    const bool is_time = format == GST_FORMAT_TIME && type == GST_SEEK_TYPE_SET && time >= 0;
-    return is_time ? std::min(time, G_MAXINT64 - shift) + shift : time;
-  };
-  return gst_event_new_seek(rate, format, flags, start_type, moved(start_type, start), stop_type,
-                            moved(stop_type, stop));
-}
-
 }  // namespace
 
 Timeline::Timeline(GstBin* bin, Options options) : options_(std::move(options)) {
@@ -254,7 +237,7 @@ GstPadProbeReturn Timeline::pass_event(Track track, GstPadProbeInfo* info) {
   Stream& passing = stream(track);
   if (event->type == GST_EVENT_SEEK) {
     seek_number_ = gst_event_get_seqnum(event);
-    replace_event(info, moved_seek(event, origin_position_));
+    replace_event(info, Seek(event).moved_by(origin_position_));
   } else if (event->type == GST_EVENT_FLUSH_STOP) {
     passing.sought = true;
     if (track == Track::video) is_anchored_ = false;

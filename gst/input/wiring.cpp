@@ -127,6 +127,19 @@ void for_new_children(GstElement* bin, std::function<void(GstElement*)> handler)
       [](gpointer data, GClosure*) { delete_handler<Handler>(data); }, GConnectFlags(0));
 }
 
+Seek::Seek(GstEvent* event) {
+  gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
+}
+
+GstEvent* Seek::moved_by(std::int64_t shift) const {
+  const auto moved = [&](GstSeekType type, gint64 time) {
+    const bool is_time = format == GST_FORMAT_TIME && type == GST_SEEK_TYPE_SET && time >= 0;
+    return is_time ? std::min(time, G_MAXINT64 - std::max<gint64>(shift, 0)) + shift : time;
+  };
+  return gst_event_new_seek(rate, format, flags, start_type, moved(start_type, start), stop_type,
+                            moved(stop_type, stop));
+}
+
 GstCaps* caps_in(GstEvent* event) {
   GstCaps* caps = nullptr;
   if (GST_EVENT_TYPE(event) == GST_EVENT_CAPS) gst_event_parse_caps(event, &caps);

@@ -41,6 +41,21 @@ void for_source_pads(GstElement* element, std::function<void(GstPad*)> handler);
 /// Calls the handler for each element that a bin adds, at any depth.
 void for_new_children(GstElement* bin, std::function<void(GstElement*)> handler);
 
+/// What a seek event says.
+struct Seek {
+  explicit Seek(GstEvent* event);
+  /// The same for another time. No position may come before 0 by it.
+  [[nodiscard]] GstEvent* moved_by(std::int64_t shift) const;
+
+  double rate = 1;
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  GstSeekFlags flags = GST_SEEK_FLAG_NONE;
+  GstSeekType start_type = GST_SEEK_TYPE_NONE;
+  GstSeekType stop_type = GST_SEEK_TYPE_NONE;
+  gint64 start = 0;
+  gint64 stop = 0;
+};
+
 /// Null for another type of event.
 GstCaps* caps_in(GstEvent* event);
 /// Null for another type of event, and for a segment that is not in time.

@@ -92,26 +92,17 @@ bool CameraPad::with_moved_seeks(GstElement* element, const std::function<bool()
 
 /// A camera with an offset has its frame for the output's time at another time of its own. Null if
 /// the event stays as it is.
-GstEvent* CameraPad::moved_seek(GstEvent* seek) {
-  if (seek->type != GST_EVENT_SEEK) return nullptr;
-  double rate = 1;
-  GstFormat format = GST_FORMAT_UNDEFINED;
-  GstSeekFlags flags = GST_SEEK_FLAG_NONE;
-  GstSeekType start_type = GST_SEEK_TYPE_NONE;
-  GstSeekType stop_type = GST_SEEK_TYPE_NONE;
-  gint64 start = 0;
-  gint64 stop = 0;
-  gst_event_parse_seek(seek, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
-  const bool is_plain = rate > 0 && format == GST_FORMAT_TIME &&
-                        (flags & GST_SEEK_FLAG_FLUSH) != 0 && start_type == GST_SEEK_TYPE_SET &&
-                        start >= 0 && std::max(start, stop) < latest_time;
+GstEvent* CameraPad::moved_seek(GstEvent* event) {
+  if (event->type != GST_EVENT_SEEK) return nullptr;
+  const Seek seek(event);
+  const bool is_plain = seek.rate > 0 && seek.format == GST_FORMAT_TIME &&
+                        (seek.flags & GST_SEEK_FLAG_FLUSH) != 0 &&
+                        seek.start_type == GST_SEEK_TYPE_SET && seek.start >= 0 &&
+                        std::max(seek.start, seek.stop) < latest_time;
   const std::int64_t lead =
-      is_plain ? std::min<std::int64_t>(settings_.get().time_offset + rig_offset_, start) : 0;
+      is_plain ? std::min<std::int64_t>(settings_.get().time_offset + rig_offset_, seek.start) : 0;
   next_seek_lead_ = lead;
-  if (lead == 0) return nullptr;
-  const bool has_stop = stop_type == GST_SEEK_TYPE_SET && stop >= start;
-  return gst_event_new_seek(rate, format, flags, start_type, start - lead, stop_type,
-                            has_stop ? stop - lead : stop);
+  return lead != 0 ? seek.moved_by(-lead) : nullptr;
 }
 
 int CameraPad::input() const {

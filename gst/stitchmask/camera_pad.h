@@ -67,7 +67,7 @@ class CameraPad {
     bool enabled = true;
   };
 
-  GstEvent* moved_seek(GstEvent* seek);
+  GstEvent* moved_seek(GstEvent* event);
 
   GstAggregatorPad* pad_;
   Locked<Settings> settings_;
