@@ -161,6 +161,9 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   const std::string_view type = media_type(caps.get());
   GST_CAT_INFO_OBJECT(input_log(), element(), "found %" GST_PTR_FORMAT, caps.get());
   if (type.starts_with("audio/")) timeline_.add(Track::audio, stream);
+  if (!from_container && (type.starts_with("multipart/") || type.starts_with("application/"))) {
+    give_up("GStreamer has no demuxer for " + std::string(type));
+  }
   if (!type.starts_with("video/") && !type.starts_with("image/")) return;
   if (type.starts_with("image/") && !from_container) {
     is_picture_file_ = true;

@@ -129,7 +129,8 @@ void expect_stream_to_survive_sigkill(const std::string& format, const std::stri
 }
 
 PLAIN_TEST(cameras, a_pipe_or_an_endless_http_stream_is_recorded_as_safely_as_a_camera,
-           needs_clips(), needs_element("x264enc"), needs_element("souphttpsrc")) {
+           needs_clips(), needs_element("x264enc"), needs_element("souphttpsrc"),
+           needs_element("multipartdemux")) {
   const Scratch scratch;
   const fs::path pipe = scratch / "pipe";
   fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
@@ -139,6 +140,15 @@ PLAIN_TEST(cameras, a_pipe_or_an_endless_http_stream_is_recorded_as_safely_as_a_
   expect_stream_to_survive_sigkill(
       "mpjpeg", "http://" + address,
       {"-listen", "1", "-content_type", "multipart/x-mixed-replace;boundary=ffmpeg"});
+}
+
+PLAIN_TEST(cameras, a_missing_demuxer_is_named, needs_clips()) {
+  Scratch scratch;
+  const fs::path file = write_clip(scratch / "stream.mjpg", {"-f mpjpeg"});
+  g_setenv("GST_PLUGIN_FEATURE_RANK", "multipartdemux:NONE", TRUE);
+  const Finished run = run_program({"seamline", "stitch", "--rig", scratch.write("rig", clip_rig),
+                                    file, "-o", scratch / "out.png"});
+  assert_contains(run.err, "GStreamer has no demuxer for multipart/x-mixed-replace");
 }
 
 PLAIN_TEST(cameras, latency_governs_the_demuxer_and_a_uri_keeps_its_own, needs_clips(),
@@ -197,7 +207,7 @@ PLAIN_TEST(secrets, no_password_reaches_a_label_whatever_it_holds) {
     }
     for (const std::string& uri :
          {"rtsp://zz:" + password + "@cam:554/live", "rtsp://cam:554/user=zz&password=" + password,
-          "rtsp://zz:" + password + "@cam?key=" + password}) {
+          ("rtsp://zz:" + password).append("@cam?key=").append(password)}) {
       const std::string label = gst::Location(uri).label();
       fail_unless(label.find_first_of("7z") == std::string::npos, "%s gave %s", uri.c_str(),
                   label.c_str());
