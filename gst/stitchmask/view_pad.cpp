@@ -43,7 +43,7 @@ ViewPad::Reference ViewPad::make(GstElement* element, const char* pad_template, 
       g_object_new(type(), "name", name, "direction", GST_PAD_SRC, "template",
                    gst_element_get_pad_template(element, pad_template), nullptr))))};
   made->element_ = element;
-  made->qos_.emplace(GST_AGGREGATOR(element), made.pad.get(), clock_of(element));
+  made->qos_ = std::make_unique<Qos>(GST_AGGREGATOR(element), made.pad.get(), clock_of(element));
   return made;
 }
 

@@ -95,7 +95,7 @@ class ViewPad {
   Locked<std::shared_ptr<const Rig>> guarding_rig_;
   Locked<std::optional<SteeredPicture>> picture_;  ///< None until it is drawn.
   Locked<MouseSteering> mouse_;
-  std::optional<Qos> qos_;
+  std::unique_ptr<Qos> qos_;
   std::atomic<GstFlowReturn> flow_ = GST_FLOW_OK;
   PadQueue queue_;
 };

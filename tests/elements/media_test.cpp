@@ -316,7 +316,7 @@ PLAIN_TEST(media_damage, a_file_that_was_cut_off_gives_its_frames_and_then_an_er
         {"c.avi", ""},
         {"d.flv", "-ar 44100"}}) {
     const std::string whole = read_file(
-        write_clip(scratch / name, {h264_420 + "-g 1 -c:a aac " + options, "30", 120, 4}));
+        write_clip(scratch / name, {(h264_420 + "-g 1 -c:a aac ").append(options), "30", 120, 4}));
     ClipPipeline pipeline(scratch.write(name, whole.substr(0, whole.size() * 2 / 3)));
     assert_contains(pipeline.only_error(), name + "): It is truncated");
     int frames = 0;

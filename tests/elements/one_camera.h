@@ -39,9 +39,10 @@ class OneCamera {
   /// Five frames of 75% colour bars, which are RGB before `filters`.
   fs::path film(const std::string& name, const std::string& filters, Arguments coding) const {
     coding.push_back(folder / name);
-    output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi", "-i",
-               "pal75bars=s=320x180:r=25:d=0.2,format=gbrp,lutrgb=r='min(val,191)':"
-               "g='min(val,191)':b='min(val,191)'",
+    const char* bars =
+        "pal75bars=s=320x180:r=25:d=0.2,format=gbrp,lutrgb=r='min(val,191)':"
+        "g='min(val,191)':b='min(val,191)'";
+    output_of({"ffmpeg", "-y", "-v", "error", "-filter_threads", "1", "-f", "lavfi", "-i", bars,
                "-vf", filters},
               coding);
     return folder / name;

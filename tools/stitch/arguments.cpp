@@ -60,7 +60,8 @@ class OutputArguments {
   static constexpr const char* group = "Options of each output";
 
   template <class Value, class Set>
-  CLI::Option* add_once(const std::string& names, const char* type, const char* text, Set set) {
+  CLI::Option* add_once(const std::string& names, const char* type, const char* text,
+                        const Set& set) {
     const auto take = [=, options = options_, given = given_](const Value& value) {
       const std::string name = names.substr(names.find("--"));
       if (!given->insert(name).second)

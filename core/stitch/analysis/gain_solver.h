@@ -23,7 +23,8 @@ class GainSolver {
   [[nodiscard]] std::vector<Gain> gains() const;
 
   /// The pictures have the corrections in force.
-  void analyse(const kernels::StripPictures& pictures, const AnalysedFrame& frame, Stream stream);
+  void analyse(const kernels::StripPictures& pictures, const AnalysedFrame& analysed,
+               Stream stream);
   void apply() { results_.apply(); }
 
   /// Each of these waits for the stream. No analysis may be under way.

@@ -13,8 +13,7 @@ namespace seamline {
 /// All that a stitch needs which depends neither on the pictures nor on any view. It never changes,
 /// so any thread may read it.
 struct StitchPlan {
-  /// `settings` are resolved.
-  StitchPlan(std::shared_ptr<const Rig> rig, const StitchSettings& settings, Stream stream);
+  StitchPlan(std::shared_ptr<const Rig> shared_rig, const StitchSettings& resolved, Stream stream);
 
   /// True if it would be the same with these settings.
   [[nodiscard]] bool suits(const StitchSettings& other) const;
