@@ -53,6 +53,14 @@ void add_convert(CLI::App& app) {
   command->add_option("files", options->rig.files, "The rig, in one file or several")->required();
   command->add_option("-o,--output", options->output, "A .json or .pto file, or - to print JSON")
       ->required();
+  const auto add_angle = [&](const char* name, double& angle, const char* text) {
+    command->add_option(name, angle, text)
+        ->type_name("DEGREES")
+        ->check(CLI::Range(-360.0, 360.0).description(""));
+  };
+  add_angle("--yaw", options->look.yaw, "Turn the rig, so that this look to the right is ahead");
+  add_angle("--pitch", options->look.pitch, "The same, upwards");
+  add_angle("--roll", options->look.roll, "The same, clockwise");
   add_hints(*command, options->rig);
   command->callback([options] { commands::run(*options); });
 }

@@ -233,6 +233,26 @@ TEST(Importers, RosFilesMakeAPair) {
   EXPECT_ERROR(altered("ros/left.yaml", "[500", "[0"), "not calibrated");
 }
 
+TEST(Importers, AGyroflowProfileIsOneFisheye) {
+  REQUIRE(needs_source());
+  const Rig rig = read_rig(sample("gyroflow/wide.json"));
+  EXPECT_TRUE(rig.warnings.empty());
+  ASSERT_EQ(rig.cameras.size(), 1);
+  const double k = 1 + 0.04 + 0.02 - 0.03 + 0.01;
+  const auto pixel = CameraModel(rig.cameras[0]).pixel_of({std::sin(1.0), 0, std::cos(1.0)});
+  EXPECT_NEAR(pixel.value_or(Double2{}).x, 962.25 + 880.5 * k, 1e-6);
+  EXPECT_NEAR(pixel.value_or(Double2{}).y, 537.5, 1e-6);
+
+  const Camera squeezed =
+      altered("gyroflow/wide.json", "stretch\": 1.0", "stretch\": 1.5").cameras[0];
+  EXPECT_EQ(squeezed.width, 1280);
+  EXPECT_NEAR(squeezed.lens.focal.x, 880.5 / 1.5, 1e-9);
+  EXPECT_ERROR(altered("gyroflow/wide.json", "model\": null", "model\": \"poly5\""),
+               "f:11: distortion_model is 'poly5'");
+  EXPECT_ERROR(altered("gyroflow/wide.json", "lens\": null", "lens\": \"gopro_superview\""),
+               "f:12: digital_lens is 'gopro_superview'");
+}
+
 TEST(Importers, OpenCVAsksForWhatItsFilesLeaveOpen) {
   REQUIRE(needs_source());
   const std::vector files{sample("opencv/extrinsics.xml"), sample("opencv/intrinsics.yml")};

@@ -22,7 +22,8 @@ const Format& chosen_format() {
                                                      {"videostitch", &videostitch},
                                                      {"kalibr", &kalibr},
                                                      {"ros", &ros},
-                                                     {"opencv", &opencv}};
+                                                     {"opencv", &opencv},
+                                                     {"gyroflow", &gyroflow}};
   const char* name = std::getenv("SEAMLINE_FUZZ_FORMAT");
   return *formats.at(name != nullptr ? name : "seamline");
 }

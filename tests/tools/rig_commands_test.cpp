@@ -120,6 +120,25 @@ TEST(RigCommands, ConvertJoinsFilesAndTakesHints) {
   EXPECT_SAYS(convert("640").err, "--size must be like 1920x1080");
 }
 
+TEST(RigCommands, ConvertTurnsARigSoThatALookIsAhead) {
+  Scratch scratch;
+  const fs::path file = scratch.write("rig.json", R"({"version": 1, "cameras": [
+      {"size": [64, 48], "lens": {"model": "rectilinear", "fov": 60}, "position": [0, -1, 1],
+       "rotation": {"yaw": 0, "pitch": 45, "roll": 7}},
+      {"size": [64, 48], "lens": {"model": "rectilinear", "fov": 60}, "rotation": {"yaw": 90}}]})");
+  const auto turned = [&](const std::vector<std::string>& look) {
+    std::vector<std::string> command{"seamline", "convert", file, "-o", "-"};
+    command.insert(command.end(), look.begin(), look.end());
+    return parse_rig(run_program(command).out).cameras;
+  };
+  const Camera raised = turned({"--pitch", "45", "--roll", "7"})[0];
+  EXPECT_NEAR(std::hypot(raised.rotation.yaw, raised.rotation.pitch, raised.rotation.roll), 0,
+              1e-9);
+  EXPECT_NEAR(raised.position.value_or(std::array<double, 3>{})[2], std::sqrt(2), 1e-9);
+  const Rotation side = turned({"--yaw", "90", "--pitch", "-20"})[1].rotation;
+  EXPECT_NEAR(std::hypot(side.yaw, side.pitch - 20, side.roll), 0, 1e-9);
+}
+
 TEST(RigCommands, ARigIsReplacedWholeOrNotAtAll) {
   REQUIRE(needs_source());
   Scratch scratch;

@@ -29,6 +29,7 @@ struct Check {
 struct Convert {
   RigFiles rig;
   std::string output;
+  Rotation look;  ///< What becomes straight ahead.
 };
 
 struct Project {

@@ -1,6 +1,7 @@
 #include <charconv>
 #include <iostream>
 
+#include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "tools/rig/commands.h"
@@ -24,7 +25,7 @@ Rig RigFiles::read() const {
 void run(const Convert& options) {
   const bool prints = options.output == "-";
   if (!prints) check_outputs({options.output}, options.rig.paths());
-  const Rig rig = options.rig.read();
+  const Rig rig = turned_to(options.rig.read(), options.look);
   for (const std::string& warning : rig.warnings) std::cerr << "warning: " << warning << '\n';
   if (prints) {
     if (!(std::cout << to_json(rig) << std::flush)) refuse("The rig cannot be printed");

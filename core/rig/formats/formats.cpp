@@ -13,7 +13,7 @@ namespace formats {
 namespace {
 
 /// The first that recognises a file reads it.
-const std::array known_formats{&ptgui_script, &hugin, &ptgui_json, &videostitch,
+const std::array known_formats{&ptgui_script, &hugin, &ptgui_json, &videostitch,  &gyroflow,
                                &kalibr,       &ros,   &opencv,     &seamline_json};
 
 const Format* format_among(Syntax syntax, const Source& source) {

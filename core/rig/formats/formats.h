@@ -43,6 +43,7 @@ extern const Format videostitch;
 extern const Format kalibr;
 extern const Format ros;
 extern const Format opencv;
+extern const Format gyroflow;
 
 /// Tells a source's format, and parses its document if it is one.
 const Format& recognise(Source& source);
