@@ -54,6 +54,7 @@ core_tests = executable('core-tests', core_test_sources,
 element_test_sources = files(
   'elements/cameras_test.cpp',
   'elements/changes_test.cpp',
+  'elements/chapters_test.cpp',
   'elements/components.cpp',
   'elements/decoders_test.cpp',
   'elements/faults_test.cpp',
@@ -92,6 +93,7 @@ element_test_sources = files(
   'tools/live_recording_test.cpp',
   'tools/recorder_test.cpp',
   'tools/stitch_command_test.cpp',
+  'tools/stitch_sync_test.cpp',
   'tools/stitch_views_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,

@@ -2,6 +2,20 @@ cli11 = dependency('CLI11', include_type: 'system')
 gst_codecparsers = dependency('gstreamer-codecparsers-1.0', version: gst_version,
                               include_type: 'system')
 
+# Matches recordings by their sound, for `stitch` and `calibrate`.
+sync_dependencies = [media_input,
+                     dependency('gstreamer-fft-1.0', version: gst_version, include_type: 'system')]
+sound_sync = declare_dependency(
+  dependencies: sync_dependencies,
+  link_with: static_library('sound-sync',
+    'sync/clock_match.cpp',
+    'sync/correlation.cpp',
+    'sync/sound_track.cpp',
+    dependencies: sync_dependencies,
+    override_options: product_options + ['optimization=2'],
+  ),
+)
+
 # examples/demo and the tests use it too.
 stitch_command = static_library('stitch-command',
   'output/containers.cpp',
@@ -31,7 +45,8 @@ stitch_command = static_library('stitch-command',
   'stitch/output_file.cpp',
   'stitch/signals.cpp',
   'stitch/stitch.cpp',
-  dependencies: [media_input, gst_codecparsers, gst_controller, dependency('dl')],
+  'stitch/synchronise.cpp',
+  dependencies: [sound_sync, gst_codecparsers, gst_controller, dependency('dl')],
   override_options: product_options + ['optimization=1'],
 )
 
@@ -104,13 +119,14 @@ if have_calibration
     'calibrate/fit.cpp',
     'calibrate/horizon.cpp',
     'calibrate/initial_guess.cpp',
+    'calibrate/intrinsics.cpp',
     'calibrate/main.cpp',
     'calibrate/recordings.cpp',
     'calibrate/source.cpp',
     'calibrate/tracking.cpp',
     'calibrate/vanishing_points.cpp',
     'rig/png_file.cpp',
-    dependencies: [media_input, png, opencv, ceres],
+    dependencies: [sound_sync, png, opencv, ceres],
     override_options: product_options + ['optimization=2'],
     install: true,
     install_rpath: command_rpath,

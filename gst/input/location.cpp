@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "gst/gobject/owned.h"
+#include "gst/input/chapter_list.h"
+#include "seamline/error.h"
 
 namespace seamline::gst {
 namespace {
@@ -104,6 +106,15 @@ Location::Location(const std::string& text) {
   secret_words_ = words_of(text + " " + unescaped(text));
   if (label_ == malformed_label) return;
   for (const std::string& shown : words_of(label_)) secret_words_.erase(shown);
+}
+
+std::vector<std::filesystem::path> Location::local_files() const try {
+  std::vector<std::filesystem::path> files;
+  if (has_chapters(path_)) files = list_chapters(path_).files;
+  files.push_back(path_);
+  return files;
+} catch (const Error&) {
+  return {path_};  // Opening it gives the error.
 }
 
 bool Location::is_recording() const {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace seamline::gst {
 
@@ -17,6 +18,8 @@ class Location {
   [[nodiscard]] const std::string& scheme() const { return scheme_; }
   /// Empty for what is no local file.
   [[nodiscard]] const std::filesystem::path& local_path() const { return path_; }
+  /// That path, and the chapters that it stands for if they can be told.
+  [[nodiscard]] std::vector<std::filesystem::path> local_files() const;
   /// True for the schemes that serve files. Every other is taken for a camera.
   [[nodiscard]] bool is_recording() const;
   /// Whether the URI's query has this key.

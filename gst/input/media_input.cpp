@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "gst/input/chapter_list.h"
 #include "gst/input/colour_labels.h"
 #include "gst/input/demuxing.h"
 #include "gst/input/lead_in.h"
@@ -49,8 +50,13 @@ void link_unchecked(GstElement* from, GstElement* to) {
 
 MediaInput::MediaInput(GstBin* parent, Options options)
     : options_(std::move(options)),
+      chapters_(
+          has_chapters(options_.location.local_path())
+              ? std::make_unique<ChapterSource>(options_.location.local_path(), options_.sound)
+              : nullptr),
       bin_(make_element("bin", options_.name.c_str())),
-      source_(make_source(options_.location, options_.latency_ms)),
+      source_(chapters_ ? adopt(GST_ELEMENT(gst_object_ref(chapters_->element())))
+                        : make_source(options_.location, options_.latency_ms)),
       timeline_(bin(), {.video = options_.video,
                         .audio = options_.sound,
                         .camera = options_.camera && options_.location.scheme() != "file",
@@ -67,7 +73,8 @@ MediaInput::MediaInput(GstBin* parent, Options options)
   }
   gst_bin_add(bin(), source_.get());
   if (options_.set_up_source) options_.set_up_source(source_.get());
-  for_source_pads(source_.get(), [this](GstPad* pad) { parse(pad); });
+  for_source_pads(source_.get(),
+                  [this](GstPad* pad) { chapters_ ? take_stream(pad, true) : parse(pad); });
 
   gst_bin_add(parent, element());
   parent_bus_ = adopt(gst_element_get_bus(element()));

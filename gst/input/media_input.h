@@ -1,15 +1,17 @@
-// The one way in: a URI or a file, opened and decoded.
+// The one way in: a URI, a file or a folder, opened and decoded.
 #pragma once
 
 #include <gst/gst.h>
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "gst/input/chapter_source.h"
 #include "gst/input/frame_converter.h"
 #include "gst/input/location.h"
 #include "gst/input/stated_length.h"
@@ -82,6 +84,7 @@ class MediaInput {
   void fail(const Failure& failure);
 
   Options options_;
+  std::unique_ptr<ChapterSource> chapters_;  ///< Takes the place of the source and parsebin.
   Owned<GstElement> bin_;
   Owned<GstElement> source_;
   Timeline timeline_;

@@ -3,6 +3,9 @@ input_dependencies = [seamline_internal, gst_video, gst_app, gst_audio, sanitize
 media_input = declare_dependency(
   dependencies: input_dependencies,
   link_with: static_library('media-input',
+    'chapter.cpp',
+    'chapter_list.cpp',
+    'chapter_source.cpp',
     'colour_labels.cpp',
     'decoder_choice.cpp',
     'deinterlacer.cpp',

@@ -30,7 +30,6 @@ Owned<GstElement> make_pipe_source(const std::filesystem::path& path) {
 
 Owned<GstElement> make_file_source(const std::filesystem::path& path) {
   std::error_code unknown;
-  if (is_directory(path, unknown)) throw Error(Error::Kind::file, "It is a folder");
   if (is_other(path, unknown)) return make_pipe_source(path);
   if (file_size(path, unknown) == 0) throw Error(Error::Kind::file, "It is empty");
   if (access(path.c_str(), R_OK) != 0) throw_errno();

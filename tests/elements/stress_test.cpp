@@ -141,6 +141,7 @@ class Stress {
                   "audio/x-raw,rate=8000 ! m.");
     clip.set("file", "location", scratch_ / "clip.mkv");
     clip.run();
+    scratch_.write("twice.m3u", "clip.mkv\nclip.mkv\n");
     GstElement* sound = gst_element_factory_make("fakesink", nullptr);
     g_object_set(sound, "async", FALSE, nullptr);
     gst_bin_add(GST_BIN(pipeline_.get()), sound);
@@ -166,7 +167,8 @@ class Stress {
       request_pad("sink_1");
     }
     if (factory_ == "stereossd") g_object_set(element_, "num-disparities", 16, nullptr);
-    if (factory_ == "stitchsrc") gst::set_uris(element_, {2, scratch_ / "clip.mkv"});
+    if (factory_ == "stitchsrc")
+      gst::set_uris(element_, {scratch_ / "clip.mkv", scratch_ / "twice.m3u"});
     if (factory_ == "stitchsrc") g_object_set(element_, "latency", 20U, nullptr);
     if (factory_ == "stitchsrc" || factory_ == "rigtestsrc") {
       g_object_set(element_, "is-live", live_, nullptr);
@@ -351,7 +353,8 @@ class Stress {
     GParamSpec* spec = any_of(specs);
     if (std::string_view(spec->name) == "uris") {
       std::vector<std::string> uris(below(4));
-      for (auto& uri : uris) uri = scratch_ / any_text({"clip.mkv", "clip.mkv", "rig.pto", "none"});
+      for (auto& uri : uris)
+        uri = scratch_ / any_text({"clip.mkv", "twice.m3u", "rig.pto", "none"});
       gst::set_uris(element_, uris);
       return;
     }

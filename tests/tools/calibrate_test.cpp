@@ -226,6 +226,62 @@ TEST(Calibrate, NamesTheCamerasThatItCannotConnect) {
   EXPECT_EQ(read_file(scratch / "rig.json"), "old");
 }
 
+/// A profile of 1920x1440, and its lens at half that size.
+const std::string profile = R"({"calib_dimension": {"w": 1920, "h": 1440}, "fisheye_params": {
+    "camera_matrix": [[1020, 0, 964.5], [0, 1020, 716.5], [0, 0, 1]],
+    "distortion_coeffs": [0.05, 0.02, 0, 0]}})";
+const Lens profiled_lens{
+    .model = "equidistant", .focal = {510, 510}, .centre = {482, 358}, .radial = {0.05, 0.02}};
+
+TEST(CalibrateIntrinsics, KnownLensesStayAndAThinOverlapIsEnough) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  // Each sees 102 degrees, and they share 11.
+  std::vector<Camera> truth = pair_of("equidistant", 100, 45.5);
+  truth[1].rotation = {45.5, 2, -3};
+  for (Camera& one : truth)
+    one = {.input = one.input,
+           .width = 960,
+           .height = 720,
+           .lens = profiled_lens,
+           .rotation = one.rotation};
+  const Words inputs = film(scratch, truth);
+  const std::string lens = scratch.write("lens.json", profile);
+  for (const Words& options :
+       {Words{"--intrinsics", lens}, Words{"--intrinsics", lens, "--intrinsics", lens}}) {
+    const Finished run = calibrate(inputs, scratch / "rig.json", options);
+    ASSERT_EQ(run.status, 0) << run.err;
+    const Rig rig = read_rig(scratch / "rig.json");
+    EXPECT_LT(worst_rotation(rig.cameras, truth), 0.1);
+    for (const Camera& found : rig.cameras) {
+      EXPECT_EQ(found.width, 960);
+      EXPECT_EQ(std::tuple(found.lens.focal.x, found.lens.centre.x, found.lens.radial),
+                std::tuple(510, 482, profiled_lens.radial));
+    }
+  }
+}
+
+TEST(CalibrateIntrinsics, LensesThatCannotBeTheCamerasAreRefused) {
+  REQUIRE(needs_calibrator());
+  Scratch scratch;
+  const Words inputs = film(scratch, pair_of("rectilinear", 70, 20));
+  const std::string lens = scratch.write("lens.json", profile);
+  const auto refusal = [&](const Words& options) {
+    const Finished run = calibrate(inputs, scratch / "rig.json", options);
+    EXPECT_EQ(run.status, 1);
+    EXPECT_FALSE(exists(scratch / "rig.json"));
+    return run.err;
+  };
+  const auto says = [](const std::string& text, const char* part) {
+    return text.find(part) != std::string::npos;
+  };
+  EXPECT_PRED2(says, refusal({"--intrinsics", lens}), "--intrinsics");
+  EXPECT_PRED2(says, refusal({"--intrinsics", lens, "--intrinsics", lens, "--intrinsics", lens}),
+               "of 3 cameras, and there are 2");
+  const std::string wide = scratch.write("wide.pto", "p f2 w64 h32 v360\ni w1920 h1080 f0 v70\n");
+  EXPECT_PRED2(says, refusal({"--intrinsics", wide}), "1920x1080, and input 0 has another shape");
+}
+
 TEST(CalibrateLenses, AWrongLensFailsAndNamesTheRightOne) {
   REQUIRE(needs_calibrator());
   Scratch scratch;

@@ -58,12 +58,14 @@ Fit fit_with_hints(const std::vector<Footage>& inputs, const Settings& settings)
   return *unaided;
 }
 
-Fit fit_from_old_rig(const std::vector<Footage>& inputs, const Settings& settings) {
+/// With the lenses of an old rig, or known ones.
+Fit fit_given_lenses(const std::vector<Footage>& inputs, const Settings& settings) {
   constexpr double good_residual = 0.5;
   Fit refined = fit_cameras(inputs, settings);
   if (refined.residual < good_residual) return refined;
   const std::optional<Fit> unaided = fit_unaided(inputs, settings);
-  if (unaided && 2 * unaided->residual < refined.residual) refuse_lens("--rig", *unaided, 0);
+  if (unaided && 2 * unaided->residual < refined.residual)
+    refuse_lens(settings.old ? "--rig" : "--intrinsics", *unaided, 0);
   return refined;
 }
 
@@ -96,13 +98,15 @@ Calibration calibrate(const std::vector<Footage>& inputs, const Settings& settin
            " both show the same picture. Name each camera once.");
   }
   if (settings.old) {
-    const Fit fit = fit_from_old_rig(inputs, settings);
+    const Fit fit = fit_given_lenses(inputs, settings);
     Calibration result{*settings.old, fit.errors};
     result.rig.cameras = fit.cameras;
     return result;
   }
   const bool has_hints = !settings.model.empty() || settings.fov != 0;
-  Fit fit = has_hints ? fit_with_hints(inputs, settings) : fit_cameras(inputs, settings);
+  Fit fit = !settings.lenses.empty() ? fit_given_lenses(inputs, settings)
+            : has_hints              ? fit_with_hints(inputs, settings)
+                                     : fit_cameras(inputs, settings);
   if (!settings.level) {
     turn_by_tag(fit);
   } else if (level(fit.cameras, fit.pictures)) {

@@ -19,8 +19,9 @@ struct Settings {
   std::string model;  ///< A hint: "rectilinear" or "equidistant", or empty.
   double fov = 0;     ///< A hint, in degrees across; or 0.
   bool level = true;
-  bool for_hugin = false;                        ///< Use only lenses that a .pto can hold.
-  std::optional<Rig> old;                        ///< A rig to refine.
+  bool for_hugin = false;      ///< Use only lenses that a .pto can hold.
+  std::optional<Rig> old;      ///< A rig to refine.
+  std::vector<Camera> lenses;  ///< Cameras of which all but the rotations is known, or none.
   std::function<void(const std::string&)> tell;  ///< Takes a sentence at each step.
 };
 

@@ -34,6 +34,18 @@ std::vector<Camera> find_cameras(const std::vector<Footage>& inputs, const Setti
   return cameras;
 }
 
+/// A known lens that says nothing of its circle gets the one that its pictures show.
+std::vector<Camera> given_cameras(const std::vector<Footage>& inputs, const Settings& settings) {
+  if (settings.old) return settings.old->cameras;
+  const std::vector<Camera> found = find_cameras(inputs, settings);
+  if (settings.lenses.empty()) return found;
+  std::vector<Camera> cameras = settings.lenses;
+  for (std::size_t i = 0; i < cameras.size() && cameras.size() == found.size(); ++i) {
+    if (!cameras[i].crop && cameras[i].input == found[i].input) cameras[i].crop = found[i].crop;
+  }
+  return cameras;
+}
+
 Pictures pictures_of(const Camera& camera, const Footage& input) {
   const cv::Size size = input.frames[0].size();
   Pictures pictures{input.frames,
@@ -59,6 +71,7 @@ std::vector<Pair> pairs_of(const ByPair& map) {
 
 /// A sentence for the end of an error that the user's own lens may have caused, or nothing.
 std::string doubt_of(const Settings& settings) {
+  if (!settings.lenses.empty()) return " The lens may be wrong: check --intrinsics.";
   if (!settings.model.empty()) return " The lens may be wrong: check --lens.";
   return settings.fov != 0 ? " The lens may be wrong: check --fov." : "";
 }
@@ -149,7 +162,7 @@ class Calibrator {
  public:
   Calibrator(const std::vector<Footage>& inputs, const Settings& settings)
       : settings_(settings),
-        cameras_(settings.old ? settings.old->cameras : find_cameras(inputs, settings)),
+        cameras_(given_cameras(inputs, settings)),
         frames_(static_cast<int>(inputs[0].frames.size())) {
     check_camera_count(cameras_.size());
     if (cameras_.size() < 2) {
@@ -157,9 +170,9 @@ class Calibrator {
     }
     for (const Camera& camera : cameras_) {
       pictures_.push_back(pictures_of(camera, inputs[camera.input]));
-      choices_.push_back(settings.old ? LensChoices{camera.lens}
+      choices_.push_back(has_lenses() ? LensChoices{camera.lens}
                                       : lens_choices(camera, settings.model, settings.fov));
-      if (settings.old || settings.for_hugin || !has_small_circle(camera)) continue;
+      if (has_lenses() || settings.for_hugin || !has_small_circle(camera)) continue;
       for (Lens& lens : choices_.back()) lens.ptlens_radius = span_of(camera) / 2;
     }
   }
@@ -169,17 +182,19 @@ class Calibrator {
     settings_.tell("Measuring the overlaps" +
                    (frames_ > 1 ? " in " + std::to_string(frames_) + " frames" : ""));
     track(frames_, 10);
-    settings_.tell("Fitting the lenses");
-    if (settings_.for_hugin) {
-      keep_to_seams(matches_, cameras_);
-      adjust(estimate_, matches_, FreeParameters::lenses);
+    if (settings_.lenses.empty()) {
+      settings_.tell("Fitting the lenses");
+      if (settings_.for_hugin) {
+        keep_to_seams(matches_, cameras_);
+        adjust(estimate_, matches_, FreeParameters::lenses);
+      }
+      choose_lenses();
     }
-    choose_lenses();
 
     Fit result{estimate_.cameras, pictures_};
     if (settings_.old) {
       keep_bearing(result.cameras);
-    } else {
+    } else if (!has_lenses()) {
       check_lenses();
     }
     const Geometry geometry(result.cameras);
@@ -198,6 +213,11 @@ class Calibrator {
 
  private:
   [[nodiscard]] int count() const { return static_cast<int>(cameras_.size()); }
+  [[nodiscard]] bool has_lenses() const { return settings_.old || !settings_.lenses.empty(); }
+  /// Known lenses never move.
+  [[nodiscard]] FreeParameters up_to(FreeParameters most) const {
+    return settings_.lenses.empty() ? most : FreeParameters::rotations;
+  }
 
   /// A miss past this is not the rig's fault: a wrong match, or something near or moving.
   [[nodiscard]] double outlying() const {
@@ -206,7 +226,7 @@ class Calibrator {
 
   /// A lens that leaves out part of its picture must fit twice as well.
   [[nodiscard]] double penalty_of(const Estimate& estimate) const {
-    return settings_.old || std::ranges::all_of(estimate.cameras, reaches_its_edges) ? 1 : 2;
+    return has_lenses() || std::ranges::all_of(estimate.cameras, reaches_its_edges) ? 1 : 2;
   }
 
   void check_lenses() const {
@@ -258,10 +278,10 @@ class Calibrator {
     in_parallel(estimates.size(), [&](int i) {
       Estimate& estimate = estimates[i];
       // Loose enough for the gap in a ring to pull it shut.
-      adjust(estimate, linked, FreeParameters::focal_lengths, span / 20);
+      adjust(estimate, linked, up_to(FreeParameters::focal_lengths), span / 20);
       for (const double tolerance : {span / 30, span / 100}) {
         adjust(estimate, Geometry(estimate.cameras).agreeing(candidates_, tolerance, 6),
-               FreeParameters::lens_groups, 1);
+               up_to(FreeParameters::lens_groups), 1);
       }
     });
     estimate_ = std::ranges::min(estimates, {}, [&](const Estimate& estimate) {
@@ -290,7 +310,7 @@ class Calibrator {
     for (auto& [pair, points] : Geometry(estimate_.cameras).agreeing(candidates_, 5, 3 * fewest)) {
       if (matches_[pair].size() < 2 * fewest) matches_[pair] = std::move(points);
     }
-    adjust(estimate_, matches_, free_parameters);
+    adjust(estimate_, matches_, up_to(free_parameters));
     // Of wrong patches, a few agree by chance.
     const Matches agreed =
         Geometry(estimate_.cameras).agreeing(matches_, std::max(outlying(), 3.0), fewest);

@@ -9,6 +9,7 @@
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "seamline/stitcher.h"
+#include "tools/calibrate/intrinsics.h"
 #include "tools/calibrate/recordings.h"
 #include "tools/calibrate/source.h"
 #include "tools/rig/png_file.h"
@@ -24,6 +25,7 @@ struct Options {
   fs::path output;
   fs::path preview;
   std::string old_rig;
+  std::vector<std::string> intrinsics;
   std::string lens;
   double fov = 0;
   int frames = 6;
@@ -37,6 +39,7 @@ Options parse_options(int argc, char** argv) {
   gchar* preview = nullptr;
   gchar* old_rig = nullptr;
   gchar* lens = nullptr;
+  gchar** intrinsics = nullptr;
   const GOptionEntry entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The rig to write: a .json or .pto file",
        "RIG"},
@@ -45,6 +48,8 @@ Options parse_options(int argc, char** argv) {
        "A hint: the degrees across a picture, or its circle", "DEG"},
       {"rig", 0, 0, G_OPTION_ARG_FILENAME, &old_rig,
        "Refine this rig, and keep its masks and output", "OLD"},
+      {"intrinsics", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, static_cast<void*>(&intrinsics),
+       "Known lenses: once for all cameras, or once for each", "FILE"},
       {"sync", 0, 0, G_OPTION_ARG_NONE, &options.sync,
        "Find the recordings' time offsets from their sound", nullptr},
       {"frames", 0, 0, G_OPTION_ARG_INT, &options.frames, "How many frames of a video to use (6)",
@@ -69,6 +74,9 @@ Options parse_options(int argc, char** argv) {
   options.preview = gst::take_string(preview);
   options.old_rig = gst::take_string(old_rig);
   options.lens = gst::take_string(lens);
+  if (intrinsics != nullptr)
+    options.intrinsics.assign(intrinsics, intrinsics + g_strv_length(intrinsics));
+  g_strfreev(intrinsics);
   if (options.preview.empty())
     options.preview = fs::path(options.output).replace_extension() += "-preview.png";
   return options;
@@ -84,10 +92,10 @@ void check(const Options& options) {
   for (const fs::path& file : {options.output, options.preview}) {
     const AtomicFile trial(file);
   }
-  std::vector<fs::path> cameras(options.inputs.size());
-  std::ranges::transform(options.inputs, cameras.begin(), [](const std::string& input) {
-    return gst::Location(input).local_path();
-  });
+  std::vector<fs::path> cameras(options.intrinsics.begin(), options.intrinsics.end());
+  for (const std::string& input : options.inputs) {
+    std::ranges::copy(gst::Location(input).local_files(), std::back_inserter(cameras));
+  }
   check_outputs({options.output, options.preview}, cameras);
   // The new rig may replace the old one.
   check_outputs({options.preview}, {options.old_rig});
@@ -101,6 +109,10 @@ void check(const Options& options) {
   if (options.frames < 1 || options.frames > 100) refuse("--frames must be from 1 to 100.");
   if (!options.old_rig.empty() && (!options.lens.empty() || options.fov != 0)) {
     refuse("--rig gives the lenses, so --lens and --fov cannot go with it.");
+  }
+  if (!options.intrinsics.empty() &&
+      (!options.lens.empty() || options.fov != 0 || !options.old_rig.empty())) {
+    refuse("--intrinsics gives the lenses, so --lens, --fov and --rig cannot go with it.");
   }
 }
 
@@ -184,6 +196,7 @@ void run(const Options& options) {
     check_input(*settings.old, i, inputs[i].size.width, inputs[i].size.height);
   }
 
+  settings.lenses = read_intrinsics(options.intrinsics, inputs);
   Calibration result = calibrate(inputs, settings);
   for (Camera& camera : result.rig.cameras) {
     if (!settings.old) camera.name = name_of(camera.input, options);

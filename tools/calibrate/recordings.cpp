@@ -7,39 +7,10 @@
 
 #include "core/runtime/arguments.h"
 #include "tools/calibrate/source.h"
+#include "tools/sync/clock_match.h"
 
 namespace seamline::calibration {
 namespace {
-
-/// The seconds by which `other` hears things before `first`: the peak of their correlation, with
-/// every frequency counting alike, so that hum and wind do not decide. None if no peak stands out.
-std::optional<double> lead_of(const std::vector<float>& first, const std::vector<float>& other) {
-  const int size = cv::getOptimalDFTSize(static_cast<int>(first.size() + other.size()) + 1);
-  const auto spectrum_of = [&](const std::vector<float>& sound) {
-    cv::Mat2f wave(1, size, {0, 0});
-    for (int i = 0; i < std::ssize(sound); ++i) wave(i)[0] = sound[i];
-    cv::dft(wave, wave);
-    return wave;
-  };
-  cv::Mat2f both;
-  cv::mulSpectrums(spectrum_of(first), spectrum_of(other), both, 0, /*conjB=*/true);
-  for (cv::Vec2f& term : both) term /= std::hypot(term[0], term[1]) + 1e-20F;
-  cv::dft(both, both, cv::DFT_INVERSE);
-  cv::Mat1f likeness;
-  cv::extractChannel(both, likeness, 0);
-  likeness = cv::abs(likeness);
-
-  double best = 0;
-  double rival = 0;
-  cv::Point peak;
-  cv::minMaxLoc(likeness, nullptr, &best, nullptr, &peak);
-  // Echoes make peaks of their own beside the true one.
-  constexpr int echoes = CameraReader::sample_rate / 20;
-  for (int i = -echoes; i <= echoes; ++i) likeness(((peak.x + i) % size + size) % size) = 0;
-  cv::minMaxLoc(likeness, nullptr, &rival);
-  if (!(best > 1.6 * rival)) return std::nullopt;
-  return 1.0 * (peak.x < std::ssize(first) ? peak.x : peak.x - size) / CameraReader::sample_rate;
-}
 
 void add_frame(Capture& capture, int input, const cv::Mat& frame, const std::string& name,
                bool in_front) {
@@ -64,21 +35,11 @@ void add_frame(Capture& capture, int input, const cv::Mat& frame, const std::str
 }  // namespace
 
 std::vector<TimeOffset> offsets_by_sound(const std::vector<std::string>& locations) {
-  constexpr double most_seconds = 300;
-  std::vector<TimeOffset> offsets;
-  std::vector<float> first;
-  for (const std::string& location : locations) {
-    CameraReader source(location, static_cast<int>(offsets.size()), CameraReader::Kind::sound);
-    if (source.is_live()) refuse("--sync is for recordings, and " + source.name() + " is live.");
-    const std::vector<float> sound = source.sound(most_seconds);
-    const auto lead = offsets.empty() ? 0.0 : lead_of(first, sound);
-    if (!lead) {
-      refuse("The sound of " + source.name() + " cannot be matched to that of " +
-             shown_name(locations[0], 0) +
-             ". They must hear the same sounds, such as a clap, in their first five minutes.");
-    }
-    if (offsets.empty()) first = sound;
-    offsets.push_back({*lead});
+  std::vector<TimeOffset> offsets(locations.size());
+  for (int i = 1; i < std::ssize(locations); ++i) {
+    sync::SoundTrack first(locations[0], shown_name(locations[0], 0));
+    sync::SoundTrack other(locations[i], shown_name(locations[i], i));
+    offsets[i].seconds = match_starts(first, other).offset;
   }
   return offsets;
 }
@@ -87,8 +48,7 @@ Capture capture(const std::vector<std::string>& locations, const std::vector<Tim
                 int frames, const std::optional<Rig>& old) {
   const int count = static_cast<int>(locations.size());
   std::deque<CameraReader> sources;
-  for (int i = 0; i < count; ++i)
-    sources.emplace_back(locations[i], i, CameraReader::Kind::pictures);
+  for (int i = 0; i < count; ++i) sources.emplace_back(locations[i], i);
   for (const Camera& camera : old ? old->cameras : std::vector<Camera>()) {
     sources[camera.input].prefer_aspect_ratio(1.0 * camera.width / camera.height);
   }

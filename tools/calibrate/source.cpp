@@ -1,6 +1,5 @@
 #include "tools/calibrate/source.h"
 
-#include <gst/audio/audio.h>
 #include <gst/video/video.h>
 
 #include <opencv2/imgproc.hpp>
@@ -21,13 +20,8 @@ GstClockTime clock_time(double seconds) {
   return static_cast<GstClockTime>(std::max(seconds, 0.0) * GST_SECOND);
 }
 
-gst::Owned<GstCaps> caps_for(CameraReader::Kind kind) {
-  return gst::adopt(
-      kind == CameraReader::Kind::pictures
-          ? gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGBA", nullptr)
-          : gst_caps_new_simple("audio/x-raw", "format", G_TYPE_STRING, GST_AUDIO_NE(F32),
-                                "channels", G_TYPE_INT, 1, "rate", G_TYPE_INT,
-                                CameraReader::sample_rate, nullptr));
+gst::Owned<GstCaps> rgba_caps() {
+  return gst::adopt(gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, "RGBA", nullptr));
 }
 
 }  // namespace
@@ -38,9 +32,9 @@ std::string shown_name(const std::string& location, int input) {
                                    : place.label() + " (input " + std::to_string(input) + ")";
 }
 
-CameraReader::CameraReader(const std::string& location, int input, Kind kind)
+CameraReader::CameraReader(const std::string& location, int input)
     : name_(shown_name(location, input)),
-      reader_(gst::Location(location), name_, caps_for(kind).get()) {}
+      reader_(gst::Location(location), name_, rgba_caps().get()) {}
 
 double CameraReader::open() {
   const auto first = reader_.peek();
@@ -108,26 +102,6 @@ cv::Mat CameraReader::next_frame() {
         !GST_BUFFER_FLAG_IS_SET(gst_sample_get_buffer(sample.get()), GST_BUFFER_FLAG_CORRUPTED))
       return picture_of(sample.get());
   }
-}
-
-std::vector<float> CameraReader::sound(double most_seconds) {
-  const auto most = static_cast<std::size_t>(most_seconds * sample_rate);
-  std::vector<float> samples;
-  while (samples.size() < most) {
-    const auto sample = reader_.next();
-    if (!sample) break;
-    // The sound may start later than the pictures, and may have holes.
-    constexpr std::size_t jitter = sample_rate / 25;
-    const auto place = static_cast<std::size_t>(
-        std::lround(std::min(time_of(sample.get()).value_or(0), most_seconds) * sample_rate));
-    if (samples.empty() || place > samples.size() + jitter) samples.resize(place);
-    GstBuffer* buffer = gst_sample_get_buffer(sample.get());
-    const std::size_t held = samples.size();
-    const std::size_t count = gst_buffer_get_size(buffer) / sizeof(float);
-    samples.resize(held + count);
-    gst_buffer_extract(buffer, 0, samples.data() + held, count * sizeof(float));
-  }
-  return samples;
 }
 
 }  // namespace seamline::calibration

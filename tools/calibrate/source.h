@@ -11,14 +11,11 @@ namespace seamline::calibration {
 /// A file's name, or a URI's host and the input's number: the rest may hold a password.
 std::string shown_name(const std::string& location, int input);
 
-/// The decoded pictures or sound of a file or a URI. Errors name it.
+/// The decoded pictures of a file or a URI. Errors name it.
 class CameraReader {
  public:
-  enum class Kind { pictures, sound };
-  static constexpr int sample_rate = 8000;
-
   /// Starts to open it, and returns at once.
-  CameraReader(const std::string& location, int input, Kind kind);
+  CameraReader(const std::string& location, int input);
 
   /// Waits until it is open. Returns the seconds of a recording, in which frame_at() can seek, and
   /// 0 for a still picture or a live stream.
@@ -38,9 +35,6 @@ class CameraReader {
   cv::Mat frame_at(double seconds);
   /// The newest that has not been taken; empty at the end.
   cv::Mat next_frame();
-
-  /// One channel, from time 0.
-  std::vector<float> sound(double most_seconds);
 
  private:
   cv::Mat picture_of(GstSample* sample) const;

@@ -114,9 +114,13 @@ void add_command(CLI::App& app, int& status) {
   auto options = std::make_shared<Options>();
   CLI::App* command =
       app.add_subcommand("stitch", "Stitch recordings into files, with sound and 360 metadata");
-  command->add_option("cameras", options->cameras, "A file or URI for each input, in order")
+  command
+      ->add_option("cameras", options->cameras,
+                   "A file, folder, playlist or URI for each input, in order")
       ->required();
   command->add_option("--rig", options->rig, "A rig of any format")->required();
+  command->add_flag("--sync", options->sync,
+                    "Find the recordings' offsets and drift by their sound");
   command->add_option("--start", options->start, "Leave out this much of the recordings")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 1e7).description(""));

@@ -41,7 +41,7 @@ void Console::warn(const std::string& text) {
   std::cerr << "warning: " + text + '\n';
 }
 
-void Console::progress(double done, double total) {
+void Console::progress(std::uint64_t frames, double done, double total) {
   using namespace std::chrono_literals;
   const Clock::time_point now = Clock::now();
   if (began_ == Clock::time_point()) began_ = shown_at_ = now;
@@ -58,9 +58,10 @@ void Console::progress(double done, double total) {
   if (total > 0) {
     line = gst::take_string(g_strdup_printf("%3d%%  ", static_cast<int>(100 * fraction))) +
            time_text(std::min(done, total)) + " of " + time_text(total);
-    if (spent > 2s && fraction > 0 && fraction < 1) {
-      line += ", " + time_text(spent.count() * (1 / fraction - 1)) + " to go";
-    }
+  }
+  if (spent > 2s) line += gst::take_string(g_strdup_printf(", %.1f fps", frames / spent.count()));
+  if (spent > 2s && fraction > 0 && fraction < 1) {
+    line += ", " + time_text(spent.count() * (1 / fraction - 1)) + " to go";
   }
   if (!terminal_) return note(line);
 
@@ -68,7 +69,7 @@ void Console::progress(double done, double total) {
   winsize window{};
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
   const int columns = window.ws_col > 0 ? window.ws_col : 80;
-  if (const int cells = std::min(columns - 46, 40); total > 0 && cells > 0) {
+  if (const int cells = std::min(columns - 57, 40); total > 0 && cells > 0) {
     std::string bar(std::lround(cells * fraction), '#');
     bar.resize(cells, '-');
     line = '[' + bar + "] " + line;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 
 namespace seamline::stitch {
@@ -20,8 +21,8 @@ class Console {
 
   void note(const std::string& text);
   void warn(const std::string& text);
-  /// In seconds of the panorama. The total is 0 if it is not known.
-  void progress(double done, double total);
+  /// In frames, and then in seconds of the panorama. The total is 0 if it is not known.
+  void progress(std::uint64_t frames, double done, double total);
   void erase_bar();
 
  private:

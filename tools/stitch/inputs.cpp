@@ -9,9 +9,9 @@ namespace seamline::stitch {
 
 std::vector<std::filesystem::path> local_files(const std::vector<std::string>& cameras) {
   std::vector<std::filesystem::path> files;
-  for (const std::string& camera : cameras) {
-    if (camera.empty()) refuse("Camera " + std::to_string(files.size()) + " has an empty name");
-    files.push_back(gst::Location(camera).local_path());
+  for (std::size_t i = 0; i < cameras.size(); ++i) {
+    if (cameras[i].empty()) refuse("Camera " + std::to_string(i) + " has an empty name");
+    std::ranges::copy(gst::Location(cameras[i]).local_files(), std::back_inserter(files));
   }
   return files;
 }
@@ -60,7 +60,7 @@ std::vector<std::string> CameraWatch::silent_cameras() const {
 bool CameraWatch::has_unrepeatable_input() const {
   return std::ranges::any_of(streams_, [](const Stream& stream) {
     std::error_code unknown;
-    if (!stream.file.empty()) return !is_regular_file(stream.file, unknown);
+    if (!stream.file.empty()) return is_other(stream.file, unknown);
     gint64 length = 0;
     return !gst_pad_peer_query_duration(stream.pad.get(), GST_FORMAT_TIME, &length) || length <= 0;
   });

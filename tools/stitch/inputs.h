@@ -12,7 +12,7 @@
 
 namespace seamline::stitch {
 
-/// Each camera's file, which is empty for a camera that has none.
+/// All that the cameras read.
 std::vector<std::filesystem::path> local_files(const std::vector<std::string>& cameras);
 
 /// Follows the frames that reach a stitchmask, since decoders pass over damage without a word.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "gst/input/chapter_source.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::stitch {
@@ -33,8 +34,12 @@ LateStart::LateStart(GstElement* stitch, const std::vector<GstPad*>& outputs, do
 bool LateStart::can_seek() const {
   int indexed = 0;
   const auto count = [](const GValue* item, gpointer total) {
-    const std::string_view name = gst::factory_name(GST_ELEMENT(g_value_get_object(item)));
-    *static_cast<int*>(total) += name == "qtdemux" || name == "matroskademux" ? 1 : 0;
+    auto* element = GST_ELEMENT(g_value_get_object(item));
+    const std::string_view name = gst::factory_name(element);
+    const bool has_chapters =
+        std::string_view(GST_OBJECT_NAME(element)) == gst::ChapterSource::element_name;
+    *static_cast<int*>(total) +=
+        has_chapters || name == "qtdemux" || name == "matroskademux" ? 1 : 0;
   };
   GstIterator* elements = gst_bin_iterate_recurse(GST_BIN(GST_ELEMENT_PARENT(stitch_)));
   gst_iterator_foreach(elements, count, &indexed);

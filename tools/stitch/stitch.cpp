@@ -19,6 +19,7 @@
 #include "tools/stitch/late_start.h"
 #include "tools/stitch/output_file.h"
 #include "tools/stitch/signals.h"
+#include "tools/stitch/synchronise.h"
 
 namespace seamline::stitch {
 namespace {
@@ -155,7 +156,8 @@ int follow(GstElement* pipeline, GstElement* stitch, Outputs& outputs, LateStart
     } else if (signal == 0) {
       double done = 0;
       for (OutputFile& output : outputs) done = std::max(done, output.recorder().seconds());
-      console.progress(done, expected_seconds(stitch, options));
+      console.progress(outputs.front().recorder().frames(), done,
+                       expected_seconds(stitch, options));
     }
   }
   console.erase_bar();
@@ -203,10 +205,12 @@ int run(const Options& options) {
   catch_fatal_errors();
   commands::load_plugin();
   Console console(options.quiet);
-  const Rig rig = read_rig(options.rig);
+  Rig rig = read_rig(options.rig);
   check_files(options, rig);
   const bool live = is_live(options);
   if (live && options.start > 0) refuse("--start is for recordings: a live camera starts now");
+  std::optional<Synchroniser> synchroniser;
+  if (options.sync) synchroniser.emplace(options, console).set_offsets(rig);
 
   // The streams' threads use these, so the pipeline stops first.
   CameraWatch cameras;
@@ -218,6 +222,7 @@ int run(const Options& options) {
   GstElement* source = options.add_cameras ? stitch : GST_ELEMENT(GST_ELEMENT_PARENT(stitch));
   // A late camera gets as much time as leaves each frame on disk within 2 s.
   g_object_set(stitch, "rig", options.rig.c_str(), "latency", GST_SECOND / 2, nullptr);
+  if (synchroniser) g_object_set(stitch, "rig-data", to_json(rig).c_str(), nullptr);
   cameras.watch(stitch, options.cameras);
   const OutputFile::Shared shared{options, rig,  stitch,
                                   source,  live, [&] { return cameras.has_unrepeatable_input(); }};
@@ -232,6 +237,7 @@ int run(const Options& options) {
     console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
   }
   if (attach_outputs(source, outputs)) pads.push_back(output::pad_of(source, "audio"));
+  if (synchroniser) synchroniser->follow_drift(stitch, options.start);
   if (options.start > 0) late_start = std::make_unique<LateStart>(stitch, pads, options.start);
 
   const FinishOnSignal signals(recorders);

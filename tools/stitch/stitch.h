@@ -32,6 +32,7 @@ struct Options {
   double seconds = 0;  ///< To stop after; 0 is at the end.
   int audio_camera = 0;
   bool no_audio = false;
+  bool sync = false;  ///< Finds the recordings' offsets from their sound.
   bool quiet = false;
   /// In place of `cameras`: adds live ones and a stitchmask, which it returns, to a pipeline.
   std::function<GstElement*(GstBin*)> add_cameras;
