@@ -92,6 +92,7 @@ element_test_sources = files(
   'tools/examples_test.cpp',
   'tools/live_recording_test.cpp',
   'tools/recorder_test.cpp',
+  'tools/stitch_cards_test.cpp',
   'tools/stitch_command_test.cpp',
   'tools/stitch_sync_test.cpp',
   'tools/stitch_views_test.cpp',

@@ -59,9 +59,9 @@ class SpanMeter {
 
 }  // namespace
 
-Chapter::Chapter(std::filesystem::path file)
-    : file_(std::move(file)), pipeline_(make_element("pipeline")) {
-  const Location location(file_);
+Chapter::Chapter(const VideoTrack& track)
+    : track_(stored_track(track)), pipeline_(make_element("pipeline")) {
+  const Location location(track_.file);
   Owned<GstElement> source;
   try {
     source = make_source(location, 0);
@@ -99,7 +99,8 @@ Chapter::~Chapter() {
 }
 
 void Chapter::fail(const std::string& reason) const {
-  throw Error(Error::Kind::file, "Its chapter " + file_.filename().string() + " fails. " + reason);
+  throw Error(Error::Kind::file,
+              "Its chapter " + track_.file.filename().string() + " fails. " + reason);
 }
 
 void Chapter::link(GstPad* stream) {
@@ -110,7 +111,8 @@ void Chapter::link(GstPad* stream) {
   if (!is_sound && !type.starts_with("video/") && !type.starts_with("image/")) return;
   Sink& sink = sinks_[static_cast<int>(is_sound ? Track::audio : Track::video)];
   std::unique_lock lock(mutex_);
-  if (sink.pad) return;
+  if (!is_sound) video_kinds_.emplace_back(type);
+  if (sink.pad || (!is_sound && std::ssize(video_kinds_) != track_.number)) return;
   sink.pad = adopt(GST_PAD(gst_object_ref_sink(gst_pad_new(nullptr, GST_PAD_SINK))));
   lock.unlock();
 
@@ -196,6 +198,11 @@ std::unique_lock<std::mutex> Chapter::await_item() {
   }
   if (!has_packet() && !failure_.empty()) fail(failure_);
   return lock;
+}
+
+std::vector<std::string> Chapter::video_kinds() {
+  const std::unique_lock lock = await_item();
+  return video_kinds_;
 }
 
 std::optional<Chapter::Item> Chapter::next() {

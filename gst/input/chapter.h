@@ -11,11 +11,12 @@
 
 #include "gst/input/stated_length.h"
 #include "gst/input/timeline.h"
+#include "gst/input/video_tracks.h"
 
 namespace seamline::gst {
 
-/// One file of a recording, in a pipeline of its own: the packets and events of its first video and
-/// sound, for whoever asks. Errors are thrown, and name it.
+/// One file of a recording, in a pipeline of its own: the packets and events of one video track and
+/// its first sound, for whoever asks. Errors are thrown, and name it.
 class Chapter {
  public:
   /// Holds a packet or an event.
@@ -37,11 +38,13 @@ class Chapter {
     std::optional<std::int64_t> date;  ///< Of its making, in Unix seconds.
   };
 
-  explicit Chapter(std::filesystem::path file);
+  explicit Chapter(const VideoTrack& track);
   Chapter(const Chapter&) = delete;
   Chapter& operator=(const Chapter&) = delete;
   ~Chapter();
 
+  /// The media type of each of its video tracks.
+  std::vector<std::string> video_kinds();
   /// Nothing at the end.
   std::optional<Item> next();
   /// False if the file cannot.
@@ -68,12 +71,13 @@ class Chapter {
   Owned<GstEvent> steadied(Sink& sink, GstSegment segment);
   std::unique_lock<std::mutex> await_item();
 
-  std::filesystem::path file_;
+  VideoTrack track_;
   StatedLength length_;
   std::mutex mutex_;
   std::condition_variable changed_;
   std::array<Sink, 2> sinks_{{{this, Track::video}, {this, Track::audio}}};
   std::deque<Item> items_;
+  std::vector<std::string> video_kinds_;
   std::string failure_;
   std::optional<std::int64_t> skew_;  ///< A timestamp less its stream time, where there is no edit.
   bool closing_ = false;

@@ -11,6 +11,7 @@
 #include "core/rig/syntax/plain_text.h"
 #include "gst/gobject/owned.h"
 #include "gst/input/location.h"
+#include "gst/input/video_tracks.h"
 #include "seamline/error.h"
 
 namespace seamline::gst {
@@ -32,7 +33,7 @@ bool is_video(const fs::directory_entry& entry) {
                                                 ".MOV", ".MP4", ".MTS",  ".MXF",  ".TS",  ".WEBM"};
   const std::string name = in_capitals(entry.path().filename());
   return extensions.contains(fs::path(name).extension()) && !name.starts_with('.') &&
-         !name.starts_with("LRV_") && !entry.is_directory();
+         !name.starts_with("LRV_") && !entry.is_directory() && !is_second_lens(entry);
 }
 
 /// A card keeps its recordings two folders down, in DCIM.

@@ -9,8 +9,8 @@
 
 namespace seamline::gst {
 
-ChapterSource::ChapterSource(const std::filesystem::path& path, bool needs_sound)
-    : element_(make_element("bin", element_name)) {
+ChapterSource::ChapterSource(const std::filesystem::path& path, int video_track, bool needs_sound)
+    : video_track_(video_track), element_(make_element("bin", element_name)) {
   const ChapterList list = list_chapters(path);
   for (const auto& file : list.files) append(file);
   if (list.may_be_several) check_dates();
@@ -27,7 +27,7 @@ ChapterSource::ChapterSource(const std::filesystem::path& path, bool needs_sound
 ChapterSource::~ChapterSource() { stop(); }
 
 void ChapterSource::append(const std::filesystem::path& file) {
-  Part part{file, Chapter(file).measure()};
+  Part part{file, Chapter({file, video_track_}).measure()};
   if (!parts_.empty()) {
     const Part& last = parts_.back();
     part.shifts.fill(last.end_of(0) - part.extent.tracks[0].start);
@@ -175,7 +175,7 @@ void ChapterSource::play(Run run) {
 }
 
 GstFlowReturn ChapterSource::play_part(const Part& part, Run& run) {
-  Chapter chapter(part.file);
+  Chapter chapter({part.file, video_track_});
   const bool is_first = !run.origin;
   if (is_first && run.start) {
     const std::int64_t position =

@@ -19,7 +19,7 @@ class ChapterSource {
  public:
   /// Reads the ends of every chapter, and throws if one is unfit. The element must have stopped
   /// before this goes.
-  ChapterSource(const std::filesystem::path& path, bool needs_sound);
+  ChapterSource(const std::filesystem::path& path, int video_track, bool needs_sound);
   ChapterSource(const ChapterSource&) = delete;
   ChapterSource& operator=(const ChapterSource&) = delete;
   ~ChapterSource();
@@ -63,6 +63,7 @@ class ChapterSource {
   GstFlowReturn play_part(const Part& part, Run& run);
   static GstEvent* placed(GstSegment segment, const Part& part, int track, bool is_whole, Run& run);
 
+  int video_track_;
   std::vector<Part> parts_;
   Owned<GstElement> element_;
   std::vector<GstPad*> pads_;  ///< By track.

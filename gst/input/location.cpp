@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include "gst/gobject/owned.h"
 #include "gst/input/chapter_list.h"
+#include "gst/input/video_tracks.h"
 #include "seamline/error.h"
 
 namespace seamline::gst {
@@ -91,6 +93,11 @@ Location::Location(const std::string& text) {
     scheme_ = take_string(gst_uri_get_protocol(text.c_str()));
     const UriParts parts = split_uri(text);
     if (scheme_ == "file") path_ = unescaped(parts.path);
+    if (scheme_ == "file" && parts.fragment.starts_with("track=")) {
+      track_ = static_cast<int>(std::clamp<gint64>(
+          g_ascii_strtoll(parts.fragment.c_str() + std::strlen("track="), nullptr, 10), 0,
+          G_MAXINT));
+    }
     if (scheme_ == "fd") path_ = "/proc/self/fd/" + parts.host;
     // Without its slashes, the scheme may be a user's name.
     const bool has_host = text.compare(scheme_.size(), 3, "://") == 0;
@@ -112,6 +119,9 @@ std::vector<std::filesystem::path> Location::local_files() const try {
   std::vector<std::filesystem::path> files;
   if (has_chapters(path_)) files = list_chapters(path_).files;
   files.push_back(path_);
+  for (std::size_t i = files.size(); i-- > 0;) {
+    if (const auto other = other_lens_of(files[i])) files.push_back(*other);
+  }
   return files;
 } catch (const Error&) {
   return {path_};  // Opening it gives the error.

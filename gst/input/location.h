@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ class Location {
   [[nodiscard]] const std::filesystem::path& local_path() const { return path_; }
   /// That path, and the chapters that it stands for if they can be told.
   [[nodiscard]] std::vector<std::filesystem::path> local_files() const;
+  /// The video track, from 1, that a file's URI names by #track=N.
+  [[nodiscard]] std::optional<int> track() const { return track_; }
   /// True for the schemes that serve files. Every other is taken for a camera.
   [[nodiscard]] bool is_recording() const;
   /// Whether the URI's query has this key.
@@ -38,6 +41,7 @@ class Location {
   std::string uri_;
   std::string scheme_;
   std::filesystem::path path_;
+  std::optional<int> track_;
   std::string label_;
   std::set<std::string> secret_words_;
 };

@@ -17,7 +17,6 @@
 namespace seamline::gst {
 namespace {
 
-constexpr const char* no_video = "It has no video";
 constexpr const char* no_whole_picture = "It is truncated or damaged: it holds no whole picture";
 /// A camera's sound may start after its picture. It has none if none has come by this frame.
 constexpr std::size_t packets_before_no_sound = 150;
@@ -50,10 +49,11 @@ void link_unchecked(GstElement* from, GstElement* to) {
 
 MediaInput::MediaInput(GstBin* parent, Options options)
     : options_(std::move(options)),
-      chapters_(
-          has_chapters(options_.location.local_path())
-              ? std::make_unique<ChapterSource>(options_.location.local_path(), options_.sound)
-              : nullptr),
+      chapters_(has_chapters(options_.location.local_path())
+                    ? std::make_unique<ChapterSource>(options_.location.local_path(),
+                                                      options_.location.track().value_or(1),
+                                                      options_.sound)
+                    : nullptr),
       bin_(make_element("bin", options_.name.c_str())),
       source_(chapters_ ? adopt(GST_ELEMENT(gst_object_ref(chapters_->element())))
                         : make_source(options_.location, options_.latency_ms)),
@@ -172,6 +172,9 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
     give_up("GStreamer has no demuxer for " + std::string(type));
   }
   if (!type.starts_with("video/") && !type.starts_with("image/")) return;
+  if (const auto track = options_.location.track(); track && !chapters_) {
+    if (++video_tracks_ != stored_track({options_.location.local_path(), *track}).number) return;
+  }
   if (type.starts_with("image/") && !from_container) {
     is_picture_file_ = true;
     stream = frame_pictures(bin(), stream, caps.get());
@@ -187,9 +190,14 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   }
 }
 
+std::string MediaInput::lack_of_video() const {
+  const auto track = options_.location.track();
+  return "It has no video" + (track ? " track " + std::to_string(*track) : "");
+}
+
 void MediaInput::begin(FrameRate rate) {
   if (options_.found_rate) options_.found_rate(rate);
-  if (!timeline_.has(Track::video)) give_up(no_video);
+  if (!timeline_.has(Track::video)) give_up(lack_of_video());
   if (!options_.sound || options_.camera || timeline_.has(Track::audio)) return;
   options_.warn("has no sound");
   // Whatever takes the sound would wait for it for ever.
@@ -249,7 +257,7 @@ void MediaInput::take_error(GstMessage* message) {
                            GST_OBJECT_PARENT(culprit) != GST_OBJECT(element());
   const bool has_packets = timeline_.packets_seen(Track::video) > 0;
   if (has_streams_ && !timeline_.has(Track::video) && !options_.camera) {
-    give_up(no_video);
+    give_up(lack_of_video());
   } else if (is_parser && !has_packets && !options_.camera) {
     give_up(no_whole_picture);
   } else if (has_packets && is_upstream && !options_.camera) {

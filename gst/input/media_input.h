@@ -75,6 +75,7 @@ class MediaInput {
   GstPad* add_output(const char* name, GstElement* last);
   void parse(GstPad* source);
   void take_stream(GstPad* stream, bool from_container);
+  [[nodiscard]] std::string lack_of_video() const;
   void begin(FrameRate rate);
   void lose_sound(const std::string& reason);
   void end();
@@ -99,6 +100,7 @@ class MediaInput {
 
   std::atomic<bool> failed_ = false;
   std::atomic<bool> interrupted_ = false;
+  std::atomic<int> video_tracks_ = 0;  ///< That have been found.
   std::atomic<bool> has_streams_ = false;
   std::atomic<bool> is_picture_file_ = false;
   std::mutex mutex_;

@@ -26,6 +26,7 @@ media_input = declare_dependency(
     'stream_decoder.cpp',
     'timeline.cpp',
     'transport_stream.cpp',
+    'video_tracks.cpp',
     'wiring.cpp',
     dependencies: input_dependencies,
     override_options: product_options + ['optimization=1'] + sanitizer_options,

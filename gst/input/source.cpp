@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "gst/input/video_tracks.h"
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
 #include "seamline_config.h"
@@ -41,7 +42,9 @@ Owned<GstElement> make_file_source(const std::filesystem::path& path) {
 }  // namespace
 
 Owned<GstElement> make_source(const Location& location, unsigned latency_ms) {
-  if (location.scheme() == "file") return make_file_source(location.local_path());
+  if (location.scheme() == "file")
+    return make_file_source(
+        stored_track({location.local_path(), location.track().value_or(1)}).file);
   GstElement* made =
       gst_element_make_from_uri(GST_URI_SRC, location.uri().c_str(), "source", nullptr);
   if (made == nullptr) throw Error(Error::Kind::file, "Its URI is malformed");

@@ -24,6 +24,10 @@ class StitchMask {
   explicit StitchMask(Instance* instance) : element_(GST_ELEMENT(instance)), controls_(element_) {}
 
   [[nodiscard]] bool has_drawn() const { return controls_.stats.frames() > 0; }
+  [[nodiscard]] int input_count() const {
+    const auto rig = controls_.rig.get();
+    return rig ? rig->input_count() : 0;
+  }
   [[nodiscard]] std::int64_t time_offset(GstPad* pad) const {
     const auto rig = controls_.rig.get();
     return rig ? CameraPad::Type::of(pad).time_offset(*rig) : 0;
@@ -270,6 +274,10 @@ void StitchMask::class_init(Class* klass) {
 }
 
 }  // namespace
+
+int stitch_mask_input_count(GstElement* stitch) {
+  return StitchMask::Type::of(stitch).input_count();
+}
 
 bool stitch_mask_is_on_air(GstElement* stitch) { return StitchMask::Type::of(stitch).has_drawn(); }
 

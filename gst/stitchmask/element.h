@@ -12,5 +12,7 @@ std::int64_t stitch_mask_time_offset(GstElement* stitch, GstPad* pad);
 
 /// True once it has drawn its first frame.
 bool stitch_mask_is_on_air(GstElement* stitch);
+/// Its rig's; 0 until it has started.
+int stitch_mask_input_count(GstElement* stitch);
 
 }  // namespace seamline::gst

@@ -9,6 +9,7 @@
 #include "gst/gobject/element_type.h"
 #include "gst/gobject/errors.h"
 #include "gst/input/uris.h"
+#include "gst/input/video_tracks.h"
 #include "gst/input/wiring.h"
 #include "gst/plugin.h"
 #include "gst/stitchmask/camera_pad.h"
@@ -139,12 +140,16 @@ class StitchSrc {
     stop();
     Settings settings = settings_.get();
     const bool sound = gst_pad_is_linked(audio_);
-    check(settings, sound);
+    check(settings, false);
     const auto is_camera = [](const std::string& uri) { return !Location(uri).is_recording(); };
     settings.is_live = settings.is_live || std::ranges::any_of(settings.uris, is_camera);
     running_ = std::move(settings);
     match_pads(running_.uris.size());
     if (gst_element_set_state(stitch_, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) return false;
+    if (stitch_mask_input_count(stitch_) > std::ssize(running_.uris))
+      running_.uris = split_into_tracks(running_.uris);
+    check(running_, sound);
+    match_pads(running_.uris.size());
 
     for (int camera = 0; camera < std::ssize(inputs_); ++camera) {
       const bool heard = sound && camera == running_.audio_camera;

@@ -339,7 +339,7 @@ PLAIN_TEST(media_damage, what_holds_no_whole_picture_is_an_error_that_says_so, n
         {write_clip(scratch / "f.mkv", {"-c:v ffv1 -pix_fmt yuv444p14le", "30", 3}), "no decoder"},
         {write_clip(scratch / "g.mkv", {"-c:v libx265 -pix_fmt gray12le", "30", 3}), "no decoder"},
         {scratch.write("d.mp4", ""), "It is empty"},
-        {scratch / "", "It is a folder"},
+        {scratch / "", "It holds 3 recordings"},
         {run_ffmpeg("-f lavfi -i sine=d=1", scratch / "e.m4a"), "It has no video"}}) {
     assert_contains(ClipPipeline(file).only_error(), words);
   }

@@ -8,6 +8,7 @@
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
+#include "gst/input/video_tracks.h"
 #include "seamline/stitcher.h"
 #include "tools/calibrate/intrinsics.h"
 #include "tools/calibrate/recordings.h"
@@ -219,9 +220,13 @@ void run(const Options& options) {
 
 int main(int argc, char** argv) try {
   std::setlocale(LC_CTYPE, "");
-  const Options options = parse_options(argc, argv);
+  Options options = parse_options(argc, argv);
   check(options);
   gst_init(nullptr, nullptr);
+  if (options.old_rig.empty() ||
+      read_rig(options.old_rig).input_count() > std::ssize(options.inputs)) {
+    options.inputs = gst::split_into_tracks(options.inputs);
+  }
   run(options);
   return 0;
 } catch (const std::exception& error) {

@@ -118,7 +118,8 @@ void add_command(CLI::App& app, int& status) {
       ->add_option("cameras", options->cameras,
                    "A file, folder, playlist or URI for each input, in order")
       ->required();
-  command->add_option("--rig", options->rig, "A rig of any format")->required();
+  command->add_option("--rig", options->rig,
+                      "A rig of any format (default: calibrate, and save it)");
   command->add_flag("--sync", options->sync,
                     "Find the recordings' offsets and drift by their sound");
   command->add_option("--start", options->start, "Leave out this much of the recordings")

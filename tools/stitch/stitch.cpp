@@ -11,10 +11,12 @@
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "gst/input/uris.h"
+#include "gst/input/video_tracks.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
 #include "tools/properties.h"
 #include "tools/stitch/fatal_errors.h"
+#include "tools/stitch/found_rig.h"
 #include "tools/stitch/inputs.h"
 #include "tools/stitch/late_start.h"
 #include "tools/stitch/output_file.h"
@@ -36,7 +38,7 @@ struct StopAndUnref {
   }
 };
 
-void check_files(const Options& options, const Rig& rig) {
+void check_files(const Options& options) {
   if (std::ssize(options.outputs) > max_views) {
     refuse("There are " + std::to_string(options.outputs.size()) + " outputs, past the limit of " +
            std::to_string(max_views));
@@ -49,8 +51,14 @@ void check_files(const Options& options, const Rig& rig) {
     read.emplace_back(output.path);
   }
   check_outputs(written, read);
-  if (options.add_cameras) return;
+  check_outputs(written, local_files(options.cameras));
+}
+
+/// A recording with several cameras gives them all, if the rig needs more.
+void match_cameras(Options& options, const Rig& rig) {
   const int inputs = rig.input_count();
+  if (inputs > std::ssize(options.cameras))
+    options.cameras = gst::split_into_tracks(options.cameras);
   if (std::ssize(options.cameras) != inputs) {
     refuse("The rig has " + std::to_string(inputs) + " input(s), and " +
            std::to_string(options.cameras.size()) + " were given");
@@ -59,7 +67,6 @@ void check_files(const Options& options, const Rig& rig) {
     refuse("--audio-camera is " + std::to_string(options.audio_camera) +
            ", and the last camera is " + std::to_string(inputs - 1));
   }
-  check_outputs(written, local_files(options.cameras));
 }
 
 bool is_live(const Options& options) {
@@ -200,15 +207,17 @@ void stop_or_exit(GstElement* pipeline, const std::function<void()>& exit_at_onc
 
 }  // namespace
 
-int run(const Options& options) {
+int run(Options options) {
   exit_on_signal();
   catch_fatal_errors();
   commands::load_plugin();
   Console console(options.quiet);
-  Rig rig = read_rig(options.rig);
-  check_files(options, rig);
+  check_files(options);
   const bool live = is_live(options);
   if (live && options.start > 0) refuse("--start is for recordings: a live camera starts now");
+  if (options.rig.empty()) options.rig = find_rig(options, console);
+  Rig rig = read_rig(options.rig);
+  if (!options.add_cameras) match_cameras(options, rig);
   std::optional<Synchroniser> synchroniser;
   if (options.sync) synchroniser.emplace(options, console).set_offsets(rig);
 

@@ -25,7 +25,7 @@ struct OutputOptions {
 };
 
 struct Options {
-  std::string rig;
+  std::string rig;                   ///< If empty, the cameras are calibrated.
   std::vector<std::string> cameras;  ///< A path or a URI for each of the rig's inputs.
   std::vector<OutputOptions> outputs = std::vector<OutputOptions>(1);
   double start = 0;    ///< Seconds of the recordings to leave out.
@@ -40,6 +40,6 @@ struct Options {
 
 /// Returns the exit status: 0, or 128 plus the signal that cut recordings short. Throws an error,
 /// which names any file that was kept.
-int run(const Options& options);
+int run(Options options);
 
 }  // namespace seamline::stitch

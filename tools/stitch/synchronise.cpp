@@ -42,7 +42,11 @@ Synchroniser::Synchroniser(const Options& options, Console& console)
     return sync::SoundTrack(options.cameras[camera], name);
   };
   for (std::size_t camera = 0; camera < offsets_.size(); ++camera) {
-    if (options.cameras[camera] == options.cameras[options.audio_camera]) continue;
+    const auto recording_of = [&](std::size_t i) {
+      const gst::Location location(options.cameras[i]);
+      return location.track() ? location.local_path().string() : location.uri();
+    };
+    if (recording_of(camera) == recording_of(options.audio_camera)) continue;
     sync::SoundTrack reference = track_of(options.audio_camera);
     sync::SoundTrack other = track_of(camera);
     const sync::ClockMatch match = match_clocks(reference, other);
