@@ -85,9 +85,17 @@ GstElement* add_source(GstBin* pipeline, const Options& options) {
 }
 
 /// Seconds that the panorama will last, or 0 if that is not known.
-double expected_seconds(GstElement* stitch, const Options& options) {
+double expected_seconds(GstElement* stitch, const Rig& rig, const Options& options) {
   gint64 length = 0;
-  gst_element_query_duration(stitch, GST_FORMAT_TIME, &length);
+  for (const Camera& camera : rig.cameras) {
+    const auto pad = gst::adopt(
+        gst_element_get_static_pad(stitch, ("sink_" + std::to_string(camera.input)).c_str()));
+    gint64 own = 0;
+    if (pad && gst_pad_peer_query_duration(pad.get(), GST_FORMAT_TIME, &own) && own > 0) {
+      length = std::max(length,
+                        own + static_cast<gint64>(1e9 * std::clamp(camera.time_offset, -1e7, 1e7)));
+    }
+  }
   length -= static_cast<gint64>(1e9 * options.start);
   if (length <= 0) return options.seconds;
   return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
@@ -133,8 +141,9 @@ void read_bus(GstElement* pipeline, Outputs& outputs, const CameraWatch& cameras
 }
 
 /// Runs to the end of all recordings. Returns the signal that came before that, or 0.
-int follow(GstElement* pipeline, GstElement* stitch, Outputs& outputs, LateStart* late_start,
-           const Options& options, const CameraWatch& cameras, Console& console) {
+int follow(GstElement* pipeline, GstElement* stitch, const Rig& rig, Outputs& outputs,
+           LateStart* late_start, const Options& options, const CameraWatch& cameras,
+           Console& console) {
   const auto fail = [&](const std::string& reason) {
     for (OutputFile& output : outputs) output.recorder().fail(reason);
   };
@@ -164,7 +173,7 @@ int follow(GstElement* pipeline, GstElement* stitch, Outputs& outputs, LateStart
       double done = 0;
       for (OutputFile& output : outputs) done = std::max(done, output.recorder().seconds());
       console.progress(outputs.front().recorder().frames(), done,
-                       expected_seconds(stitch, options));
+                       expected_seconds(stitch, rig, options));
     }
   }
   console.erase_bar();
@@ -251,7 +260,7 @@ int run(Options options) {
 
   const FinishOnSignal signals(recorders);
   const int signal =
-      follow(pipeline.get(), stitch, outputs, late_start.get(), options, cameras, console);
+      follow(pipeline.get(), stitch, rig, outputs, late_start.get(), options, cameras, console);
   cameras.warn_of_damage(console);
   const std::vector<std::string> silent = cameras.silent_cameras();
   // With no frame at all, the error says why.
