@@ -50,11 +50,16 @@ struct Lenses {
 BACKEND_TEST(stitch_cards, each_video_track_is_an_input, needs_clips(), needs_ffmpeg_and_x264()) {
   const Lenses lenses;
   const auto apart = lenses.stitched(lenses.files);
-  for (const char* name : {"both #1.mp4", "both.mkv", "card/GS010001.mp4"}) {
+  for (const char* name : {"both #1.mp4", "card/GS010001.mp4"}) {
     fail_unless(lenses.stitched({lenses.in_one_file(name)}) == apart, "%s", name);
   }
   fail_unless(lenses.stitched({lenses.folder / "card"}) == apart);
-  const std::string track = "file://" + (lenses.folder / "both.mkv").string() + "#track=";
+  // Matroska labels the same video otherwise.
+  const Sample from_mp4 = decode_picture(lenses.folder / "out.png");
+  fail_if(lenses.stitched({lenses.in_one_file("both.mkv")}).empty());
+  const double psnr = rgba_psnr(decode_picture(lenses.folder / "out.png"), from_mp4);
+  fail_unless(psnr > 35, "%.1f dB", psnr);
+  const std::string track = "file://" + (lenses.folder / "card/GS010001.mp4").string() + "#track=";
   fail_unless(lenses.stitched({track + "2", track + "1"}) ==
               lenses.stitched({lenses.files[1], lenses.files[0]}));
   assert_contains(lenses.run({"--rig", lenses.rig, track + "1", track + "3"}).err,

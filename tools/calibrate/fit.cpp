@@ -37,7 +37,7 @@ std::vector<Camera> find_cameras(const std::vector<Footage>& inputs, const Setti
 /// A known lens that says nothing of its circle gets the one that its pictures show.
 std::vector<Camera> given_cameras(const std::vector<Footage>& inputs, const Settings& settings) {
   if (settings.old) return settings.old->cameras;
-  const std::vector<Camera> found = find_cameras(inputs, settings);
+  std::vector<Camera> found = find_cameras(inputs, settings);
   if (settings.lenses.empty()) return found;
   std::vector<Camera> cameras = settings.lenses;
   for (std::size_t i = 0; i < cameras.size() && cameras.size() == found.size(); ++i) {
