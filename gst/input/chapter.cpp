@@ -104,8 +104,7 @@ void Chapter::fail(const std::string& reason) const {
 }
 
 void Chapter::link(GstPad* stream) {
-  auto caps = adopt(gst_pad_get_current_caps(stream));
-  if (!caps) caps = adopt(gst_pad_query_caps(stream, nullptr));
+  const auto caps = caps_at(stream);
   const std::string_view type = media_type(caps.get());
   const bool is_sound = type.starts_with("audio/");
   if (!is_sound && !type.starts_with("video/") && !type.starts_with("image/")) return;

@@ -163,8 +163,7 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   has_streams_ = true;
   // Nothing links them to the source yet, so the bin may have started that first.
   for (GstElement* element : branches_) gst_element_sync_state_with_parent(element);
-  auto caps = adopt(gst_pad_get_current_caps(stream));
-  if (!caps) caps = adopt(gst_pad_query_caps(stream, nullptr));
+  const auto caps = caps_at(stream);
   const std::string_view type = media_type(caps.get());
   GST_CAT_INFO_OBJECT(input_log(), element(), "found %" GST_PTR_FORMAT, caps.get());
   if (type.starts_with("audio/")) timeline_.add(Track::audio, stream);

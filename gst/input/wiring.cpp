@@ -153,6 +153,11 @@ const GstSegment* time_segment_in(GstEvent* event) {
   return segment->format == GST_FORMAT_TIME ? segment : nullptr;
 }
 
+Owned<GstCaps> caps_at(GstPad* pad) {
+  GstCaps* current = gst_pad_get_current_caps(pad);
+  return adopt(current != nullptr ? current : gst_pad_query_caps(pad, nullptr));
+}
+
 GstSegment time_segment_at(GstPad* pad) {
   const auto event = adopt(gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0));
   const GstSegment* segment = event ? time_segment_in(event.get()) : nullptr;

@@ -60,6 +60,8 @@ struct Seek {
 GstCaps* caps_in(GstEvent* event);
 /// Null for another type of event, and for a segment that is not in time.
 const GstSegment* time_segment_in(GstEvent* event);
+/// The caps in force at the pad, or else those that it may have.
+Owned<GstCaps> caps_at(GstPad* pad);
 /// The segment in force at the pad. Its format is undefined unless it is in time.
 GstSegment time_segment_at(GstPad* pad);
 /// Such as "video/x-h264". Empty for caps that name none.

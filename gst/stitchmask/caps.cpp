@@ -151,8 +151,6 @@ std::optional<Size> expected_size(const Accelerator& accelerator, GstPad* source
   const auto caps =
       choose_output(allowed.get(), info, peer_wants_cuda(source), size.width, size.height);
   if (!gst_video_info_from_caps(&info, caps.get())) return std::nullopt;
-  // Negotiation will refuse it, and nothing must be built for it meanwhile.
-  if (std::max(info.width, info.height) > max_frame_side) return std::nullopt;
   return Size{info.width, info.height};
 }
 

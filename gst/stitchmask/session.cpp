@@ -164,7 +164,7 @@ std::optional<std::int64_t> StitchSession::first_time(const Cameras& cameras,
     if (!time) continue;
     const auto format = camera->format();
     auto& first = *time == 0 && format && format->fps_n == 0 ? of_stills : of_films;
-    // The demand's time is the slot's, less the camera's offset.
+    // The request's time is the slot's, less the camera's offset.
     const std::int64_t ahead = *time - request_for(*camera, slot).time;
     first = std::min(first.value_or(latest_time), slot.running_time + ahead);
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/runtime/arguments.h"
 #include "core/stitch/settings.h"
 #include "core/stitch/view/auto_crop.h"
 #include "core/stitch/view/panorama_model.h"
@@ -25,6 +26,7 @@ bool has_same_framing(const ViewConfig& a, const ViewConfig& b) {
 std::shared_ptr<BuiltView> build_view(const std::shared_ptr<const StitchPlan>& plan,
                                       const ViewConfig& config, const BuiltView* old,
                                       Stream stream) {
+  check_size(config.size.width, config.size.height, "The panorama");
   const ViewProperties& properties = config.properties;
   Framing framing = properties.framing();
   framed_output(*plan->rig, framing);

@@ -9,7 +9,7 @@
 
 namespace seamline::gst {
 
-/// Children of a bin: the appsrcs that LiveFeeds fill, and what keeps the sound going.
+/// Children of a bin: the appsrcs that ReconnectingSources fill, and what keeps the sound going.
 class PersistentSources {
  public:
   struct Sound {

@@ -60,7 +60,7 @@ Synchroniser::Synchroniser(const Options& options, Console& console)
     drifts_[camera] = match.drift;
   }
   const double earliest = std::ranges::min(offsets_);
-  for (std::size_t i = 0; i < offsets_.size(); ++i) offsets_[i] += earliest * (drifts_[i] - 1);
+  for (std::size_t i = 0; i < offsets_.size(); ++i) offsets_[i] += earliest * drifts_[i];
   const double least = std::ranges::min(offsets_);
   for (double& offset : offsets_) offset -= least;
 }

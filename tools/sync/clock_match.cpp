@@ -11,6 +11,8 @@ namespace {
 
 constexpr int rate = SoundTrack::sample_rate;
 constexpr int echoes = rate / 20;
+/// Of each recording's start, in which the first match is sought.
+constexpr int opening_seconds = 300;
 /// Short enough that a drift hardly smears its peak.
 constexpr double stretch_seconds = 3;
 /// A poor crystal's, and a camera's sun-baked one beside a cold one's.
@@ -57,9 +59,8 @@ void fit_line(const std::vector<Observation>& seen, ClockMatch& match) {
 }  // namespace
 
 ClockMatch match_starts(SoundTrack& reference, SoundTrack& other) {
-  constexpr int most_seconds = 300;
-  const std::vector<float> first = reference.read(0, most_seconds);
-  const std::vector<float> second = other.read(0, most_seconds);
+  const std::vector<float> first = reference.read(0, opening_seconds);
+  const std::vector<float> second = other.read(0, opening_seconds);
   if (const auto lag = find_lag(first, second, echoes)) {
     return {.offset = 1.0 * lag->samples / rate, .clearness = lag->clearness};
   }
@@ -73,7 +74,7 @@ ClockMatch match_starts(SoundTrack& reference, SoundTrack& other) {
     if (!lag) continue;
     const double offset = (lag->samples - static_cast<double>(from)) / rate;
     for (const ClockMatch& earlier : found) {
-      if (std::abs(earlier.offset - offset) < most_drift * most_seconds) return earlier;
+      if (std::abs(earlier.offset - offset) < most_drift * opening_seconds) return earlier;
     }
     found.push_back({.offset = offset, .clearness = lag->clearness});
   }
@@ -105,7 +106,8 @@ ClockMatch match_clocks(SoundTrack& reference, SoundTrack& other) {
   if (seen.size() < 2) return match;
   const double at_start = match.offset;
   fit_line(seen, match);
-  const bool meets_start = std::abs(match.offset - at_start) < tolerance + most_drift * 300;
+  const bool meets_start =
+      std::abs(match.offset - at_start) < tolerance + most_drift * opening_seconds;
   if (4 * match.agreeing < 3 * std::ssize(seen) || !meets_start) {
     refuse("The sound of " + other.name() + " does not keep in step with that of " +
            reference.name() + ": only " + std::to_string(meets_start ? match.agreeing : 0) +

@@ -6,9 +6,7 @@
 namespace seamline::sync {
 
 struct ClockMatch {
-  /// The seconds to add to the recording's timestamps, at a time of the reference.
-  [[nodiscard]] double offset_at(double seconds) const { return offset + drift * seconds; }
-
+  /// At the reference's time t, offset + drift * t seconds are to be added to its timestamps.
   double offset = 0;
   double drift = 0;
   double clearness = 0;  ///< Of the match near the start: its peak over the next highest.

@@ -18,6 +18,14 @@ bool sees_the_same(const Footprint& a, const Footprint& b) {
 
 }  // namespace
 
+CameraSet live_cameras_of(const Rig& rig, Inputs inputs) {
+  CameraSet live;
+  for (std::size_t i = 0; i < rig.cameras.size(); ++i) {
+    live[i] = inputs[rig.cameras[i].input].has_value();
+  }
+  return live;
+}
+
 RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSettings& settings,
                          Stream stream, std::unique_ptr<kernels::SideQueue> side_queue)
     : plan_(std::move(plan)),
@@ -86,10 +94,7 @@ void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
 
 void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream) {
   cameras_.set_frames(inputs);
-  CameraSet live;
-  for (std::size_t i = 0; i < plan_->cameras.size(); ++i) {
-    live[i] = inputs[plan_->rig->cameras[i].input].has_value();
-  }
+  const CameraSet live = live_cameras_of(*plan_->rig, inputs);
   if (std::exchange(live_cameras_, live) != live) ++geometry_version_;
   apply_results(stream);
   if (std::exchange(must_forget_, false)) forget(stream);

@@ -12,6 +12,9 @@
 
 namespace seamline {
 
+/// Those whose input has a frame.
+CameraSet live_cameras_of(const Rig& rig, Inputs inputs);
+
 /// All that is made from a rig's frames once, however many views read it: the cameras' pyramid, the
 /// strips, and what the stages find in them. No view changes any of it.
 ///

@@ -47,10 +47,7 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
   const StitchPlan& plan = *analysis.plan();
   check_inputs(plan, inputs, stream);
   for (const auto& [view, output] : targets) view->check_output(output);
-  CameraSet live;
-  for (std::size_t i = 0; i < plan.cameras.size(); ++i) {
-    live[i] = inputs[plan.rig->cameras[i].input].has_value();
-  }
+  const CameraSet live = live_cameras_of(*plan.rig, inputs);
   for (const ViewTarget& target : targets) target.view->turn(analysis.settings(), live, stream);
   analysis.begin_frame(inputs, seconds, stream);
   if (!targets.empty()) ViewRenderer::make_shared_inputs(analysis, targets, stream);
