@@ -27,6 +27,7 @@ core_test_sources = files(
   'core/noisy_plane.cpp',
   'core/plane_test.cpp',
   'core/quality_test.cpp',
+  'core/recorded_rigs_test.cpp',
   'core/reduce_test.cpp',
   'core/reference_stitch.cpp',
   'core/retyped_rigs_test.cpp',
@@ -94,6 +95,7 @@ element_test_sources = files(
   'tools/recorder_test.cpp',
   'tools/stitch_cards_test.cpp',
   'tools/stitch_command_test.cpp',
+  'tools/stitch_recorded_rigs_test.cpp',
   'tools/stitch_sync_test.cpp',
   'tools/stitch_views_test.cpp',
 )

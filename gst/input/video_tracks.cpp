@@ -1,7 +1,6 @@
 #include "gst/input/video_tracks.h"
 
 #include <algorithm>
-#include <regex>
 
 #include "gst/input/chapter.h"
 #include "gst/input/chapter_list.h"
@@ -10,13 +9,6 @@
 
 namespace seamline::gst {
 namespace {
-
-/// Its second group is 0 or 1, by the lens.
-const std::regex& name_of_lens() {
-  static const std::regex pattern(R"(((?:PRO_)?VID_\d{8}_\d{6}_)([01])(0_\d+\.\w+))",
-                                  std::regex::icase);
-  return pattern;
-}
 
 /// Previews are of another kind than the first track.
 std::vector<int> tracks_in(const std::filesystem::path& path) try {
@@ -34,21 +26,6 @@ std::vector<int> tracks_in(const std::filesystem::path& path) try {
 }
 
 }  // namespace
-
-std::optional<std::filesystem::path> other_lens_of(const std::filesystem::path& file) {
-  const std::string name = file.filename();
-  std::smatch parts;
-  if (!std::regex_match(name, parts, name_of_lens())) return std::nullopt;
-  const auto other =
-      file.parent_path() / (parts.str(1) + (parts[2] == "0" ? "1" : "0") + parts.str(3));
-  std::error_code unknown;
-  return exists(other, unknown) ? std::optional(other) : std::nullopt;
-}
-
-bool is_second_lens(const std::filesystem::path& file) {
-  const auto other = other_lens_of(file);
-  return other && *other < file;
-}
 
 VideoTrack stored_track(const VideoTrack& track) {
   const auto other = track.number == 2 ? other_lens_of(track.file) : std::nullopt;

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <vector>
+
+#include "core/rig/recordings/lens_files.h"
 
 namespace seamline::gst {
 
@@ -13,10 +14,6 @@ struct VideoTrack {
   std::filesystem::path file;
   int number = 1;
 };
-
-/// The other lens's file, if this is one of Insta360's and that lies beside it.
-std::optional<std::filesystem::path> other_lens_of(const std::filesystem::path& file);
-bool is_second_lens(const std::filesystem::path& file);
 
 /// Where a track is stored: a pair's second file counts as the second track of its first.
 VideoTrack stored_track(const VideoTrack& track);

@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <cstdlib>
 #include <map>
+#include <sstream>
 
 #include "core/rig/camera_model.h"
 #include "core/rig/formats/formats.h"
 #include "core/rig/formats/hugin_export.h"
+#include "core/rig/recordings/recorded_rig.h"
 #include "core/rig/rig_rules.h"
 
 namespace {
@@ -14,7 +16,8 @@ namespace {
 using namespace seamline;
 using namespace seamline::formats;
 
-const Format& chosen_format() {
+/// Null for recordings, which are not text.
+const Format* chosen_format() {
   const std::map<std::string, const Format*> formats{{"seamline", &seamline_json},
                                                      {"hugin", &hugin},
                                                      {"ptgui-script", &ptgui_script},
@@ -23,9 +26,11 @@ const Format& chosen_format() {
                                                      {"kalibr", &kalibr},
                                                      {"ros", &ros},
                                                      {"opencv", &opencv},
-                                                     {"gyroflow", &gyroflow}};
+                                                     {"gyroflow", &gyroflow},
+                                                     {"insta360", nullptr},
+                                                     {"tagged", nullptr}};
   const char* name = std::getenv("SEAMLINE_FUZZ_FORMAT");
-  return *formats.at(name != nullptr ? name : "seamline");
+  return formats.at(name != nullptr ? name : "seamline");
 }
 
 /// As parse_rig(), but what would turn into another format stays with this reader.
@@ -43,13 +48,21 @@ Rig read(const Format& format, std::string_view text) {
   return rig;
 }
 
+Rig read_recording(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  const std::optional<Rig> rig = recordings::rig_in(file, /*is_insv=*/true);
+  if (!rig) refuse_rig("it holds no rig");
+  return *rig;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static const Format& format = chosen_format();
+  static const Format* const format = chosen_format();
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
   Rig rig;
   try {
-    rig = read(format, {reinterpret_cast<const char*>(data), size});
+    rig = format != nullptr ? read(*format, bytes) : read_recording(bytes);
   } catch (const Error&) {
     return 0;
   }

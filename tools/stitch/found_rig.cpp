@@ -2,9 +2,13 @@
 
 #include <filesystem>
 
+#include "core/rig/recordings/lens_files.h"
+#include "core/rig/recordings/recorded_rig.h"
 #include "core/runtime/arguments.h"
 #include "gst/gobject/owned.h"
+#include "gst/input/chapter_list.h"
 #include "gst/input/location.h"
+#include "seamline/error.h"
 
 namespace seamline::stitch {
 namespace {
@@ -20,9 +24,52 @@ std::string free_stem(const std::string& output) {
   return name;
 }
 
-}  // namespace
+/// The first file of the one local recording that all the cameras name; empty if there is none.
+std::filesystem::path only_recording(const std::vector<std::string>& cameras) {
+  if (cameras.empty() || cameras.size() > 2) return {};
+  const gst::Location first(cameras[0]);
+  const std::filesystem::path& path = first.local_path();
+  if (path.empty() || first.track()) return {};
+  if (cameras.size() == 2) {
+    const auto other = other_lens_of(path);
+    std::error_code unknown;
+    return other && equivalent(*other, gst::Location(cameras[1]).local_path(), unknown) ? path : "";
+  }
+  try {
+    return gst::has_chapters(path) ? gst::list_chapters(path).files[0] : path;
+  } catch (const Error& error) {
+    refuse(first.camera_name(0) + " cannot be read: " + error.what());
+  }
+}
 
-std::string find_rig(const Options& options, Console& console) {
+bool holds_own_rig(const std::filesystem::path& file, Console& console) {
+  const auto rig = recordings::rig_in(file);
+  if (!rig) return false;
+  const auto header = recordings::header_of(file);
+  if (header && header->video_tracks < rig->input_count() && !other_lens_of(file)) {
+    refuse(file.string() +
+           " holds one lens of two. Put the other's file beside it, both named as "
+           "on the card (VID_..._00_... and VID_..._10_...), or name both and give the first as "
+           "--rig");
+  }
+  console.note((rig->cameras.size() == 1 ? "Using the 360 tags of " : "Using the calibration in ") +
+               file.filename().string());
+  return true;
+}
+
+/// For a recording that has the shape of a whole sphere.
+std::string advice_on_untagged(const std::filesystem::path& file) {
+  const auto header = recordings::header_of(file);
+  if (!header || header->height == 0 || std::abs(header->width - 2 * header->height) > 1) return {};
+  return "\nIf it is an equirectangular panorama without 360 tags, save this line as sphere.json "
+         "and give --rig sphere.json:\n"
+         R"({"version": 1, "cameras": [{"size": [)" +
+         std::to_string(header->width) + ", " + std::to_string(header->height) +
+         R"(], "lens": {"model": "equirectangular", "fov": 360}}]})";
+}
+
+/// `advice` ends the error if it fails.
+std::string calibrated_rig(const Options& options, const std::string& advice, Console& console) {
   const std::string stem = free_stem(options.outputs.front().file);
   std::vector<std::string> words{std::filesystem::read_symlink("/proc/self/exe"), "calibrate",
                                  "--output=" + stem + ".json"};
@@ -53,11 +100,25 @@ std::string find_rig(const Options& options, Console& console) {
     refuse("There is no --rig, and calibrating fails. " +
            (reason == std::string::npos
                 ? "It was stopped"
-                : std::string(g_strchomp(steps.substr(reason + lead.size()).data()))));
+                : std::string(g_strchomp(steps.substr(reason + lead.size()).data()))) +
+           advice);
   }
   console.note("Saved the rig as " + stem + ".json, for --rig next time. Look at its seams in " +
                stem + "-preview.png");
   return stem + ".json";
+}
+
+}  // namespace
+
+std::string find_rig(Options& options, Console& console) {
+  const std::filesystem::path recording = only_recording(options.cameras);
+  if (!holds_own_rig(recording, console)) {
+    return calibrated_rig(options, advice_on_untagged(recording), console);
+  }
+  if (options.cameras.size() == 2 && is_second_lens(recording)) {
+    std::swap(options.cameras[0], options.cameras[1]);
+  }
+  return recording;
 }
 
 }  // namespace seamline::stitch

@@ -7,8 +7,8 @@
 
 namespace seamline::stitch {
 
-/// Has `seamline calibrate` find the cameras' rig, and returns its file: a new one beside the first
-/// output.
-std::string find_rig(const Options& options, Console& console);
+/// The file that holds the cameras' rig: the recording itself, or else a new one beside the first
+/// output, from `seamline calibrate`. A pair of Insta360's files is put in the order of its lenses.
+std::string find_rig(Options& options, Console& console);
 
 }  // namespace seamline::stitch

@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "core/rig/formats/hugin_export.h"
+#include "core/rig/recordings/recorded_rig.h"
 #include "core/rig/rig_rules.h"
 #include "core/rig/syntax/plain_text.h"
 #include "core/runtime/atomic_file.h"
@@ -50,6 +51,22 @@ std::string with_plain_spaces(std::string_view text) {
   return plain;
 }
 
+Rig import_recording(const std::filesystem::path& file, std::size_t file_count,
+                     const ImportHints& hints) {
+  const std::string name = file.string();
+  if (file_count > 1) refuse_rig(name + " is a recording, which gives a whole rig: name it alone");
+  std::optional<Rig> rig = recordings::rig_in(file);
+  if (!rig) {
+    refuse_rig(name +
+               ": this is not a rig, but a picture or a video with no lens calibration and "
+               "no 360 tags; 'seamline calibrate' finds a rig from pictures");
+  }
+  if (hints.width > 0 || !hints.model.empty() || hints.unit != 0) {
+    warn(*rig, name + ": --size, --model and --unit are ignored: a recording leaves nothing open");
+  }
+  return *rig;
+}
+
 }  // namespace
 
 const Format& recognise(Source& source) {
@@ -88,11 +105,15 @@ void warn(Rig& rig, const std::string& message) {
   }
 }
 
+std::string printable(std::string_view text) {
+  std::string shown(text);
+  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
+  return shown;
+}
+
 std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 40;
-  std::string shown(text.substr(0, longest));
-  std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
-  return "'" + shown + (text.size() > longest ? "...'" : "'");
+  return "'" + printable(text.substr(0, longest)) + (text.size() > longest ? "...'" : "'");
 }
 
 int input_named(const Rig& rig, const std::string& picture) {
@@ -153,7 +174,10 @@ Rig parse_rig(std::string_view text, const std::string& name) {
 Rig import_rig(const std::vector<std::filesystem::path>& files, const ImportHints& hints) {
   std::vector<formats::NamedText> texts;
   texts.reserve(files.size());
-  for (const auto& file : files) texts.push_back({file.string(), formats::read_text(file, "rig")});
+  for (const auto& file : files) {
+    if (recordings::header_of(file)) return formats::import_recording(file, files.size(), hints);
+    texts.push_back({file.string(), formats::read_text(file, "rig")});
+  }
   return formats::parse_rig(texts, hints);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/rig/camera_model.h"
+#include "core/rig/least_squares.h"
 #include "core/rig/rig_rules.h"
 #include "seamline/error.h"
 
@@ -37,26 +38,14 @@ std::vector<Sample> sample(const Camera& camera) {
 /// is on the model's plane. Those from `terms` on are 0.
 std::array<double, 4> fit_radius(const std::vector<Sample>& samples, LensModel model,
                                  const Point& centre, int terms) {
-  std::array<std::array<double, 5>, 4> equations{};
+  LeastSquares<4> fit;
   for (const auto& [ray, pixel] : samples) {
     const Double2 point = to_plane(model, ray).value_or(Double2{0, 0});
     const double r = std::hypot(point.x, point.y);
-    const std::array row{r, r * r, r * r * r, r * r * r * r,
-                         std::hypot(pixel.x - centre.x, pixel.y - centre.y)};
-    for (int i = 0; i < terms; ++i) {
-      for (int j = 0; j < 5; ++j) equations[i][j] += row[i] * row[j];
-    }
+    fit.add({r, r * r, r * r * r, r * r * r * r},
+            std::hypot(pixel.x - centre.x, pixel.y - centre.y));
   }
-  // Normal equations need no pivoting.
-  for (int i = 0; i < terms; ++i) {
-    for (int other = 0; other < terms; ++other) {
-      const double factor = other == i ? 0 : equations[other][i] / equations[i][i];
-      for (int j = 0; j < 5; ++j) equations[other][j] -= factor * equations[i][j];
-    }
-  }
-  std::array<double, 4> k{};
-  for (int i = 0; i < terms; ++i) k[i] = equations[i][4] / equations[i][i];
-  return k;
+  return fit.solve(terms);
 }
 
 /// The lens whose a, b and c draw that polynomial. They leave the radius of half the shorter side

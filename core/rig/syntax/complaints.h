@@ -37,6 +37,9 @@ decltype(auto) at_line(int line, Work&& work) {
 /// Adds a warning, unless the rig has it already, or has so many that nobody would read on.
 void warn(Rig& rig, const std::string& message);
 
+/// With `?` for all but printable ASCII.
+std::string printable(std::string_view text);
+
 /// A piece of the user's file, cut short and made printable, in quotes.
 std::string excerpt(std::string_view text);
 
