@@ -107,7 +107,7 @@ void ColourConverter::convert(const ConstFrame& source, const ColourEncoding& fr
 
 const Frame& ColourConverter::spare_frame(const FrameFormat& like, Backend backend) {
   FrameFormat format = like;
-  format.pixels = is_rgb(like.pixels) ? PixelFormat::rgba : PixelFormat::p010;
+  format.pixels = is_rgb(like.pixels) ? PixelFormat::rgba64 : PixelFormat::p010;
   if (spare_.view().format != format) spare_ = {format, backend};
   return spare_.view();
 }

@@ -27,7 +27,7 @@ class ColourConverter {
   void convert(const ConstFrame& source, const ColourEncoding& from, const Frame& destination,
                const ColourEncoding& to, Stream stream);
 
-  /// A frame of its own for either end of a conversion, of this size and kind of colour: RGBA, or
+  /// A frame of its own for either end of a conversion, of this size and kind of colour: RGBA64, or
   /// else P010. It is the same one until those change.
   const Frame& spare_frame(const FrameFormat& like, Backend backend);
 

@@ -33,7 +33,9 @@ struct Codes {
 };
 
 Codes codes_of(const FrameFormat& format) {
-  const float depth = format.pixels == PixelFormat::p010 ? 4 : 1;
+  const float depth = format.pixels == PixelFormat::rgba64 ? 256
+                      : format.pixels == PixelFormat::p010 ? 4
+                                                           : 1;
   const float largest = 256 * depth - 1;
   const bool full = format.colorimetry.full_range;
   const float luma = full ? largest : 219 * depth;

@@ -14,6 +14,7 @@ kernels::Layout layout_of(PixelFormat pixels) {
     case PixelFormat::i420: return kernels::Layout::planar;
     case PixelFormat::yuy2: return kernels::Layout::yuy2;
     case PixelFormat::uyvy: return kernels::Layout::uyvy;
+    case PixelFormat::rgba64: return kernels::Layout::rgb16;
     default: return kernels::Layout::rgb;
   }
 }

@@ -14,13 +14,15 @@ std::array<PlaneShape, 3> plane_shapes(const FrameFormat& format) {
       return {{{width, height, 1}, {half_width, half_height, 1}, {half_width, half_height, 1}}};
     case PixelFormat::yuy2:
     case PixelFormat::uyvy: return {{{2 * half_width, height, 2}}};
+    case PixelFormat::rgba64: return {{{width, height, 8}}};
     default: return {{{width, height, 4}}};
   }
 }
 
 bool is_rgb(PixelFormat pixels) {
   return pixels == PixelFormat::rgba || pixels == PixelFormat::bgra ||
-         pixels == PixelFormat::rgbx || pixels == PixelFormat::bgrx;
+         pixels == PixelFormat::rgbx || pixels == PixelFormat::bgrx ||
+         pixels == PixelFormat::rgba64;
 }
 
 }  // namespace seamline

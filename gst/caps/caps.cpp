@@ -19,6 +19,7 @@ PixelFormat pixel_format_of(GstVideoFormat format) {
     case GST_VIDEO_FORMAT_BGRA: return PixelFormat::bgra;
     case GST_VIDEO_FORMAT_RGBx: return PixelFormat::rgbx;
     case GST_VIDEO_FORMAT_BGRx: return PixelFormat::bgrx;
+    case GST_VIDEO_FORMAT_RGBA64_LE: return PixelFormat::rgba64;
     default:
       refuse(std::string("The format ") + gst_video_format_to_string(format) + " is not supported");
   }
@@ -36,6 +37,12 @@ Matrix matrix_of(const GstVideoInfo& info) {
   }
 }
 
+/// GStreamer has no CUDA memory in RGBA64.
+Owned<GstCaps> stitcher_caps(const std::string& more) {
+  const std::string formats = "{ NV12, I420, P010_10LE, RGBA, BGRA, RGBx, BGRx" + more;
+  return video_caps(formats + " }", formats + ", RGBA64_LE }");
+}
+
 }  // namespace
 
 Owned<GstCaps> video_caps(const std::string& cuda_formats, const std::string& formats) {
@@ -46,6 +53,9 @@ Owned<GstCaps> video_caps(const std::string& cuda_formats, const std::string& fo
                            rest;
   return adopt(gst_caps_from_string(text.c_str()));
 }
+
+Owned<GstCaps> readable_caps() { return stitcher_caps(", YUY2, UYVY"); }
+Owned<GstCaps> writable_caps() { return stitcher_caps(""); }
 
 bool is_cuda_memory(const GstCaps* caps, unsigned index) {
   if (index >= gst_caps_get_size(caps)) return false;

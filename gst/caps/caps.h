@@ -16,6 +16,10 @@ namespace seamline::gst {
 /// an error that names it.
 Owned<GstCaps> video_caps(const std::string& cuda_formats, const std::string& formats);
 
+/// The same, with the formats that the core can read, and those that it can write.
+Owned<GstCaps> readable_caps();
+Owned<GstCaps> writable_caps();
+
 bool is_cuda_memory(const GstCaps* caps, unsigned index = 0);
 
 /// Those of the caps that are in CUDA memory, or those that are not.

@@ -25,9 +25,9 @@ bool prefer(Owned<GstCaps>& caps, const char* field, const std::string& value) {
 }
 
 const GstVideoFormatInfo* choose_format(Owned<GstCaps>& caps, const GstVideoInfo& wanted) {
-  std::vector formats{GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420, GST_VIDEO_FORMAT_P010_10LE,
-                      GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_BGRA, GST_VIDEO_FORMAT_RGBx,
-                      GST_VIDEO_FORMAT_BGRx};
+  std::vector formats{GST_VIDEO_FORMAT_NV12, GST_VIDEO_FORMAT_I420,     GST_VIDEO_FORMAT_P010_10LE,
+                      GST_VIDEO_FORMAT_RGBA, GST_VIDEO_FORMAT_BGRA,     GST_VIDEO_FORMAT_RGBx,
+                      GST_VIDEO_FORMAT_BGRx, GST_VIDEO_FORMAT_RGBA64_LE};
   if (GST_VIDEO_INFO_IS_RGB(&wanted)) std::ranges::rotate(formats, formats.begin() + 3);
   formats.insert(formats.begin(), GST_VIDEO_INFO_FORMAT(&wanted));
   for (const GstVideoFormat format : formats) {

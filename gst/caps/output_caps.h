@@ -7,9 +7,6 @@
 
 namespace seamline::gst {
 
-/// The formats that the core can write, as a caps list.
-inline constexpr const char* written_formats = "{ NV12, I420, P010_10LE, RGBA, BGRA, RGBx, BGRx }";
-
 /// True if the pad's peer names CUDA memory, and does not just take anything. An element that takes
 /// anything, such as filesink, would write out the padding of its rows.
 bool peer_wants_cuda(GstPad* pad);

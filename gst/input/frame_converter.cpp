@@ -19,10 +19,10 @@ GstStaticCaps frames_on_gpu = GST_STATIC_CAPS(
 GstVideoFormat stitchable_format(const GstVideoInfo& info) {
   const GstVideoFormatInfo& format = *info.finfo;
   const bool is_still = info.fps_n == 0;
-  // The stitcher's only deep format is 4:2:0, and an SDR still is better off with all its colour.
-  if (is_hdr(info.colorimetry) || (format.depth[0] > 8 && !is_still)) {
-    return GST_VIDEO_FORMAT_P010_10LE;
-  }
+  if (is_hdr(info.colorimetry)) return GST_VIDEO_FORMAT_P010_10LE;
+  // Converting to RGBA64 is too slow for video.
+  if (format.depth[0] > 8)
+    return is_still ? GST_VIDEO_FORMAT_RGBA64_LE : GST_VIDEO_FORMAT_P010_10LE;
   switch (format.format) {
     case GST_VIDEO_FORMAT_NV12:
     case GST_VIDEO_FORMAT_I420:

@@ -166,8 +166,7 @@ void RigTestSrc::class_init(Class* klass) {
                                         "One camera of a rig, looking at a moving 3D scene",
                                         authors);
   gst_element_class_add_pad_template(
-      element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                    video_caps(written_formats, written_formats).get()));
+      element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, writable_caps().get()));
   Accelerator::install(
       element, [](GObject* object) -> Accelerator& { return Type::of(object).accelerator_; });
 

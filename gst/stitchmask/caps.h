@@ -10,9 +10,6 @@
 
 namespace seamline::gst {
 
-inline constexpr const char* read_formats =
-    "{ NV12, I420, P010_10LE, RGBA, BGRA, RGBx, BGRx, YUY2, UYVY }";
-
 /// Puts the rig's size first in an answered caps query, so that a camera with a choice picks it.
 void prefer_rig_size(GstQuery* query, const Rig& rig, int input);
 

@@ -189,18 +189,15 @@ void StitchMask::class_init(Class* klass) {
       "Stitches the cameras of a rig into a panorama and other views", authors);
   gst_element_class_add_pad_template(
       element, gst_pad_template_new_with_gtype("sink_%u", GST_PAD_SINK, GST_PAD_REQUEST,
-                                               video_caps(read_formats, read_formats).get(),
-                                               CameraPad::type()));
+                                               readable_caps().get(), CameraPad::type()));
   gst_type_mark_as_plugin_api(CameraPad::type(), GstPluginAPIFlags(0));
   gst_element_class_add_pad_template(
       element, gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                               video_caps(written_formats, written_formats).get(),
-                                               GST_TYPE_AGGREGATOR_PAD));
+                                               writable_caps().get(), GST_TYPE_AGGREGATOR_PAD));
 
   gst_element_class_add_pad_template(
       element, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
-                                               video_caps(written_formats, written_formats).get(),
-                                               ViewPad::type()));
+                                               writable_caps().get(), ViewPad::type()));
   gst_type_mark_as_plugin_api(ViewPad::type(), GstPluginAPIFlags(0));
   register_view_meta();
   element->change_state = [](GstElement* self, GstStateChange change) {

@@ -317,15 +317,13 @@ void StitchSrc::class_init(Class* klass) {
       " can be set as stitch::NAME",
       authors);
   gst_element_class_add_pad_template(
-      element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS,
-                                    video_caps(written_formats, written_formats).get()));
+      element, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, writable_caps().get()));
   gst_element_class_add_pad_template(
       element, gst_pad_template_new("audio", GST_PAD_SRC, GST_PAD_ALWAYS,
                                     adopt(gst_caps_new_empty_simple("audio/x-raw")).get()));
   gst_element_class_add_pad_template(
       element, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
-                                               video_caps(written_formats, written_formats).get(),
-                                               ViewGhostPad::type()));
+                                               writable_caps().get(), ViewGhostPad::type()));
   gst_type_mark_as_plugin_api(ViewGhostPad::type(), GstPluginAPIFlags(0));
   element->request_new_pad = [](GstElement* self, GstPadTemplate* pad_template, const gchar* name,
                                 const GstCaps* /*caps*/) {

@@ -106,13 +106,15 @@ template <int element_bytes>
 void sample_elements(const SampledPlane& plane, const Channels& channels, const float* xs,
                      const float* ys, int count) {
   Sampler<element_bytes> sampler;
-  const int half = element_bytes == 8 ? channels.index[0] / 2 * 4 : 0;
+  const auto half_of = [&](int c) { return element_bytes == 8 ? channels.index[c] / 2 * 4 : 0; };
   const int bits = element_bytes == 1 ? 8 : 8 * channels.channel_bytes;
   for (int first = 0; first < count; first += sampler.longest_run) {
     const int run = std::min(count - first, sampler.longest_run);
     sampler.locate(plane, xs + first, ys + first, run);
-    sampler.fetch(plane.view.data + half, plane.view.stride, run);
     for (int c = 0; c < channels.count; ++c) {
+      if (c == 0 || half_of(c) != half_of(c - 1)) {
+        sampler.fetch(plane.view.data + half_of(c), plane.view.stride, run);
+      }
       const int shift = element_bytes == 1 ? 0 : bits * channels.index[c] % 32;
       sampler.mix(shift, (1U << bits) - 1, channels.values[c] + first, run);
     }

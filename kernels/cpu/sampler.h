@@ -10,7 +10,7 @@ namespace seamline::kernels {
 /// Which channels of a plane's elements to read, and where to put each.
 struct Channels {
   int channel_bytes;  ///< 1 or 2.
-  int per_element;    ///< An element is at most 8 bytes, and those read lie in one half of such.
+  int per_element;    ///< An element is at most 8 bytes.
   int count;
   std::array<int, 3> index;
   std::array<float*, 3> values;

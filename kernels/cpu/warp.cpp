@@ -26,7 +26,7 @@ struct alignas(64) Values : std::array<float, tile_points> {};
 
 class TileWarp {
  public:
-  explicit TileWarp(const WarpJob& job) : job_(job), yuv_(job.destination.layout != Layout::rgb) {}
+  explicit TileWarp(const WarpJob& job) : job_(job), yuv_(!is_rgb(job.destination.layout)) {}
 
   void run(int tile) {
     const Patch* patch = &job_.tiles.patches[tile];
@@ -194,8 +194,12 @@ class TileWarp {
   }
 
   void sample_rgb(const WarpSource& source) {
-    const auto into = [](std::array<Values, 3>& to) {
-      return Channels{1, 4, 3, {0, 1, 2}, {to[0].data(), to[1].data(), to[2].data()}};
+    const auto into = [&](std::array<Values, 3>& to) {
+      return Channels{elements_of(source.layout).channel_bytes,
+                      4,
+                      3,
+                      {0, 1, 2},
+                      {to[0].data(), to[1].data(), to[2].data()}};
     };
     sample_first(source.planes[0], into(values_));
     if (!yuv_) return;
@@ -250,9 +254,9 @@ class TileWarp {
   void sample_bands(const SampledPlane& bands) {
     place_sites({0.5F, 0.5F});
     const auto at_sites = [](Values& values) { return &values[tile_pixels]; };
-    sample(bands, {2, 4, 2, {0, 1}, {at_sites(bands_[0]), at_sites(bands_[1])}}, at_sites(xs_),
-           at_sites(ys_), tile_sites);
-    sample(bands, {2, 4, 1, {2}, {at_sites(bands_[2])}}, at_sites(xs_), at_sites(ys_), tile_sites);
+    sample(bands,
+           {2, 4, 3, {0, 1, 2}, {at_sites(bands_[0]), at_sites(bands_[1]), at_sites(bands_[2])}},
+           at_sites(xs_), at_sites(ys_), tile_sites);
   }
 
   void add_bands() {
@@ -286,7 +290,7 @@ class TileWarp {
     if (banded) sample_bands(source.maps.bands);
     if (patch.corrected && source.maps.shift.data != nullptr) shift(source.maps);
     if (yuv_) place_sites(job_.destination.chroma_site);
-    source.layout == Layout::rgb ? sample_rgb(source) : sample_yuv(source);
+    is_rgb(source.layout) ? sample_rgb(source) : sample_yuv(source);
     convert(job_.colours[patch.camera],
             job_.corrections != nullptr ? job_.corrections + patch.camera : nullptr);
     if (banded) add_bands();
@@ -372,8 +376,15 @@ class TileWarp {
       return static_cast<std::uint32_t>(code_of(values_[c][i], 1023)) << 6;
     };
     const Layout layout = job_.destination.layout;
-    if (layout == Layout::rgb) {
-      if (all_seen) totals_.fill(1);
+    if (all_seen && !yuv_) totals_.fill(1);
+    if (layout == Layout::rgb16) {
+      store_plane<std::uint64_t, 1>(tile, planes[0], [&](int i) HWY_ATTR {
+        const auto deep = [&](int c) HWY_ATTR {
+          return static_cast<std::uint64_t>(code_of(values_[c][i], 65535)) << 16 * c;
+        };
+        return deep(0) | deep(1) | deep(2) | (totals_[i] > 0 ? std::uint64_t{0xFFFF} << 48 : 0);
+      });
+    } else if (layout == Layout::rgb) {
       store_plane<std::uint32_t, 1>(tile, planes[0], [&](int i) HWY_ATTR {
         return byte(0, i) | byte(1, i) << 8 | byte(2, i) << 16 | (totals_[i] > 0 ? 0xFF000000 : 0);
       });

@@ -145,7 +145,7 @@ __device__ __forceinline__ void read_blocks(const TexturedSource& source,
   };
   if (source.layout == Layout::semi_planar || source.layout == Layout::semi_planar16) {
     read_all(Reader<Kind::semi_planar, bicubic>{source});
-  } else if (path != Path::direct && source.layout == Layout::rgb) {
+  } else if (path != Path::direct && is_rgb(source.layout)) {
     read_all(Reader<Kind::rgb, bicubic>{source});
   } else {
     read_all(Reader<Kind::other, bicubic>{source});

@@ -21,8 +21,10 @@ __device__ __forceinline__ std::uint16_t byte_pair(float first, float second) {
   return __byte_perm(code_of(first, 255), code_of(second, 255), 0x40);
 }
 
-__device__ __forceinline__ std::uint32_t ten_bit_pair(float first, float second) {
-  return __byte_perm(code_of(first, 1023), code_of(second, 1023), 0x5410) << 6;
+template <int bits>
+__device__ __forceinline__ std::uint32_t word_pair(float first, float second) {
+  constexpr float largest = (1 << bits) - 1;
+  return __byte_perm(code_of(first, largest), code_of(second, largest), 0x5410) << (16 - bits);
 }
 
 /// Bit i of `seen` is for pixel i. Only a `ragged` block may cross the frame's edge, or be
@@ -49,15 +51,24 @@ __device__ __forceinline__ void store_block(const Destination& to, int x, int y,
     }
   };
   const Float3& site = block[4];
-  if (rgb) {
+  if (rgb && to.layout == Layout::rgb16) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      if (ragged && (x + i % 2 >= first.width || y + i / 2 >= first.height)) continue;
+      const Float3& v = block[i];
+      store(first.row(y + i / 2) + 8U * (x + i % 2),
+            word_pair<16>(v.x, v.y) | std::uint64_t{word_pair<16>(v.z, seen >> i & 1)} << 32,
+            false);
+    }
+  } else if (rgb) {
     const auto pixel = [&](int i) -> std::uint64_t {
       const Float3& v = block[i];
       return __byte_perm(byte_pair(v.x, v.y), byte_pair(v.z, seen >> i & 1), 0x5410);
     };
     store_rows([&](int left, int right) { return pixel(left) | pixel(right) << 32; });
   } else if (to.layout == Layout::semi_planar16) {
-    store_rows([&](int left, int right) { return ten_bit_pair(block[left].x, block[right].x); });
-    store(to.planes[1].row(y >> 1) + 2U * x, ten_bit_pair(site.y, site.z), false);
+    store_rows([&](int left, int right) { return word_pair<10>(block[left].x, block[right].x); });
+    store(to.planes[1].row(y >> 1) + 2U * x, word_pair<10>(site.y, site.z), false);
   } else {
     store_rows([&](int left, int right) { return byte_pair(block[left].x, block[right].x); });
     if (to.layout == Layout::semi_planar) {

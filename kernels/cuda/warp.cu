@@ -263,7 +263,7 @@ class CudaWarper final : public Warper {
       const TexturedSource& source = arguments.sources[i] = textured(job.sources[i], stream);
       direct = direct && source.shift == 0 && source.bands == 0;
     }
-    const Kernel kernel = kernel_for(job.destination.layout == Layout::rgb, direct, job.bicubic);
+    const Kernel kernel = kernel_for(is_rgb(job.destination.layout), direct, job.bicubic);
     const dim3 grid(job.tiles.columns, divide_up(job.tiles.rows, tiles_per_group));
     kernel<<<grid, dim3(32, tiles_per_group), 0, stream>>>(arguments);
     check_launch("warp the cameras");

@@ -77,12 +77,12 @@ struct RecolourJob {
       const int x = lesser(left + i % 2, width() - 1);
       const int y = lesser(top + i / 2, height() - 1);
       const Float3 value = from_rgb((*recolouring)(to_rgb(samples_at(x, y))));
-      destination.store_pixel(x, y, value, layout == Layout::rgb ? read(0, x, y, 3) : 1);
+      destination.store_pixel(x, y, value, is_rgb(layout) ? read(0, x, y, 3) : 1);
       const Float2& site = destination.chroma_site;
       at_site = at_site +
                 value * ((i % 2 == 0 ? 1 - site.x : site.x) * (i / 2 == 0 ? 1 - site.y : site.y));
     }
-    if (destination.layout != Layout::rgb) destination.store_chroma(left / 2, top / 2, at_site);
+    if (!is_rgb(destination.layout)) destination.store_chroma(left / 2, top / 2, at_site);
   }
 
  private:
@@ -96,7 +96,7 @@ struct RecolourJob {
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 samples_at(int x, int y) const {
-    if (layout == Layout::rgb) return {read(0, x, y, 0), read(0, x, y, 1), read(0, x, y, 2)};
+    if (is_rgb(layout)) return {read(0, x, y, 0), read(0, x, y, 1), read(0, x, y, 2)};
     const auto& [view, placement] = planes[1];
     const Float2 at = placement({(x + 0.5F) / width(), (y + 0.5F) / height()}) - Float2{0.5F, 0.5F};
     const int rows = view.height;

@@ -93,7 +93,7 @@ struct RenderSceneJob {
     const Float3 dim =
         eye.encoded_gain * (eye.vignette.encoded_gain_at(to_float(position(1, 1))) / encoded_gain);
 
-    const bool rgb = destination.layout == Layout::rgb;
+    const bool rgb = is_rgb(destination.layout);
     for (int point = 0; point < (rgb ? 4 : 5); ++point) {
       const int column = point % 2;
       const int row = point / 2;

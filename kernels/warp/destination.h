@@ -13,7 +13,7 @@ struct Destination {
 
   // For kernels that are not worth tuning. Each stores the components that its plane has.
   SEAMLINE_HOST_DEVICE void store_pixel(int x, int y, const Float3& value, float alpha = 1) const {
-    if (layout != Layout::rgb) {
+    if (!is_rgb(layout)) {
       store(0, x, y, value.x);
       return;
     }
@@ -29,11 +29,11 @@ struct Destination {
  private:
   SEAMLINE_HOST_DEVICE void store(int plane, int x, int y, float value) const {
     const PlaneView& to = planes[plane];
-    const bool deep = layout == Layout::semi_planar16;
-    const auto code = static_cast<int>(std::rint(saturated(value) * (deep ? 1023 : 255)));
-    if (deep) {
-      to.row(y)[2 * x] = static_cast<std::uint8_t>(code << 6);
-      to.row(y)[2 * x + 1] = static_cast<std::uint8_t>(code >> 2);
+    const int bits = layout == Layout::rgb16 ? 16 : layout == Layout::semi_planar16 ? 10 : 8;
+    const auto code = static_cast<int>(std::rint(saturated(value) * ((1 << bits) - 1)));
+    if (bits > 8) {
+      to.row(y)[2 * x] = static_cast<std::uint8_t>(code << (16 - bits));
+      to.row(y)[2 * x + 1] = static_cast<std::uint8_t>(code >> (bits - 8));
     } else {
       to.row(y)[x] = static_cast<std::uint8_t>(code);
     }

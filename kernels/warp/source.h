@@ -18,7 +18,10 @@ enum class Layout {
   yuy2,           ///< One plane, seen twice: as Y_ pairs, and as _U_V words.
   uyvy,           ///< The same as _Y and U_V_.
   rgb,            ///< One plane of four bytes a pixel.
+  rgb16,          ///< The same in 16-bit words.
 };
+
+constexpr bool is_rgb(Layout layout) { return layout >= Layout::rgb; }
 
 struct PlaneElements {
   int channel_bytes;
@@ -33,6 +36,7 @@ constexpr PlaneElements elements_of(Layout layout) {
     case Layout::semi_planar: return {1, 1, 1, 2};
     case Layout::semi_planar16: return {2, 1, 1, 2};
     case Layout::rgb: return {1, 4, 0, 0};
+    case Layout::rgb16: return {2, 4, 0, 0};
     default: return {1, 2, 1, 4};
   }
 }

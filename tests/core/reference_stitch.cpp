@@ -12,10 +12,17 @@ constexpr double degree = M_PI / 180;
 
 bool is_rgb(PixelFormat pixels) { return pixels >= PixelFormat::rgba; }
 
+int bits_of(PixelFormat pixels) {
+  return pixels == PixelFormat::rgba64 ? 16 : pixels == PixelFormat::p010 ? 10 : 8;
+}
+
 Triple codes_of(const Triple& rgb, const FrameFormat& format) {
   const bool full = format.colorimetry.full_range;
+  const double n = 1 << (bits_of(format.pixels) - 8);
   if (is_rgb(format.pixels)) {
-    const auto code = [&](double value) { return full ? 255 * value : 16 + 219 * value; };
+    const auto code = [&](double value) {
+      return full ? (256 * n - 1) * value : (16 + 219 * value) * n;
+    };
     return {code(rgb[0]), code(rgb[1]), code(rgb[2])};
   }
   static const std::map<Matrix, std::pair<double, double>> red_and_blue{
@@ -26,7 +33,6 @@ Triple codes_of(const Triple& rgb, const FrameFormat& format) {
   const double y = kr * rgb[0] + (1 - kr - kb) * rgb[1] + kb * rgb[2];
   const double u = (rgb[2] - y) / (2 * (1 - kb));
   const double v = (rgb[0] - y) / (2 * (1 - kr));
-  const double n = format.pixels == PixelFormat::p010 ? 4 : 1;
   if (full) return {y * (256 * n - 1), 128 * n + u * (256 * n - 1), 128 * n + v * (256 * n - 1)};
   return {(16 + 219 * y) * n, (128 + 224 * u) * n, (128 + 224 * v) * n};
 }
@@ -56,6 +62,7 @@ Picture::Picture(const FrameFormat& format) : format_(format) {
       break;
     case PixelFormat::yuy2:
     case PixelFormat::uyvy: shapes_ = {plane(2 * half_w, h, 2)}; break;
+    case PixelFormat::rgba64: shapes_ = {plane(w, h, 8)}; break;
     default: shapes_ = {plane(w, h, 4)};
   }
   std::size_t size = 1;
@@ -78,9 +85,10 @@ Picture::Picture(const FrameFormat& format, const std::function<Triple(double, d
                        site(y, part.subsampling_y, format.colorimetry.chroma_cosited_y)),
                  format)[c]);
     std::uint8_t* at = &bytes_[offset_of(c, x, y)];
-    if (format.pixels == PixelFormat::p010) {
-      at[0] = code << 6;
-      at[1] = code >> 2;
+    if (const int bits = bits_of(format.pixels); bits > 8) {
+      const long word = std::clamp<long>(code, 0, (1 << bits) - 1) << (16 - bits);
+      at[0] = word;
+      at[1] = word >> 8;
     } else {
       at[0] = std::clamp<long>(code, 0, 255);
     }
@@ -97,6 +105,7 @@ Picture::Component Picture::component(int c) const {
     case PixelFormat::uyvy: return {0, std::array{1, 0, 2}[c], 2 * sub, sub, 1};
     case PixelFormat::bgra:
     case PixelFormat::bgrx: return {0, c == 3 ? 3 : 2 - c, 4, 1, 1};
+    case PixelFormat::rgba64: return {0, 2 * c, 8, 1, 1};
     default: return {0, c, 4, 1, 1};
   }
 }
@@ -123,7 +132,8 @@ Frame Picture::view() {
 
 int Picture::code(int component, int x, int y) const {
   const std::uint8_t* at = &bytes_[offset_of(component, x, y)];
-  return format_.pixels == PixelFormat::p010 ? (at[0] | at[1] << 8) >> 6 : at[0];
+  const int bits = bits_of(format_.pixels);
+  return bits > 8 ? (at[0] | at[1] << 8) >> (16 - bits) : at[0];
 }
 
 double Picture::furthest_from(const Picture& other) const {
@@ -131,7 +141,7 @@ double Picture::furthest_from(const Picture& other) const {
   for_each_sample([&](int c, int x, int y) {
     furthest = std::max(furthest, std::abs(code(c, x, y) - other.code(c, x, y)));
   });
-  return furthest / (format_.pixels == PixelFormat::p010 ? 4.0 : 1.0);
+  return std::ldexp(furthest, 8 - bits_of(format_.pixels));
 }
 
 double Picture::psnr_to(const Picture& other) const {
@@ -141,8 +151,7 @@ double Picture::psnr_to(const Picture& other) const {
     squares += std::pow(code(c, x, y) - other.code(c, x, y), 2);
     ++count;
   });
-  return 20 * std::log10((format_.pixels == PixelFormat::p010 ? 1023 : 255) /
-                         std::sqrt(squares / count));
+  return 20 * std::log10(((1 << bits_of(format_.pixels)) - 1) / std::sqrt(squares / count));
 }
 
 bool Picture::padding_is_intact() const {

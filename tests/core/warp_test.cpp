@@ -14,9 +14,9 @@ BACKEND_SUITE(Warp);
 constexpr StitchSettings bicubic =
     with(plain, &StitchSettings::interpolation, Interpolation::bicubic);
 
-constexpr std::array written{PixelFormat::nv12, PixelFormat::i420, PixelFormat::p010,
-                             PixelFormat::rgba, PixelFormat::bgra, PixelFormat::rgbx,
-                             PixelFormat::bgrx};
+constexpr std::array written{PixelFormat::nv12, PixelFormat::i420,  PixelFormat::p010,
+                             PixelFormat::rgba, PixelFormat::bgra,  PixelFormat::rgbx,
+                             PixelFormat::bgrx, PixelFormat::rgba64};
 
 /// Steep enough that a quarter of a chroma sample's shift shows, and smooth enough to interpolate.
 Triple ramps(const Triple& d) {
@@ -50,7 +50,7 @@ TEST_P(Warp, EveryFormatAndColorimetryGoesToEveryOther) {
   const Rig rig = narrow_rig(37, 23);
   std::array stitchers{Stitcher(rig, 37, 23, plain, stream()),
                        Stitcher(rig, 37, 23, bicubic, stream())};
-  for (int in = 0; in <= static_cast<int>(PixelFormat::bgrx); ++in) {
+  for (int in = 0; in <= static_cast<int>(PixelFormat::rgba64); ++in) {
     for (const PixelFormat out : written) {
       for (int round = 0; round < 6; ++round) {
         const Picture input = reference_shot(
@@ -81,8 +81,8 @@ TEST_P(Warp, TheWrongSitingWouldShow) {
 TEST_P(Warp, AlignedFramesGiveWhatUnalignedOnesDo) {
   const Rig rig = narrow_rig(131, 75);
   Stitcher stitcher(rig, 131, 75, plain, stream());
-  for (const PixelFormat in :
-       {PixelFormat::nv12, PixelFormat::i420, PixelFormat::uyvy, PixelFormat::bgra}) {
+  for (const PixelFormat in : {PixelFormat::nv12, PixelFormat::i420, PixelFormat::uyvy,
+                               PixelFormat::bgra, PixelFormat::rgba64}) {
     for (const PixelFormat out : written) {
       const Picture input = reference_shot(rig.cameras[0], frame_format(in, 75, 61), ramps);
       const OwnedFrame source(input.format(), backend());
@@ -108,6 +108,18 @@ TEST_P(Warp, AnUnturnedCameraIsCopied) {
       return Triple{unit(random), unit(random), unit(random)};
     });
     EXPECT_EQ(stitch(rig, plain, {input}, pixels, stream()).furthest_from(input), 0);
+  }
+}
+
+TEST_P(Warp, SixteenBitsAreKept) {
+  const Rig rig = narrow_rig(37, 23);
+  const auto faint = [](const Triple& d) { return Triple{0.5 + d[0] / 50, 0.3, 0.7 - d[1] / 50}; };
+  const Picture input =
+      reference_shot(rig.cameras[0], frame_format(PixelFormat::rgba64, 75, 61), faint);
+  for (const StitchSettings& settings : {plain, bicubic}) {
+    const Picture result = stitch(rig, settings, {input}, PixelFormat::rgba64, stream());
+    EXPECT_LE(256 * result.furthest_from(ideal(rig, result.format(), faint)), 4);
+    EXPECT_EQ(result.code(3, 36, 22), 65535);
   }
 }
 
@@ -143,7 +155,7 @@ TEST_P(Warp, BicubicIsKeysCubic) {
 
 TEST_P(Warp, AMuchSmallerOutputIsFiltered) {
   const Rig rig = narrow_rig(30, 20);
-  for (int in = 0; in <= static_cast<int>(PixelFormat::bgrx); ++in) {
+  for (int in = 0; in <= static_cast<int>(PixelFormat::rgba64); ++in) {
     // Stripes far finer than the output's pixels, on ramps that must stay where they are.
     const Picture input = reference_shot(
         rig.cameras[0], frame_format(static_cast<PixelFormat>(in), 751, 611), [](const Triple& d) {

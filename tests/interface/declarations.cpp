@@ -86,7 +86,8 @@ static_assert(is<void(const ConstPlane&, const Plane&, Flip, Stream)>(&flip));
 
 static_assert(counts_from_0({PixelFormat::nv12, PixelFormat::i420, PixelFormat::p010,
                              PixelFormat::yuy2, PixelFormat::uyvy, PixelFormat::rgba,
-                             PixelFormat::bgra, PixelFormat::rgbx, PixelFormat::bgrx}));
+                             PixelFormat::bgra, PixelFormat::rgbx, PixelFormat::bgrx,
+                             PixelFormat::rgba64}));
 static_assert(counts_from_0({Matrix::bt601, Matrix::bt709, Matrix::bt2020, Matrix::smpte240m,
                              Matrix::fcc}));
 static_assert(is<Matrix>(&Colorimetry::matrix));

@@ -6,8 +6,8 @@
 
 namespace seamline {
 
-/// Laid out as in GStreamer; p010 is P010_10LE.
-enum class PixelFormat { nv12, i420, p010, yuy2, uyvy, rgba, bgra, rgbx, bgrx };
+/// Laid out as in GStreamer; p010 is P010_10LE, and rgba64 is RGBA64_LE.
+enum class PixelFormat { nv12, i420, p010, yuy2, uyvy, rgba, bgra, rgbx, bgrx, rgba64 };
 
 enum class Matrix { bt601, bt709, bt2020, smpte240m, fcc };
 
