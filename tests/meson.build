@@ -95,8 +95,10 @@ element_test_sources = files(
   'tools/recorder_test.cpp',
   'tools/stitch_cards_test.cpp',
   'tools/stitch_command_test.cpp',
+  'tools/stitch_masters_test.cpp',
   'tools/stitch_recorded_rigs_test.cpp',
   'tools/stitch_sync_test.cpp',
+  'tools/stitch_tags_test.cpp',
   'tools/stitch_views_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,

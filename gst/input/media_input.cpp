@@ -8,6 +8,7 @@
 
 #include "gst/input/chapter_list.h"
 #include "gst/input/colour_labels.h"
+#include "gst/input/deep_picture.h"
 #include "gst/input/demuxing.h"
 #include "gst/input/lead_in.h"
 #include "gst/input/picture_stream.h"
@@ -177,6 +178,7 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   if (type.starts_with("image/") && !from_container) {
     is_picture_file_ = true;
     stream = frame_pictures(bin(), stream, caps.get());
+    if (type == "image/png" || type == "image/tiff") decode_deep_pictures(stream);
   }
   if (!timeline_.add(Track::video, stream)) {
     if (options_.video) options_.warn("has more than one video track, and only the first is used");

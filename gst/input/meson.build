@@ -1,5 +1,6 @@
 # The one way in. The plugin and the commands each link it.
 input_dependencies = [seamline_internal, gst_video, gst_app, gst_audio, sanitizer]
+input_dependencies += [png, dependency('libtiff-4', version: '>= 4.5', include_type: 'system')]
 media_input = declare_dependency(
   dependencies: input_dependencies,
   link_with: static_library('media-input',
@@ -10,6 +11,7 @@ media_input = declare_dependency(
     'decoder_choice.cpp',
     'deinterlacer.cpp',
     'demuxing.cpp',
+    'deep_picture.cpp',
     'frame_converter.cpp',
     'frame_rate.cpp',
     'lead_in.cpp',

@@ -315,11 +315,18 @@ TEST(Framing, AnAutomaticCropKeepsThePixelsForEachDegreeInEveryProjection) {
 
 TEST(Framing, OnlyAWholeEquirectangularPictureIsASphere) {
   const Rig rig = cube_of_cameras();
-  EXPECT_TRUE(shows_whole_sphere(rig, {.look = {30, 10}}, 160, 90));
-  EXPECT_TRUE(shows_whole_sphere(ragged_pair(), {"equirectangular"}, 200, 100));
-  EXPECT_FALSE(shows_whole_sphere(ragged_pair(), {"equirectangular"}, 200, 60));
-  EXPECT_FALSE(shows_whole_sphere(rig, {.look = {.fov = 200}}, 200, 100));
-  EXPECT_FALSE(shows_whole_sphere(rig, {"cylindrical"}, 200, 100));
+  const auto area = [](const Rig& shown, const Framing& framing, Size size) {
+    const SphereArea found = area_on_sphere(shown, framing, size).value_or(SphereArea{});
+    return std::array{found.full.width, found.full.height, found.left, found.top};
+  };
+  EXPECT_EQ(area(rig, {.look = {30, 10}}, {160, 90}), (std::array{160, 90, 0, 0}));
+  EXPECT_EQ(area(ragged_pair(), {"equirectangular"}, {200, 100}), (std::array{200, 100, 0, 0}));
+  EXPECT_EQ(area(ragged_pair(), {"equirectangular"}, {200, 60}), (std::array{200, 100, 0, 20}));
+  EXPECT_EQ(
+      area(ragged_pair(), {.projection = "equirectangular", .look = {.fov = 200}}, {200, 100}),
+      (std::array{360, 180, 80, 40}));
+  EXPECT_FALSE(area_on_sphere(ragged_pair(), {"equirectangular"}, {200, 150}));
+  EXPECT_FALSE(area_on_sphere(rig, {"cylindrical"}, {200, 100}));
 }
 
 TEST(Framing, HuginsPaniniIsOursUnlessItIsReshaped) {

@@ -30,7 +30,9 @@ class Session {
   Session(const fs::path& file, const Setup& setup)
       : container_(output::container_of(file)), pipeline_("pipeline.( identity )") {
     if (!setup.has_room_for_metadata) {
-      container_.mark_as_sphere = [](std::string&, Size) { throw std::runtime_error("no room"); };
+      container_.mark_as_sphere = [](std::string&, const SphereArea&) {
+        throw std::runtime_error("no room");
+      };
     }
     const std::string live = setup.live ? "is-live=true" : "";
     GstElement* source = gst_bin_new(nullptr);
@@ -46,16 +48,16 @@ class Session {
 
     const auto encoder = output::make_video_encoder(
         {.codecs = std::string(container_.codecs), .width = 128, .height = 64, .live = setup.live});
-    GstElement* chain = gst_bin_new(nullptr);
+    GstElement* chain = encoder_bin = gst_bin_new(nullptr);
     GstElement* first = output::add_described(GST_BIN(chain), setup.before_encoder);
     gst_bin_add(GST_BIN(chain), encoder.get());
     gst_element_link_pads_full(first, "src", encoder.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
     gst_element_add_pad(chain, gst_ghost_pad_new("sink", output::pad_of(first, "sink")));
     gst_element_add_pad(chain, gst_ghost_pad_new("src", output::pad_of(encoder.get(), "src")));
-    recorder = std::make_unique<output::Recorder>(
-        output::Recipe{.destination = {&container_, file, setup.live, Size{128, 64}},
-                       .encoder = chain,
-                       .sound = output::sound_encoder_for(container_)});
+    recorder = std::make_unique<output::Recorder>(output::Recipe{
+        .destination = {&container_, file, setup.live, SphereArea{{128, 64}, {128, 64}}},
+        .encoder = chain,
+        .sound = output::sound_encoder_for(container_)});
     recorder->attach(output::pad_of(source, "src"), output::pad_of(source, "audio"));
     // A pipeline hands out its clock before its base time. On a busy machine it is long before.
     gst_element_set_clock(pipeline_.get(), adopt(gst_system_clock_obtain()).get());
@@ -102,6 +104,7 @@ class Session {
   }
 
   FrameNumbers numbers;
+  GstElement* encoder_bin = nullptr;
   std::unique_ptr<output::Recorder> recorder;
 
  private:
@@ -172,6 +175,25 @@ PLAIN_TEST(recorder, a_late_error_keeps_the_work_and_the_earlier_output, needs_r
     assert_contains(probed(part), sphere_side_data);
     assert_text(read_file(earlier) + read_file(earlier_part), "earlierearlier");
   }
+}
+
+PLAIN_TEST(recorder, a_frame_that_would_stop_the_muxer_keeps_those_before,
+           needs_recording_tools()) {
+  const Scratch folder;
+  Session session(folder / "film.mp4",
+                  {.live = false, .before_encoder = "identity sleep-time=5000"});
+  gst_pad_add_probe(
+      output::pad_of(session.encoder_bin, "src"), GST_PAD_PROBE_TYPE_BUFFER,
+      [](GstPad*, GstPadProbeInfo* info, gpointer) {
+        GstBuffer* frame = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+        if (frame->pts % (3600 * GST_SECOND) > 2 * GST_SECOND) frame->pts = GST_CLOCK_TIME_NONE;
+        info->data = frame;
+        return GST_PAD_PROBE_OK;
+      },
+      nullptr, nullptr);
+  const std::string part = folder / "film-partial.mp4";
+  assert_contains(session.finish(), "no timestamp. What was stitched is kept in " + part);
+  fail_unless(FrameNumbers::read(part).size() >= 45);
 }
 
 PLAIN_TEST(recorder, a_slow_encoder_costs_counted_frames_and_no_delay, needs_recording_tools()) {

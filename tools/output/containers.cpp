@@ -10,16 +10,19 @@ namespace seamline::output {
 namespace {
 
 // Opus comes first in Matroska, whose muxer cannot tell players to skip AAC's priming.
-constexpr std::array<Container, 7> containers{{
-    {".mp4", Layout::mp4, "mp4mux", " h264 h265 aac opus ", mark_mp4_as_sphere},
-    {".mov", Layout::mp4, "qtmux", " h264 h265 aac mp3 ", mark_mp4_as_sphere},
+constexpr std::array<Container, 9> containers{{
+    {".mp4", Layout::mp4, "mp4mux force-create-timecode-trak=true", " h264 h265 aac opus ",
+     mark_mp4_as_sphere},
+    {".mov", Layout::mp4, "qtmux", " h264 h265 prores aac mp3 ", mark_mp4_as_sphere},
     {".mkv", Layout::matroska, "matroskamux offset-to-zero=true", " h264 h265 vp9 opus aac ",
      mark_matroska_as_sphere},
     {".webm", Layout::matroska, "webmmux offset-to-zero=true", " vp9 opus ",
      mark_matroska_as_sphere},
-    {".jpg", Layout::picture, nullptr, " jpeg ", mark_jpeg_as_sphere},
-    {".jpeg", Layout::picture, nullptr, " jpeg ", mark_jpeg_as_sphere},
-    {".png", Layout::picture, nullptr, " png ", nullptr},
+    {".jpg", Layout::picture, nullptr, " jpeg "},
+    {".jpeg", Layout::picture, nullptr, " jpeg "},
+    {".png", Layout::picture, nullptr, " png "},
+    {".tif", Layout::picture, nullptr, " tiff "},
+    {".tiff", Layout::picture, nullptr, " tiff "},
 }};
 
 constexpr std::array<SoundEncoder, 5> sound_encoders{{

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "seamline/stitcher.h"
+#include "core/stitch/view/panorama_model.h"
 
 namespace seamline::output {
 
@@ -15,8 +15,8 @@ struct Container {
   Layout layout;
   const char* muxer;        ///< With its properties. Null for a picture.
   std::string_view codecs;  ///< Between spaces: of video, and of sound with the best first.
-  /// Puts 360 metadata into the header. Null if there is no place for it.
-  void (*mark_as_sphere)(std::string& header, Size size);
+  /// Puts 360 metadata into the header of a video.
+  void (*mark_as_sphere)(std::string& header, const SphereArea& area) = nullptr;
 
   [[nodiscard]] bool is_video() const { return layout != Layout::picture; }
 };
@@ -35,5 +35,9 @@ struct SoundEncoder {
 
 /// The best that GStreamer has for the container, or null.
 const SoundEncoder* sound_encoder_for(const Container& container);
+
+/// For a master in a .mov.
+inline constexpr SoundEncoder uncompressed_sound{"capsfilter", "pcm",
+                                                 "caps=audio/x-raw,format=S24LE", 0};
 
 }  // namespace seamline::output

@@ -1,5 +1,7 @@
 #include "tools/output/encoder_chain.h"
 
+#include <array>
+
 #include "core/runtime/arguments.h"
 #include "tools/output/mastering_metadata.h"
 #include "tools/properties.h"
@@ -25,6 +27,22 @@ GstPadProbeReturn ask_for_key_frames(GstPad* pad, GstPadProbeInfo* info, gpointe
         pad, gst_video_event_new_downstream_force_key_unit(GST_CLOCK_TIME_NONE, GST_CLOCK_TIME_NONE,
                                                            GST_CLOCK_TIME_NONE, FALSE, 0));
   }
+  return GST_PAD_PROBE_OK;
+}
+
+/// GStreamer's FFmpeg plugin leaves the colours out of each ProRes frame's header, which outranks
+/// the container's.
+GstPadProbeReturn label_prores(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
+  constexpr gsize primaries_place = 22;
+  const auto caps = adopt(gst_pad_get_current_caps(pad));
+  GstVideoColorimetry colours{};
+  gst_video_colorimetry_from_string(
+      &colours, gst_structure_get_string(gst_caps_get_structure(caps.get(), 0), "colorimetry"));
+  const std::array labels{static_cast<guint8>(gst_video_color_primaries_to_iso(colours.primaries)),
+                          static_cast<guint8>(gst_video_transfer_function_to_iso(colours.transfer)),
+                          static_cast<guint8>(gst_video_color_matrix_to_iso(colours.matrix))};
+  info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+  gst_buffer_fill(GST_PAD_PROBE_INFO_BUFFER(info), primaries_place, labels.data(), labels.size());
   return GST_PAD_PROBE_OK;
 }
 
@@ -80,6 +98,10 @@ gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSetting
                       [](gpointer last_key) { delete static_cast<GstClockTime*>(last_key); });
   }
   if (encoding.encoder->needs_mastering_sei()) add_mastering_sei(encoder.get());
+  if (encoding.encoder->codec == "prores") {
+    gst_pad_add_probe(adopt(gst_element_get_static_pad(encoder.get(), "src")).get(),
+                      GST_PAD_PROBE_TYPE_BUFFER, label_prores, nullptr, nullptr);
+  }
   return chain;
 }
 

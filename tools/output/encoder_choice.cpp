@@ -50,7 +50,7 @@ std::string what_is_wrong(const Encoding& encoding, const EncoderSettings& setti
     return "";
   } catch (const std::exception& error) {
     return with_limit(encoder) + ", fails at " + size_text(settings.width, settings.height) +
-           (encoding.ten_bits ? " with 10 bits: " : ": ") + error.what();
+           (encoding.deep ? " with " + encoding.bits() + " bits: " : ": ") + error.what();
   }
 }
 
@@ -63,7 +63,10 @@ std::vector<const Encoder*> listed_encoders(const EncoderSettings& settings) {
   for (const Encoder& encoder : known_encoders()) {
     if (settings.codecs.find(' ' + std::string(encoder.codec) + ' ') == std::string::npos) continue;
     possible.append(" ").append(encoder.element);
-    if (!wanted.empty() && wanted != encoder.element && wanted != encoder.codec) continue;
+    // ProRes is for editors, and players do not take it.
+    if (wanted.empty() ? encoder.codec == "prores"
+                       : wanted != encoder.element && wanted != encoder.codec)
+      continue;
     if (gst::adopt(gst_element_factory_find(encoder.element))) {
       listed.push_back(&encoder);
     } else {
@@ -74,6 +77,7 @@ std::vector<const Encoder*> listed_encoders(const EncoderSettings& settings) {
   if (!missing.empty()) {
     refuse("GStreamer has none of these encoders for " + settings.container + ':' + missing);
   }
+  if (wanted == "prores") refuse("--encoder prores needs an output whose name ends in .mov");
   refuse("--encoder " + wanted + " is no encoder or codec for " + settings.container +
          ", which takes:" + possible);
 }
@@ -89,15 +93,25 @@ struct Candidate {
 std::vector<Candidate> candidates_for(const VideoTraits& video, const EncoderSettings& settings) {
   std::vector<Candidate> candidates;
   for (const Encoder* encoder : listed_encoders(settings)) {
-    const Encoding shallow{.encoder = encoder};
     const bool unlabelled = video.needs_labels && encoder->labels == ColourLabels::none;
-    const bool deep = (video.deep || video.hdr) && !shallow.is_picture();
     // Whoever asks for H.264 wants it to play everywhere.
     const bool h264 = encoder->codec == "h264";
-    if (deep && encoder->deep_format != nullptr && (!h264 || settings.wanted.empty())) {
-      candidates.push_back({{.encoder = encoder, .ten_bits = true}, unlabelled, false, h264});
-    }
-    candidates.push_back({shallow, unlabelled, deep});
+    const bool deep = (video.deep || video.hdr) && !encoder->makes_pictures() && settings.bits == 0;
+    const bool takes_deep =
+        encoder->format == nullptr || (deep && (!h264 || settings.wanted.empty()));
+    const auto add = [&](const Candidate& candidate, bool by_default) {
+      if (settings.bits == 0 ? by_default
+                             : std::to_string(settings.bits) == candidate.encoding.bits())
+        candidates.push_back(candidate);
+    };
+    if (encoder->deep_format != nullptr)
+      add({{encoder, true}, unlabelled, false, h264}, takes_deep && !encoder->makes_pictures());
+    if (encoder->format != nullptr) add({{encoder}, unlabelled, deep}, true);
+  }
+  if (candidates.empty()) {
+    refuse((settings.wanted.empty() ? "A " + settings.container + " file" : settings.wanted) +
+           " cannot have " + (settings.bits == 0 ? "8" : std::to_string(settings.bits)) +
+           " bits: a video has 8 or 10, ProRes 10, a .png or .tif 8 or 16, and a .jpg 8");
   }
   // Equals stay in the order of the table, which is that of their addresses.
   std::ranges::sort(candidates, {}, [](const Candidate& candidate) {
@@ -146,11 +160,11 @@ EncoderChoice EncoderChooser::choose(const VideoTraits& video) {
   std::string faults;
   for (const Candidate& candidate : candidates_for(video, settings_)) {
     const Encoding& encoding = candidate.encoding;
-    const auto [known, is_new] = faults_.try_emplace({encoding.encoder, encoding.ten_bits});
+    const auto [known, is_new] = faults_.try_emplace({encoding.encoder, encoding.deep});
     std::string& fault = known->second;
     if (is_new) fault = what_is_wrong(encoding, settings_);
     if (fault.empty()) {
-      return {encoding.encoder, encoding.ten_bits, faults, shortfall_of(candidate, video)};
+      return {encoding.encoder, encoding.deep, faults, shortfall_of(candidate, video)};
     }
     if (faults.find(fault) == std::string::npos) faults += "\n  " + fault;
   }

@@ -16,7 +16,7 @@ struct VideoTraits {
 
 struct EncoderChoice {
   const Encoder* encoder = nullptr;
-  bool ten_bits = false;
+  bool deep = false;        ///< In 10 bits, or a picture in 16.
   std::string passed_over;  ///< A line, after a line break, on each better one that did not do.
   std::string shortfall;    ///< What the video loses, as a sentence; empty if nothing.
 };
@@ -33,7 +33,7 @@ class EncoderChooser {
 
  private:
   EncoderSettings settings_;
-  std::map<std::pair<const Encoder*, bool>, std::string> faults_;  ///< By encoder and ten_bits.
+  std::map<std::pair<const Encoder*, bool>, std::string> faults_;  ///< By encoder and depth.
 };
 
 /// What this card can do, if the encoder's pad tells.

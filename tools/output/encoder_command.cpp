@@ -65,7 +65,7 @@ void print_encoder(const EncoderOptions& options) {
   const EncoderChoice choice =
       EncoderChooser(settings).choose({.hdr = options.hdr, .needs_labels = options.hdr});
   if (!choice.shortfall.empty()) refuse(choice.shortfall + choice.passed_over);
-  Encoding encoding{choice.encoder, choice.ten_bits};
+  Encoding encoding{choice.encoder, choice.deep};
   if (settings.fps.first > 0) encoding.fps = 1.0 * settings.fps.first / settings.fps.second;
 
   std::string text =

@@ -13,7 +13,7 @@
 namespace seamline::output {
 namespace {
 
-/// The only deep format that stitchmask gives.
+/// The only deep YUV format that stitchmask gives.
 constexpr std::string_view stitched_deep_format = "P010_10LE";
 /// JFIF's: full range, and BT.601's matrix.
 constexpr const char* jpeg_colours = "colorimetry=1:4:7:1,chroma-site=jpeg";
@@ -24,7 +24,8 @@ std::string colorimetry_field(const GstVideoColorimetry& colorimetry) {
 }
 
 bool needs_repacking(const Encoding& encoding) {
-  return encoding.ten_bits && encoding.encoder->deep_format != stitched_deep_format;
+  return encoding.deep && !encoding.is_picture() &&
+         encoding.encoder->deep_format != stitched_deep_format;
 }
 
 std::string with_values(std::string text, const Encoding& encoding,
@@ -68,7 +69,7 @@ std::string element_with_properties(const Encoding& encoding, const EncoderSetti
   std::string all = table.always;
   all.append(" ").append(settings.kilobits > 0 ? table.by_rate : table.by_quality);
   if (settings.live) all.append(" ").append(table.live);
-  if (encoding.ten_bits) all.append(" ").append(table.ten_bits);
+  if (encoding.deep) all.append(" ").append(table.ten_bits);
 
   GstElement* made = gst_element_factory_make(encoding.encoder->element, nullptr);
   if (made == nullptr) refuse("its plugin does not load");
@@ -95,13 +96,14 @@ bool Encoding::needs_srgb() const {
 
 std::string raw_caps(const Encoding& encoding) {
   const Encoder& encoder = *encoding.encoder;
-  if (encoding.needs_srgb()) return "video/x-raw,format=RGBA,colorimetry=sRGB";
+  std::string rgb = encoding.deep ? "video/x-raw,format=RGBA64_LE" : "video/x-raw,format=RGBA";
+  if (encoding.needs_srgb()) return rgb + ",colorimetry=sRGB";
+  if (encoding.is_picture() && encoder.codec != "jpeg") return rgb;
   // Only NVENC takes CUDA memory. An element before any other might hide that it does not.
   const bool is_nvenc = g_str_has_prefix(encoder.element, "nv") && encoder.uploader == nullptr;
   std::string text = is_nvenc ? "video/x-raw(ANY),format=" : "video/x-raw,format=";
-  text += encoding.ten_bits ? stitched_deep_format : encoder.format;
+  text += encoding.deep ? stitched_deep_format : encoder.format;
   if (encoder.codec == "jpeg") return text + ',' + jpeg_colours;
-  if (encoder.codec == "png") return text;
   if (encoding.colorimetry) return text + ',' + colorimetry_field(*encoding.colorimetry);
   // It is what players assume of a stream with no labels.
   return encoder.labels == ColourLabels::none ? text + ",colorimetry=bt709" : text;
@@ -121,7 +123,7 @@ std::string encoder_description(const Encoding& encoding, const EncoderSettings&
   }
   if (encoder.uploader != nullptr) {
     text += std::string(encoder.uploader) +
-            ",format=" + (encoding.ten_bits ? encoder.deep_format : encoder.format) + " ! ";
+            ",format=" + (encoding.deep ? encoder.deep_format : encoder.format) + " ! ";
   }
   if (colorimetry && encoder.labels == ColourLabels::matrix_and_range) {
     // vp9enc names the matrix only for these whole sets, of which HLG and PQ are not.

@@ -14,14 +14,13 @@ namespace seamline::output {
 /// How one video is to be encoded.
 struct Encoding {
   const Encoder* encoder = nullptr;
-  bool ten_bits = false;
+  bool deep = false;  ///< In 10 bits, or a picture in 16.
   /// Of the frames that come in. Nothing leaves it to the source.
   std::optional<GstVideoColorimetry> colorimetry;
   double fps = 30;  ///< Only spaces the key frames.
 
-  [[nodiscard]] bool is_picture() const {
-    return encoder->codec == "jpeg" || encoder->codec == "png";
-  }
+  [[nodiscard]] bool is_picture() const { return encoder->makes_pictures(); }
+  [[nodiscard]] std::string bits() const { return !deep ? "8" : is_picture() ? "16" : "10"; }
   /// True for a picture whose colours have to become sRGB.
   [[nodiscard]] bool needs_srgb() const;
 };

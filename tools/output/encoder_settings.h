@@ -9,7 +9,7 @@
 namespace seamline::output {
 
 struct EncoderSettings {
-  /// What the container holds, between spaces: of h264, h265, vp9, jpeg and png. Others are
+  /// What the container holds, between spaces: of the codecs of known_encoders(). Others are
   /// ignored.
   std::string codecs = " h264 h265 vp9 ";
   std::string container = "video";  ///< Its extension, as in ".mp4".
@@ -18,6 +18,7 @@ struct EncoderSettings {
   int height = 0;
   std::pair<int, int> fps{};            ///< Frames and seconds; 0 and 0 leave it to the source.
   int quality = 85;                     ///< 1 to 100.
+  int bits = 0;                         ///< 8, 10 or 16; 0 is a video's own, and 8 for a picture.
   int kilobits = 0;                     ///< A second. Above 0, it takes the place of the quality.
   std::vector<std::string> properties;  ///< The user's, for the encoder, as "name=value".
   /// Frames leave the encoder at once, and a key frame comes at least every second.

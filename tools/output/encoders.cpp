@@ -1,8 +1,10 @@
 #include "tools/output/encoders.h"
 
 #include <array>
+#include <mutex>
 
 #include "seamline/frame.h"
+#include "tools/output/picture_encoders.h"
 
 namespace seamline::output {
 namespace {
@@ -83,7 +85,7 @@ constexpr EncoderProperties vp9{
     .by_rate = "end-usage=$MODE target-bitrate=$BITS",
     .live = "lag-in-frames=0 keyframe-max-dist=$GOP"};
 
-constexpr std::array<Encoder, 18> encoders{{
+constexpr std::array<Encoder, 21> encoders{{
     nvenc_h264("nvh264enc"),
     nvenc_h264("nvcudah264enc"),
     nvenc_h264("nvautogpuh264enc"),
@@ -102,12 +104,24 @@ constexpr std::array<Encoder, 18> encoders{{
     {"x265enc", "h265", 16384, x265, "I420", "I420_10LE"},
     {"openh264enc", "h264", 4096, openh264, "I420", nullptr, ColourLabels::none},
     {"vp9enc", "vp9", 16384, vp9, "I420", "I420_10LE", ColourLabels::matrix_and_range},
+    {"avenc_prores_ks",
+     "prores",
+     16384,
+     {.always = "profile=hq vendor=apl0 threads=auto"},
+     nullptr,
+     "I422_10LE"},
     {"jpegenc", "jpeg", max_frame_side, {.always = "quality=$QUALITY"}, "I420"},
     {"pngenc", "png", max_frame_side, {}, "RGBA"},
+    {"seamlinepngenc", "png", max_frame_side, {}, nullptr, "RGBA64_LE"},
+    {"seamlinetiffenc", "tiff", max_frame_side, {}, "RGBA", "RGBA64_LE"},
 }};
 
 }  // namespace
 
-std::span<const Encoder> known_encoders() { return encoders; }
+std::span<const Encoder> known_encoders() {
+  static std::once_flag registering;
+  std::call_once(registering, register_picture_encoders);
+  return encoders;
+}
 
 }  // namespace seamline::output

@@ -27,12 +27,15 @@ struct Encoder {
   std::string_view codec;
   int longest_side;
   EncoderProperties properties;
-  const char* format = "NV12";        ///< For 8 bits.
-  const char* deep_format = nullptr;  ///< For 10 bits; null if it takes none.
+  const char* format = "NV12";        ///< For 8 bits; null if it takes none.
+  const char* deep_format = nullptr;  ///< The same for 10 bits, or for a picture's 16.
   ColourLabels labels = ColourLabels::all;
   const char* uploader = nullptr;    ///< Elements that bring frames into a memory of its own.
   const char* coded_caps = nullptr;  ///< What it must be asked for.
 
+  [[nodiscard]] bool makes_pictures() const {
+    return codec == "jpeg" || codec == "png" || codec == "tiff";
+  }
   /// True if the mastering display and light level may be missing from its stream.
   [[nodiscard]] bool needs_mastering_sei() const {
     return codec == "h265" && std::string_view(element) != "x265enc";

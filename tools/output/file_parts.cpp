@@ -10,6 +10,10 @@ std::string big_endian(std::uint64_t number, std::size_t bytes) {
   return text;
 }
 
+std::string make_box(const char* type, const std::string& body) {
+  return big_endian(8 + body.size(), 4) + type + body;
+}
+
 std::vector<Part> PartEditor::all(const Part& parent, std::string_view type, std::uint64_t skip) {
   std::vector<Part> parts = read_parts(bytes_, read_part_, parent.body + skip, parent.end);
   std::erase_if(parts, [&](const Part& part) { return !type.empty() && part.type != type; });

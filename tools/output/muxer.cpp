@@ -6,7 +6,7 @@
 #include "tools/output/edit_list.h"
 #include "tools/output/file_parts.h"
 #include "tools/output/playable_length.h"
-#include "tools/output/spherical.h"
+#include "tools/output/tagger.h"
 
 namespace seamline::output {
 namespace {
@@ -52,20 +52,19 @@ Muxer::Muxer(GstBin* bin, Destination destination)
   add_probe<&Muxer::see_output>(
       pad_of(sink_, "sink"),
       GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, this);
+  if (auto name = destination_.numbered_name())
+    numbered_.emplace(std::move(*name), destination_.live);
   if (!container.is_video()) return;
   muxer_ = add_described(bin, container.muxer);
   gst_element_link(muxer_, sink_);
   if (destination_.live) make_live();
-  if (container.layout == Layout::mp4 && destination_.sphere) {
-    gst_tag_setter_add_tags(GST_TAG_SETTER(muxer_), GST_TAG_MERGE_REPLACE, GST_TAG_COMMENT,
-                            std::string(mp4_sphere_room, ' ').c_str(), nullptr);
-  }
+  prepare_tags(muxer_, destination_);
 }
 
 void Muxer::make_live() {
   const std::scoped_lock lock(mutex_);
   destination_.live = true;
-  file_.make_live();
+  numbered_ ? numbered_->make_live() : file_.make_live();
   if (destination_.container->layout == Layout::mp4) {
     g_object_set(muxer_, "fragment-duration", fragment_milliseconds, nullptr);
   }
@@ -81,7 +80,18 @@ void Muxer::link_video(GstPad* coded) {
     gst_pad_link(coded, pad_of(sink_, "sink"));
   } else {
     link(coded, "video_%u");
+    add_probe<&Muxer::see_first_frame>(GST_PAD_PEER(coded), GST_PAD_PROBE_TYPE_BUFFER, this);
   }
+}
+
+GstPadProbeReturn Muxer::see_first_frame(GstPadProbeInfo* info) {
+  prepare_track(GST_PAD_PEER(video_), destination_);
+  const std::scoped_lock lock(mutex_);
+  if (has_index_at_end()) {
+    info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+    add_timecode(GST_PAD_PROBE_INFO_BUFFER(info), video_, destination_);
+  }
+  return GST_PAD_PROBE_REMOVE;
 }
 
 void Muxer::link_sound(GstPad* coded, int priming) {
@@ -91,7 +101,7 @@ void Muxer::link_sound(GstPad* coded, int priming) {
 
 void Muxer::link(GstPad* coded, const char* request) {
   const auto input = gst::adopt(gst_element_request_pad_simple(muxer_, request));
-  gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_tags, nullptr, nullptr);
+  gst_pad_add_probe(coded, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, drop_tags, nullptr, nullptr);
   gst_pad_add_probe(input.get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, hide_timing, nullptr, nullptr);
   if (has_index_at_end()) {
     gst_pad_add_probe(
@@ -114,6 +124,13 @@ bool Muxer::admit(GstPad* input, GstBuffer* frame) {
   const std::scoped_lock lock(mutex_);
   if (!has_index_at_end()) return true;
   if (full_ || done_) return false;
+  // The muxer would stop at such a frame, and write no index for all those before it.
+  if (!GST_BUFFER_PTS_IS_VALID(frame)) {
+    full_ = true;
+    fail("The encoder gave a frame with no timestamp");
+    if (!has_video_) done_ = true;
+    return false;
+  }
   promised_ += gst_buffer_get_size(frame) + index_entry;
   // Sound alone makes no file.
   if (!has_video_ && GST_PAD_PEER(input) != video_) return true;
@@ -139,6 +156,8 @@ GstPadProbeReturn Muxer::see_output(GstPadProbeInfo* info) {
   const std::scoped_lock lock(mutex_);
   if (done_) return GST_PAD_PROBE_OK;
   if (is_event(info, GST_EVENT_EOS)) {
+    if (const auto warning = numbered_ ? numbered_->leftovers() : std::nullopt)
+      post(sink_, GST_MESSAGE_WARNING, *warning);
     done_ = finished_ = true;
   } else if (is_event(info, GST_EVENT_SEGMENT)) {
     const GstSegment* segment = nullptr;
@@ -149,7 +168,7 @@ GstPadProbeReturn Muxer::see_output(GstPadProbeInfo* info) {
     GstMapInfo map{};
     gst_buffer_map(buffer, &map, GST_MAP_READ);
     try {
-      write({reinterpret_cast<const char*>(map.data), map.size});
+      write({reinterpret_cast<const char*>(map.data), map.size}, buffer->pts);
     } catch (const std::exception& error) {
       fail(error.what());
       done_ = true;
@@ -159,9 +178,18 @@ GstPadProbeReturn Muxer::see_output(GstPadProbeInfo* info) {
   return GST_PAD_PROBE_OK;
 }
 
-void Muxer::write(std::string_view bytes) {
+void Muxer::write(std::string_view bytes, GstClockTime time) {
+  if (writes_ == 0) first_time_ = time;
   std::string header;
-  if (is_header(bytes)) bytes = header = complete_header(std::string(bytes));
+  if (is_header(bytes)) {
+    bytes = header =
+        complete_header(std::string(bytes), 1e-9 * static_cast<double>(time - first_time_));
+  }
+  if (numbered_) {
+    numbered_->add(bytes);
+    ++writes_;
+    return;
+  }
   file_.write(place_, bytes);
   place_ += bytes.size();
   if (writes_++ == 0 && file_.name() != destination_.file) {
@@ -172,14 +200,14 @@ void Muxer::write(std::string_view bytes) {
 
 bool Muxer::is_header(std::string_view bytes) const {
   switch (destination_.container->layout) {
-    case Layout::picture: return writes_ == 0;
+    case Layout::picture: return true;
     case Layout::matroska: return writes_ < 2;
     case Layout::mp4: return bytes.starts_with(big_endian(bytes.size(), 4) + "moov");
   }
   return false;
 }
 
-std::string Muxer::complete_header(std::string header) {
+std::string Muxer::complete_header(std::string header, double seconds) {
   const auto attempt = [&](const char* what, const auto& change) {
     try {
       change();
@@ -191,8 +219,9 @@ std::string Muxer::complete_header(std::string header) {
   if (priming_ > 0) {
     attempt("The sound's edit list", [&] { skip_priming(header, priming_, sound_rate); });
   }
-  if (const auto mark = destination_.container->mark_as_sphere; mark && destination_.sphere) {
-    attempt("The 360 metadata", [&] { mark(header, *destination_.sphere); });
+  attempt("The tags", [&] { tag_header(header, video_, seconds, destination_); });
+  if (const auto& area = destination_.area; area && destination_.is_spherical_video()) {
+    attempt("The 360 metadata", [&] { destination_.container->mark_as_sphere(header, *area); });
   }
   return header;
 }
@@ -214,21 +243,27 @@ std::string Muxer::close(std::string failure) {
   if (failure.empty()) failure = failure_;
   if (failure.empty()) {
     try {
+      if (numbered_) return numbered_->names();
       file_.keep();
       return file_.name();
     } catch (const std::exception& error) {
       failure = error.what();
     }
   }
+  const std::string kept = numbered_ ? numbered_->names() : keep_what_plays();
+  if (kept.empty()) throw std::runtime_error(failure);
+  if (failure.ends_with('.')) failure.pop_back();
+  throw std::runtime_error(failure + ". What was stitched is kept in " + kept);
+}
+
+/// Returns the file's name, or nothing if it is gone.
+std::string Muxer::keep_what_plays() {
   const std::uint64_t length =
       finished_ ? file_.size()
                 : playable_length(file_.path(), file_.size(), destination_.container->layout);
-  if (length == 0) {
-    file_.discard();
-    throw std::runtime_error(failure);
-  }
-  if (failure.ends_with('.')) failure.pop_back();
-  throw std::runtime_error(failure + ". What was stitched is kept in " + file_.keep_part(length));
+  if (length > 0) return file_.keep_part(length);
+  file_.discard();
+  return "";
 }
 
 }  // namespace seamline::output

@@ -6,22 +6,15 @@
 #include <optional>
 #include <string>
 
-#include "tools/output/containers.h"
+#include "tools/output/destination.h"
 #include "tools/output/elements.h"
+#include "tools/output/numbered_files.h"
 #include "tools/output/recording_file.h"
 
 namespace seamline::output {
 
-struct Destination {
-  const Container* container = nullptr;
-  std::string file;
-  /// The streams keep the clock's time. The file then plays at every moment, and replaces none.
-  bool live = false;
-  std::optional<Size> sphere;  ///< The video's size, if it is to have 360 metadata.
-};
-
-/// GStreamer's muxer for the container, and a sink that writes what it gives. A failure to write is
-/// an error on the bus. Must outlive the bin's streaming.
+/// GStreamer's muxer for the container, and a sink that writes what it gives, or writes pictures. A
+/// failure to write is an error on the bus. Must outlive the bin's streaming.
 class Muxer {
  public:
   /// Throws if the file cannot be written.
@@ -51,11 +44,13 @@ class Muxer {
  private:
   [[nodiscard]] bool has_index_at_end() const;
   void link(GstPad* coded, const char* request);
+  GstPadProbeReturn see_first_frame(GstPadProbeInfo* info);
   bool admit(GstPad* input, GstBuffer* frame);
   GstPadProbeReturn see_output(GstPadProbeInfo* info);
-  void write(std::string_view bytes);
+  void write(std::string_view bytes, GstClockTime time);
   [[nodiscard]] bool is_header(std::string_view bytes) const;
-  std::string complete_header(std::string header);
+  std::string complete_header(std::string header, double seconds);
+  std::string keep_what_plays();
   void fail(const std::string& reason);
 
   Destination destination_;
@@ -67,6 +62,8 @@ class Muxer {
 
   std::mutex mutex_;  ///< Guards the rest.
   RecordingFile file_;
+  std::optional<NumberedFiles> numbered_;  ///< In its place.
+  GstClockTime first_time_ = 0;
   std::uint64_t place_ = 0;  ///< Of the next write.
   std::uint64_t writes_ = 0;
   std::uint64_t promised_;  ///< The size at which all that was admitted can be finished.

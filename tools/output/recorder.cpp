@@ -50,7 +50,7 @@ Recorder::Recorder(const Recipe& recipe)
       muxer_(bin_.get(), destination_),
       encoder_(recipe.encoder) {
   if (recipe.seconds > 0) limit_ = static_cast<GstClockTime>(recipe.seconds * GST_SECOND);
-  if (!destination_.container->is_video()) limit_ = 0;
+  if (destination_.is_one_picture()) limit_ = 0;
   add_video();
   if (recipe.sound != nullptr) add_sound(*recipe.sound);
 }
@@ -185,7 +185,7 @@ void Recorder::start_at(GstClockTime time) {
       gst_pad_set_offset(pad_of(encoder, "src"), -static_cast<gint64>(time));
     }
   } else {
-    if (destination_.container->is_video() && is_unrepeatable_ && is_unrepeatable_()) {
+    if (!destination_.is_one_picture() && is_unrepeatable_ && is_unrepeatable_()) {
       muxer_.make_live();
     }
     if (sound_filter_ != nullptr) hide_encoder_delay();

@@ -37,8 +37,8 @@ GstVideoColorimetry for_players(GstVideoColorimetry colorimetry) {
 class LateEncoder {
  public:
   LateEncoder(GstElement* bin, const EncoderSettings& settings) : bin_(bin), chooser_(settings) {
-    const Encoding likely{.encoder = chooser_.choose({}).encoder};
-    likely_caps_ = chain_caps(likely, settings);
+    const EncoderChoice likely = chooser_.choose({});
+    likely_caps_ = chain_caps({likely.encoder, likely.deep}, settings);
     tail_ = gst_element_factory_make("identity", nullptr);
     gst_bin_add(GST_BIN(bin_), tail_);
     sink_ = gst_ghost_pad_new("sink", pad_of(tail_, "sink").get());
@@ -128,18 +128,20 @@ class LateEncoder {
                             .needs_labels = gst::is_hdr_or_wide_gamut(colours)};
     const EncoderChoice choice = chooser_.choose(negotiable ? video : VideoTraits{});
     // A stream with no labels is taken for limited range, and QuickTime's labels have no range.
-    if (negotiable && choice.encoder->labels == ColourLabels::none) {
+    if (negotiable &&
+        (choice.encoder->labels == ColourLabels::none || choice.encoder->codec == "prores")) {
       colours.range = GST_VIDEO_COLOR_RANGE_16_235;
     }
     const EncoderSettings& settings = chooser_.settings();
     const auto [frames, seconds] =
         settings.fps.first > 0 ? settings.fps : std::pair(info.fps_n, info.fps_d);
-    Encoding encoding{choice.encoder, choice.ten_bits, colours};
+    Encoding encoding{choice.encoder, choice.deep, colours};
     if (frames > 0) encoding.fps = 1.0 * frames / seconds;
 
     if (!choice.passed_over.empty()) note("These encoders are passed over:" + choice.passed_over);
     note("Encoding " + size_text(settings.width, settings.height) +
-         (choice.ten_bits ? " in 10 bits" : "") + " with " + with_limit(*choice.encoder));
+         (choice.deep ? " in " + encoding.bits() + " bits" : "") + " with " +
+         with_limit(*choice.encoder));
     if (encoding.needs_srgb()) {
       note(video.hdr ? "The picture is tone-mapped from HDR to sRGB"
                      : "The picture is converted from a wide gamut to sRGB");

@@ -83,7 +83,8 @@ class OutputArguments {
 
 void add_output_arguments(OutputArguments output) {
   output.add("-o,--output", &OutputOptions::file, "FILE",
-             "A video (.mp4, .mov, .mkv, .webm) or a picture (.jpg, .png)");
+             "A video (.mp4, .mov, .mkv, .webm), a picture (.jpg, .png, .tif), or one for each "
+             "frame (f%04d.tif)");
   output.add("--size", &OutputOptions::size, "WxH", "Or a width alone (default: the rig's)");
   output.add("--fps", &OutputOptions::fps, "RATE",
              "Frames a second (default: the fastest camera's)");
@@ -100,7 +101,11 @@ void add_output_arguments(OutputArguments output) {
   output.add("--save-path", &OutputOptions::saved_path, "FILE",
              "Write such a CSV, with a row for each frame");
   output.add("--encoder", &OutputOptions::encoder, "NAME",
-             "h264, h265, or an element such as x264enc");
+             "h264, h265, prores, or an element such as x264enc");
+  output
+      .add("--bits", &OutputOptions::bits, "8|10|16",
+           "16 for a .png or .tif (default: 8, or a video's own)")
+      ->check(CLI::IsMember({8, 10, 16}).description(""));
   output.add("--quality", &OutputOptions::quality, "INT", "1 to 100 (default: 85)")
       ->check(CLI::Range(1, 100).description(""));
   output.add("--bitrate", &OutputOptions::bitrate, "RATE", "Bits a second, such as 40M or 800k");
@@ -119,7 +124,7 @@ void add_command(CLI::App& app, int& status) {
                    "A file, folder, playlist or URI for each input, in order")
       ->required();
   command->add_option("--rig", options->rig,
-                      "A rig of any format (default: calibrate, and save it)");
+                      "A rig of any format (default: the recording's own, or else calibrate)");
   command->add_flag("--sync", options->sync,
                     "Find the recordings' offsets and drift by their sound");
   command->add_option("--start", options->start, "Leave out this much of the recordings")
@@ -137,6 +142,8 @@ void add_command(CLI::App& app, int& status) {
       command->add_option("--audio-camera", options->audio_camera, "Whose sound (default: 0)")
           ->check(CLI::Range(0, max_cameras - 1).description(""));
   command->add_flag("--no-audio", options->no_audio, "Leave the sound out")->excludes(heard);
+  command->add_flag("--keep-location", options->keep_location,
+                    "Copy where it was taken too, with the date and the camera");
   command->add_flag("-q,--quiet", options->quiet, "Print only warnings and errors");
   add_output_arguments({*command, options});
   command->callback([options, &status] {

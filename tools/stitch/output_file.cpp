@@ -80,6 +80,7 @@ OutputFile::OutputFile(const Shared& shared, int number) {
                                    .wanted = options.encoder,
                                    .fps = output::parse_fps(options.fps),
                                    .quality = options.quality,
+                                   .bits = options.bits,
                                    .kilobits = output::parse_kilobits(options.bitrate),
                                    .properties = set_properties(shared.stitch, view, options),
                                    .live = shared.live,
@@ -99,15 +100,16 @@ OutputFile::OutputFile(const Shared& shared, int number) {
   encoding.height = size_.height;
 
   const auto encoder = output::make_video_encoder(encoding);
-  recipe_ = {.destination = {&container, options.file, shared.live},
+  recipe_ = {.destination = {&container, options.file, shared.live, std::nullopt, shared.capture},
              .encoder = encoder.get(),
              .seconds = shared.options.seconds,
              .is_unrepeatable = shared.is_unrepeatable};
-  if (!zooms && shows_whole_sphere(shared.rig, framing, size_.width, size_.height))
-    recipe_.destination.sphere = size_;
+  if (!zooms) recipe_.destination.area = area_on_sphere(shared.rig, framing, size_);
   if (container.is_video() && !shared.options.no_audio && !shared.options.add_cameras) {
     recipe_.sound = output::sound_encoder_for(container);
     lacks_sound_encoder_ = recipe_.sound == nullptr;
+    if (!lacks_sound_encoder_ && options.encoder.find("prores") != std::string::npos)
+      recipe_.sound = &output::uncompressed_sound;
   }
   if (!options.saved_path.empty()) {
     path_writer_ = std::make_unique<PathWriter>(options.saved_path, shared.live);
@@ -132,14 +134,16 @@ std::string OutputFile::close() {
   }
   const output::Destination& destination = recipe_.destination;
   std::string summary = size_text(size_.width, size_.height);
-  if (destination.container->is_video()) {
+  if (!destination.is_one_picture()) {
     summary += ", " + time_text(recorder_->seconds());
     summary += recorder_->has_sound() ? ", sound" : ", no sound";
   }
-  summary += !destination.sphere ? ", flat"
-             : destination.container->mark_as_sphere != nullptr
-                 ? ", 360 metadata"
-                 : ", no 360 metadata in this format";
+  const auto& area = destination.area;
+  const bool is_shown_round =
+      destination.container->is_video() ? destination.is_spherical_video() : area.has_value();
+  summary += !is_shown_round            ? ", flat"
+             : area && area->is_whole() ? ", 360 metadata"
+                                        : ", 360 metadata for a part of the sphere";
   return file + " (" + summary + ")" +
          (path_writer_ ? " and its path " + path_writer_->close(true) : "");
 }

@@ -23,6 +23,7 @@ class OutputFile {
     GstElement* source;  ///< It, or the stitchsrc around it.
     bool live;
     std::function<bool()> is_unrepeatable;
+    tags::Capture capture;
   };
 
   /// Output 0 shows the pad `src`, and any other requests a pad. Throws for a bad option.

@@ -51,7 +51,27 @@ void check_files(const Options& options) {
     read.emplace_back(output.path);
   }
   check_outputs(written, read);
-  check_outputs(written, local_files(options.cameras));
+  const std::vector<std::filesystem::path> cameras = local_files(options.cameras);
+  check_outputs(written, cameras);
+  read.insert(read.end(), cameras.begin(), cameras.end());
+  read.insert(read.end(), written.begin(), written.end());
+  for (const OutputOptions& output : options.outputs) {
+    const auto name =
+        output::Destination{&output::container_of(output.file), output.file}.numbered_name();
+    if (!name) continue;
+    for (const auto& [number, file] : name->existing()) check_outputs({file}, read);
+  }
+}
+
+/// That of the camera whose sound is used, at the output's first frame.
+tags::Capture capture_of(const Options& options, const Rig& rig) {
+  if (options.add_cameras) return {};
+  tags::Capture capture = tags::read_capture(
+      gst::Location(options.cameras[options.audio_camera]).local_path(), options.keep_location);
+  const auto camera = std::ranges::find(rig.cameras, options.audio_camera, &Camera::input);
+  capture.elapsed = options.start -
+                    (camera != rig.cameras.end() ? std::clamp(camera->time_offset, -1e7, 1e7) : 0);
+  return capture;
 }
 
 /// A recording with several cameras gives them all, if the rig needs more.
@@ -242,8 +262,13 @@ int run(Options options) {
   g_object_set(stitch, "rig", options.rig.c_str(), "latency", GST_SECOND / 2, nullptr);
   if (synchroniser) g_object_set(stitch, "rig-data", to_json(rig).c_str(), nullptr);
   cameras.watch(stitch, options.cameras);
-  const OutputFile::Shared shared{options, rig,  stitch,
-                                  source,  live, [&] { return cameras.has_unrepeatable_input(); }};
+  const OutputFile::Shared shared{options,
+                                  rig,
+                                  stitch,
+                                  source,
+                                  live,
+                                  [&] { return cameras.has_unrepeatable_input(); },
+                                  capture_of(options, rig)};
   std::vector<const output::Recorder*> recorders;
   std::vector<GstPad*> pads;
   for (int i = 0; i < std::ssize(options.outputs); ++i) {

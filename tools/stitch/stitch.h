@@ -16,6 +16,7 @@ struct OutputOptions {
   std::string fps;      ///< "30", "30000/1001", or empty for the fastest camera's.
   std::string encoder;  ///< An element's name or a codec's; empty for the best.
   int quality = 85;     ///< 1 to 100.
+  int bits = 0;         ///< 8, 10 or 16; 0 is the usual.
   std::string bitrate;  ///< "40M" or "800k". It takes the place of the quality.
   /// "name=value" for this view, or else for stitchmask; "sink_1::name=value" for a pad; or
   /// "encoder::name=value".
@@ -33,6 +34,7 @@ struct Options {
   int audio_camera = 0;
   bool no_audio = false;
   bool sync = false;  ///< Finds the recordings' offsets from their sound.
+  bool keep_location = false;
   bool quiet = false;
   /// In place of `cameras`: adds live ones and a stitchmask, which it returns, to a pipeline.
   std::function<GstElement*(GstBin*)> add_cameras;

@@ -152,15 +152,23 @@ bool meets_itself(const kernels::Panorama& panorama) {
          std::abs(panorama.step.x * panorama.width - 2 * kernels::pi) <= panorama.step.x / 2;
 }
 
-bool shows_whole_sphere(const Rig& rig, const Framing& framing, int width, int height) {
-  const Output output = cropped_output(rig, framing, Size{width, height});
-  const kernels::Panorama panorama = framed_panorama(output, framing.look, width, height);
-  const auto spans = [](double step, int pixels, double angle) {
-    return std::abs(step * pixels - angle) <= step;
+std::optional<SphereArea> area_on_sphere(const Rig& rig, const Framing& framing, Size size) {
+  const kernels::Panorama panorama =
+      framed_panorama(cropped_output(rig, framing, size), framing.look, size.width, size.height);
+  if (panorama.projection != Projection::equirectangular) return std::nullopt;
+  // The full side and the picture's start in it. A pixel of rounding is forgiven.
+  const auto along = [](double angle, double step, double centre,
+                        int pixels) -> std::optional<std::pair<int, int>> {
+    const double full = angle / step;
+    const double start = full / 2 - centre - 0.5;
+    if (start < -1 || start + pixels > full + 1 || full > 1e9) return std::nullopt;
+    const int whole = full <= pixels + 1 ? pixels : static_cast<int>(std::lround(full));
+    return std::pair(whole, std::clamp(static_cast<int>(std::lround(start)), 0, whole - pixels));
   };
-  return panorama.projection == Projection::equirectangular &&
-         spans(panorama.step.x, width, 2 * kernels::pi) &&
-         spans(panorama.step.y, height, kernels::pi);
+  const auto across = along(2 * kernels::pi, panorama.step.x, panorama.centre.x, size.width);
+  const auto down = along(kernels::pi, panorama.step.y, panorama.centre.y, size.height);
+  if (!across || !down) return std::nullopt;
+  return SphereArea{size, {across->first, down->first}, across->second, down->second};
 }
 
 Size framed_size(const Rig& rig, const Framing& framing) {

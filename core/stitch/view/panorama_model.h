@@ -37,7 +37,18 @@ kernels::Cone cone_around(const kernels::Panorama& panorama);
 /// True if its left edge is its right.
 bool meets_itself(const kernels::Panorama& panorama);
 
-/// True for what players take as 360 video: equirectangular, from pole to pole and all round.
-bool shows_whole_sphere(const Rig& rig, const Framing& framing, int width, int height);
+/// Where a picture lies in an equirectangular one of the whole sphere that has the same pixels.
+struct SphereArea {
+  Size size;
+  Size full;
+  int left = 0;
+  int top = 0;
+
+  [[nodiscard]] bool goes_round() const { return size.width == full.width; }
+  [[nodiscard]] bool is_whole() const { return goes_round() && size.height == full.height; }
+};
+
+/// Nothing for another projection, or for a picture that reaches past a pole.
+std::optional<SphereArea> area_on_sphere(const Rig& rig, const Framing& framing, Size size);
 
 }  // namespace seamline

@@ -1,0 +1,150 @@
+#include "tools/tags/exif.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/runtime/container_parts.h"
+
+namespace seamline::tags {
+namespace {
+
+namespace tag {
+constexpr std::uint16_t description = 0x010E, make = 0x010F, model = 0x0110, software = 0x0131,
+                        modified = 0x0132, artist = 0x013B, copyright = 0x8298, rating = 0x4746;
+constexpr std::uint16_t version = 0x9000, taken = 0x9003, digitised = 0x9004, taken_zone = 0x9011,
+                        colour_space = 0xA001, width = 0xA002, height = 0xA003;
+constexpr std::uint16_t x_resolution = 0x011A, y_resolution = 0x011B, resolution_unit = 0x0128,
+                        chroma_site = 0x0213, components = 0x9101, flashpix_version = 0xA000;
+constexpr std::uint16_t gps_version = 0, latitude = 2, longitude = 4, altitude = 6;
+}  // namespace tag
+
+/// The rest of a picture's directory is about its own pixels.
+constexpr std::array kept_image_tags{tag::description, tag::make,      tag::model, tag::modified,
+                                     tag::artist,      tag::copyright, tag::rating};
+
+/// About the camera's own pixels: their size, components, compression, subject (twice), pitch
+/// (three tags), colour filters and identity. A maker's note and the interoperability tag point
+/// into the old file, and the note may hold the place.
+constexpr std::array<std::uint16_t, 13> dropped_exif_tags{
+    tag::width, tag::height, tag::components, 0x9102, 0x9214, 0xA214, 0xA20E,
+    0xA20F,     0xA210,      0xA302,          0xA420, 0x927C, 0xA005};
+
+std::string text_in(const TiffDirectory& directory, std::uint16_t tag) {
+  const auto found = directory.find(tag);
+  if (found == directory.end()) return "";
+  return found->second.value.substr(0, found->second.value.find('\0'));
+}
+
+/// Degrees, minutes and seconds, or one number. The tag before it has its sign.
+std::optional<double> coordinate_in(const TiffDirectory& gps, std::uint16_t tag, char negative) {
+  const auto found = gps.find(tag);
+  if (found == gps.end() || found->second.dword(1) == 0) return std::nullopt;
+  double value = 0;
+  for (int i = 0; i < 3; ++i) {
+    const std::uint32_t divisor = found->second.dword(2 * i + 1);
+    if (divisor != 0) value += found->second.dword(2 * i) / std::pow(60.0, i) / divisor;
+  }
+  return text_in(gps, tag - 1).starts_with(negative) ? -value : value;
+}
+
+TiffDirectory gps_of(const Place& place) {
+  TiffDirectory gps{{tag::gps_version, TiffField::of(TiffType::byte, {2, 3, 0, 0})}};
+  const auto thousandths = [](double value) {
+    return static_cast<std::uint32_t>(std::llround(1000 * std::abs(value)));
+  };
+  const auto add = [&](std::uint16_t tag, double degrees, const char* positive,
+                       const char* negative) {
+    const std::uint32_t arc = thousandths(3600 * degrees);
+    gps[tag - 1] = TiffField::of(degrees < 0 ? negative : positive);
+    gps[tag] = TiffField::of(TiffType::ratio,
+                             {arc / 3'600'000, 1, arc / 60'000 % 60, 1, arc % 60'000, 1000});
+  };
+  add(tag::latitude, place.latitude, "N", "S");
+  add(tag::longitude, place.longitude, "E", "W");
+  if (place.altitude) {
+    gps[tag::altitude - 1] = TiffField::of(TiffType::byte, {*place.altitude < 0 ? 1U : 0U});
+    gps[tag::altitude] = TiffField::of(TiffType::ratio, {thousandths(*place.altitude), 1000});
+  }
+  return gps;
+}
+
+}  // namespace
+
+std::optional<TiffTags> find_exif(std::istream& file, std::uint64_t size) {
+  constexpr std::string_view name{"Exif\0\0", 6};
+  const std::string start = read_bytes(file, 0, 4);
+  if (start.starts_with("II") || start.starts_with("MM")) return read_tiff_tags(file, 0);
+  const auto in_body = [&](std::uint64_t body) {
+    return read_tiff_tags(file, body + (read_bytes(file, body, 6) == name ? name.size() : 0));
+  };
+  if (start.starts_with("\xFF\xD8")) {
+    for (std::uint64_t at = 2; at < size;) {
+      const std::string head = read_bytes(file, at, 10);
+      if (head.size() < 10 || head[0] != '\xFF' || head[1] == '\xDA') break;
+      if (head[1] == '\xE1' && head.ends_with(name)) return in_body(at + 4);
+      at += 2 + from_big_endian(head.substr(2, 2));
+    }
+  } else if (start == "\x89PNG") {
+    for (std::uint64_t at = 8; at < size; at += 12 + from_big_endian(read_bytes(file, at, 4))) {
+      if (read_bytes(file, at + 4, 4) == "eXIf") return in_body(at + 8);
+    }
+  } else if (start == "RIFF" && read_bytes(file, 8, 4) == "WEBP") {
+    for (std::uint64_t at = 12; at < size;) {
+      if (read_bytes(file, at, 4) == "EXIF") return in_body(at + 8);
+      const std::uint64_t length = TiffField{TiffType::dword, read_bytes(file, at + 4, 4)}.dword(0);
+      at += 8 + length + length % 2;
+    }
+  }
+  return std::nullopt;
+}
+
+Capture capture_in_exif(TiffTags tags) {
+  std::erase_if(tags.image, [](const auto& field) {
+    return std::ranges::count(kept_image_tags, field.first) == 0;
+  });
+  for (const std::uint16_t tag : dropped_exif_tags) tags.exif.erase(tag);
+  Capture capture{text_in(tags.image, tag::make), text_in(tags.image, tag::model)};
+  if (std::string taken = text_in(tags.exif, tag::taken); taken.size() > 10) {
+    taken[4] = taken[7] = '-';
+    capture.date = Date::from_text(taken + text_in(tags.exif, tag::taken_zone));
+  }
+  const auto latitude = coordinate_in(tags.gps, tag::latitude, 'S');
+  const auto longitude = coordinate_in(tags.gps, tag::longitude, 'W');
+  if (latitude && longitude)
+    capture.place = {*latitude, *longitude, coordinate_in(tags.gps, tag::altitude, 1)};
+  capture.exif = std::move(tags);
+  return capture;
+}
+
+TiffTags exif_of(const Capture& capture) {
+  TiffTags tags = capture.exif;
+  if (!capture.make.empty()) tags.image.emplace(tag::make, TiffField::of(capture.make));
+  if (!capture.model.empty()) tags.image.emplace(tag::model, TiffField::of(capture.model));
+  if (const auto date = capture.frame_date(); date && !tags.exif.contains(tag::taken)) {
+    tags.exif[tag::taken] = tags.exif[tag::digitised] =
+        TiffField::of(date->text("%Y:%m:%d %H:%M:%S"));
+    if (date->zone) tags.exif[tag::taken_zone] = TiffField::of(date->text("%:z"));
+  }
+  if (capture.place && tags.gps.empty()) tags.gps = gps_of(*capture.place);
+  tags.image[tag::software] = TiffField::of("Seamline");
+  tags.exif.emplace(tag::version, TiffField{TiffType::bytes, "0232"});
+  tags.exif[tag::colour_space] = TiffField::of(TiffType::word, {1});
+  tags.exif[tag::flashpix_version] = {TiffType::bytes, "0100"};
+  return tags;
+}
+
+void add_jpeg_fields(TiffTags& tags, int width, int height) {
+  const auto word = [](std::uint32_t number) { return TiffField::of(TiffType::word, {number}); };
+  constexpr int inch = 2;
+  constexpr int centred = 1;
+  tags.image[tag::x_resolution] = tags.image[tag::y_resolution] =
+      TiffField::of(TiffType::ratio, {72, 1});
+  tags.image[tag::resolution_unit] = word(inch);
+  tags.image[tag::chroma_site] = word(centred);
+  tags.exif[tag::components] = TiffField::of(TiffType::bytes, {1, 2, 3, 0});
+  tags.exif[tag::width] = word(width);
+  tags.exif[tag::height] = word(height);
+}
+
+}  // namespace seamline::tags
