@@ -30,6 +30,12 @@ void Console::erase_bar() {
   if (std::exchange(bar_shown_, false)) std::cerr << "\r\033[K";
 }
 
+void Console::end_progress() {
+  erase_bar();
+  began_ = {};
+  tenths_shown_ = 0;
+}
+
 void Console::note(const std::string& text) {
   if (quiet_) return;
   erase_bar();

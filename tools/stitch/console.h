@@ -23,6 +23,8 @@ class Console {
   void warn(const std::string& text);
   /// In frames, and then in seconds of the panorama. The total is 0 if it is not known.
   void progress(std::uint64_t frames, double done, double total);
+  /// The next progress is that of another pass.
+  void end_progress();
   void erase_bar();
 
  private:

@@ -1,12 +1,11 @@
 #include "tools/stitch/moves.h"
 
-#include <gst/controller/controller.h>
 #include <atomic>
 #include <memory>
 #include <utility>
 
-#include "gst/gobject/element_type.h"
 #include "gst/input/wiring.h"
+#include "tools/stitch/control.h"
 
 namespace seamline::stitch {
 namespace {
@@ -14,26 +13,6 @@ namespace {
 struct PathInTime {
   CameraPath path;
   std::atomic<GstClockTime> origin = GST_CLOCK_TIME_NONE;  ///< The first frame's stream time.
-};
-
-/// One angle of a path, for a control binding.
-struct PathSource {
-  using Instance = GstControlSource;
-  using Class = GstControlSourceClass;
-  using Type = gst::ElementType<PathSource>;
-
-  static void class_init(Class* /*klass*/) {}
-  explicit PathSource(Instance* source) {
-    source->get_value = [](GstControlSource* self, GstClockTime time, gdouble* value) -> gboolean {
-      const PathSource& own = Type::of(self);
-      const GstClockTime elapsed = time - std::min(own.moves->origin.load(), time);
-      *value = own.moves->path.at(static_cast<double>(elapsed) / GST_SECOND).*own.angle;
-      return TRUE;
-    };
-  }
-
-  std::shared_ptr<PathInTime> moves;
-  double Look::* angle = nullptr;
 };
 
 }  // namespace
@@ -44,12 +23,10 @@ void follow_path(GstObject* view, GstPad* pad, CameraPath path) {
                                     {"pitch", &Look::pitch},
                                     {"roll", &Look::roll},
                                     {"fov", &Look::fov}}) {
-    const auto source = gst::adopt(GST_CONTROL_SOURCE(gst_object_ref_sink(g_object_new(
-        PathSource::Type::get(GST_TYPE_CONTROL_SOURCE, "SeamlinePathSource"), nullptr))));
-    PathSource::Type::of(source.get()).moves = moves;
-    PathSource::Type::of(source.get()).angle = angle;
-    gst_object_add_control_binding(
-        view, gst_direct_control_binding_new_absolute(view, name, source.get()));
+    control_property(view, name, [moves, member = angle](GstClockTime time) {
+      const GstClockTime elapsed = time - std::min(moves->origin.load(), time);
+      return moves->path.at(static_cast<double>(elapsed) / GST_SECOND).*member;
+    });
   }
   gst::add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, [moves](GstPad* own, GstPadProbeInfo* info) {
     const GstSegment segment = gst::time_segment_at(own);

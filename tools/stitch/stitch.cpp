@@ -10,7 +10,6 @@
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
-#include "gst/input/uris.h"
 #include "gst/input/video_tracks.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
@@ -20,6 +19,7 @@
 #include "tools/stitch/inputs.h"
 #include "tools/stitch/late_start.h"
 #include "tools/stitch/output_file.h"
+#include "tools/stitch/pipeline.h"
 #include "tools/stitch/signals.h"
 #include "tools/stitch/synchronise.h"
 
@@ -30,13 +30,6 @@ using Outputs = std::deque<OutputFile>;
 
 /// How long live cameras may take to give the first frame.
 constexpr int patience_seconds = 30;
-
-struct StopAndUnref {
-  void operator()(GstElement* pipeline) const {
-    gst_element_set_state(pipeline, GST_STATE_NULL);
-    gst_object_unref(pipeline);
-  }
-};
 
 void check_files(const Options& options) {
   if (std::ssize(options.outputs) > max_views) {
@@ -93,32 +86,6 @@ bool is_live(const Options& options) {
   return options.add_cameras || !std::ranges::all_of(options.cameras, [](const std::string& name) {
            return gst::Location(name).is_recording();
          });
-}
-
-/// Returns the stitchmask.
-GstElement* add_source(GstBin* pipeline, const Options& options) {
-  if (options.add_cameras) return options.add_cameras(pipeline);
-  GstElement* source = output::add_described(pipeline, "stitchsrc");
-  g_object_set(source, "audio-camera", options.audio_camera, nullptr);
-  gst::set_uris(source, options.cameras);
-  return gst::adopt(gst_bin_get_by_name(GST_BIN(source), "stitch")).get();
-}
-
-/// Seconds that the panorama will last, or 0 if that is not known.
-double expected_seconds(GstElement* stitch, const Rig& rig, const Options& options) {
-  gint64 length = 0;
-  for (const Camera& camera : rig.cameras) {
-    const auto pad = gst::adopt(
-        gst_element_get_static_pad(stitch, ("sink_" + std::to_string(camera.input)).c_str()));
-    gint64 own = 0;
-    if (pad && gst_pad_peer_query_duration(pad.get(), GST_FORMAT_TIME, &own) && own > 0) {
-      length = std::max(length,
-                        own + static_cast<gint64>(1e9 * std::clamp(camera.time_offset, -1e7, 1e7)));
-    }
-  }
-  length -= static_cast<gint64>(1e9 * options.start);
-  if (length <= 0) return options.seconds;
-  return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
 }
 
 /// Gives each output that takes it the source's sound. False if none does.
@@ -254,8 +221,7 @@ int run(Options options) {
   CameraWatch cameras;
   Outputs outputs;
   std::unique_ptr<LateStart> late_start;
-  const std::unique_ptr<GstElement, StopAndUnref> pipeline(
-      GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr))));
+  const Pipeline pipeline = make_pipeline();
   GstElement* stitch = add_source(GST_BIN(pipeline.get()), options);
   GstElement* source = options.add_cameras ? stitch : GST_ELEMENT(GST_ELEMENT_PARENT(stitch));
   // A late camera gets as much time as leaves each frame on disk within 2 s.
