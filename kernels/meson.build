@@ -4,6 +4,7 @@ tbb = dependency('tbb', include_type: 'system')
 kernel_sources = files(
   'cpu/mask.cpp',
   'cpu/memory.cpp',
+  'cpu/patch_match.cpp',
   'cpu/recolour.cpp',
   'cpu/render_scene.cpp',
   'cpu/seam_steps.cpp',

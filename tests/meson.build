@@ -32,6 +32,7 @@ core_test_sources = files(
   'core/reference_stitch.cpp',
   'core/retyped_rigs_test.cpp',
   'core/rig_file_test.cpp',
+  'core/steady_test.cpp',
   'core/stereo_reference.cpp',
   'core/stereo_test.cpp',
   'core/view_test.cpp',

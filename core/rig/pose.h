@@ -40,6 +40,15 @@ inline double turn_between(const kernels::Axes& a, const kernels::Axes& b) {
   return std::acos(kernels::clamped((trace - 1) / 2, -1.0, 1.0));
 }
 
+inline constexpr kernels::Axes unturned{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+
+/// The turn, as turned_about() takes it, that gives these axes. It is under half a turn.
+inline kernels::Double3 turn_of(const kernels::Axes& axes) {
+  const kernels::Double3 sines{axes.y.z - axes.z.y, axes.z.x - axes.x.z, axes.x.y - axes.y.x};
+  const double sine = length(sines);
+  return sine > 0 ? sines * (std::atan2(sine, axes.x.x + axes.y.y + axes.z.z - 1) / sine) : sines;
+}
+
 /// The world's axes after turning about `turn` by its length, in radians, as a right hand does.
 inline kernels::Axes turned_about(const kernels::Double3& turn) {
   const double angle = length(turn);

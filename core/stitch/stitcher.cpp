@@ -7,6 +7,7 @@
 #include "core/runtime/arguments.h"
 #include "core/stitch/settings.h"
 #include "core/stitch/view/auto_crop.h"
+#include "core/stitch/view/panorama_model.h"
 #include "core/stitch/view/view_renderer.h"
 
 namespace seamline {
@@ -114,6 +115,17 @@ void Stitcher::continue_from(const Stitcher& previous) {
 }
 
 void Stitcher::set_live(bool live) { implementation_->analysis.set_live(live); }
+
+void Stitcher::set_steadying(const Steadying& steadying) {
+  check_look(output(), {steadying.pose.yaw, steadying.pose.pitch, steadying.pose.roll});
+  implementation_->analysis.motion().set(steadying);
+}
+
+Rotation Stitcher::pose() const {
+  return rotation_of(implementation_->analysis.pose().value_or(unturned));
+}
+
+Rig Stitcher::corrected_rig() const { return *implementation_->analysis.motion().corrected_rig(); }
 
 void Stitcher::restart() { implementation_->analysis.restart(); }
 

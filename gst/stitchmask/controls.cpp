@@ -15,8 +15,8 @@ void StitchControls::start() {
   settings.accept_all();
   for (const auto& view : ViewPad::all_of(element_)) view->settings().accept_all();
   const RigSource source = wanted_rig_.get();
-  accepted_rig_.set(
-      {source, std::make_shared<const Rig>(load_rig(element_, source.path, source.data))});
+  const auto loaded = std::make_shared<const Rig>(load_rig(element_, source.path, source.data));
+  accepted_rig_.set({source, loaded, loaded});
 }
 
 void StitchControls::stop() {
@@ -78,12 +78,22 @@ void StitchControls::review_rig() {
       loaded = old.rig;
     }
     check_settings_with(*loaded);
-    accepted_rig_.set({source, loaded});
+    accepted_rig_.set({source, loaded, loaded == old.rig ? old.as_read : loaded});
     ++rig_version_;
     for (const auto& view : ViewPad::all_of(element_)) view->change_guarding_rig(loaded);
   } catch (const std::exception& error) {
     refuse_rig(old.rig, old, error.what());
   }
+}
+
+void StitchControls::correct_rig(const std::shared_ptr<const Rig>& old,
+                                 std::shared_ptr<const Rig> corrected) {
+  const std::scoped_lock lock(rig_mutex_);
+  LoadedRig loaded = accepted_rig_.get();
+  if (loaded.rig != old) return;
+  loaded.rig = std::move(corrected);
+  accepted_rig_.set(std::move(loaded));
+  ++rig_version_;
 }
 
 void StitchControls::refuse_rig(const std::shared_ptr<const Rig>& bad, const LoadedRig& old,

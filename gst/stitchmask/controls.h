@@ -11,7 +11,8 @@ namespace seamline::gst {
 /// A rig, and the properties that it was read from.
 struct LoadedRig {
   RigSource source;
-  std::shared_ptr<const Rig> rig;  ///< Null while stopped.
+  std::shared_ptr<const Rig> rig;      ///< Null while stopped.
+  std::shared_ptr<const Rig> as_read;  ///< Before any camera was turned back.
 };
 
 /// What stitchmask's streaming thread shares with the application's. It checks each setting when
@@ -39,9 +40,14 @@ class StitchControls {
   void refuse_rig(const std::shared_ptr<const Rig>& bad, const LoadedRig& old,
                   const std::string& reason);
 
+  /// Accepts one whose cameras are turned back, unless another than `old` has been set since.
+  void correct_rig(const std::shared_ptr<const Rig>& old, std::shared_ptr<const Rig> corrected);
+
   ViewPads views;
   ReviewedSettings<RigProperties> settings;
   Locked<std::shared_ptr<const Rig>> rig;  ///< The one in force; null while stopped.
+  /// With its cameras as they point now. It stays when the element stops, to be saved.
+  Locked<std::shared_ptr<const Rig>> corrected_rig;
   /// A fault that would stop a recording only gives a warning on air.
   std::atomic<bool> on_air = false;
   std::atomic<bool> flushed = false;

@@ -231,6 +231,15 @@ void StitchMask::class_init(Class* klass) {
       [](GObject* self, GValue* value) {
         g_value_take_boxed(value, Type::of(self).controls_.stats.structure().release());
       });
+  install_property(object,
+                   g_param_spec_string(
+                       "corrected-rig", "Corrected rig",
+                       "The text of a rig file, with each camera that has moved as it points now",
+                       nullptr, read_only_flags),
+                   [](GObject* self, GValue* value) {
+                     const auto rig = Type::of(self).controls_.corrected_rig.get();
+                     g_value_set_string(value, rig ? to_json(*rig).c_str() : nullptr);
+                   });
   object->notify = [](GObject* self, GParamSpec* property) {
     Type::of(self).controls_.review(property);
   };

@@ -65,7 +65,7 @@ void StitchSession::begin(const Cameras& cameras, const GstVideoInfo& lead) {
 /// Then no view's rate changes another's pixels. Live, results depend on timing anyway, and only
 /// the frames that are drawn are analysed.
 bool StitchSession::analyses_every_frame() const {
-  return !live_ && drawer_ && setup_.analysis()->has_stages();
+  return !live_ && drawer_ && setup_.analysis()->learns();
 }
 
 std::vector<const FrameGrid*> StitchSession::grids() {
@@ -113,6 +113,7 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
   if (const auto lead = drawer_ ? std::nullopt : lead_format(element_)) begin(cameras, *lead);
   if (drawer_) {
     setup_.update(timeline_, live_);
+    setup_.analysis()->motion().set(controls_.settings.accepted().steadying());
     update_latency(cameras);
   }
   if (!has_moment) return GST_FLOW_EOS;
@@ -148,7 +149,7 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
   if (!now.frames.empty()) {
     const StickyEvents events = controls_.views.events_before_frame();
     for (DueFrame& frame : now.frames)
-      frame.view->send(std::move(frame.buffer), frame.time, events);
+      frame.view->send(std::move(frame.buffer), frame.time, setup_.analysis()->motion(), events);
     setup_.wait_for_views(live_);
     for (const DueFrame& frame : now.frames) frame.view->pad().qos().note_pushed();
   }
@@ -273,8 +274,11 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
   RigAnalysis& analysis = *setup_.analysis();
   if (controls_.flushed.exchange(false) && !live_) analysis.restart();
   analysis.set_live(live_);
+  // Controllers have only now set the pose.
+  analysis.motion().set(controls_.settings.accepted().steadying());
   const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
   const bool copied = drawer_->draw(analysis, selection, seconds, moment.frames);
+  setup_.follow_alignment(time.running_time);
   if (moment.frames.empty()) return;
   if (copied) controls_.stats.count_copy();
   controls_.stats.count_render(gst_util_get_timestamp() - start, gains());

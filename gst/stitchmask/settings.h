@@ -16,9 +16,24 @@ struct RigSource {
   std::string data;
 };
 
+enum class Recalibrate { off, warn, automatic };
+
 /// Those that all views share. `interpolation` and `view` are not used.
 struct RigProperties : StitchSettings {
+  [[nodiscard]] Steadying steadying() const {
+    return {stabilize,
+            horizon_lock,
+            {pose_yaw, pose_pitch, pose_roll},
+            recalibrate != Recalibrate::off};
+  }
+
   std::uint64_t camera_timeout = GST_SECOND / 2;
+  Stabilize stabilize = Stabilize::off;
+  bool horizon_lock = false;
+  double pose_yaw = 0;
+  double pose_pitch = 0;
+  double pose_roll = 0;
+  Recalibrate recalibrate = Recalibrate::warn;
 };
 
 /// 0 is the rig's, and the rest are kernels::projection_kinds.
@@ -157,6 +172,34 @@ inline void add_properties(PropertyTable<RigProperties> table) {
   table.add<std::uint64_t>(
       {"camera-timeout", "Camera timeout", "Nanoseconds that a silent camera's last frame is held"},
       &Settings::camera_timeout, 0, G_MAXUINT64, Mutable::while_playing);
+  table.add({"stabilize", "Stabilize", "How the views make up for the rig's own rotation"},
+            &Settings::stabilize,
+            enum_type<Stabilize>(
+                "GstStitchMaskStabilize",
+                {{Stabilize::off, "off", "They turn with the rig"},
+                 {Stabilize::smooth, "smooth", "They follow deliberate turns, without the shake"},
+                 {Stabilize::lock, "lock", "They hold still on the scene"}}),
+            Mutable::while_playing);
+  table.add({"horizon-lock", "Horizon lock", "Keep the horizon as the rig had it at the start"},
+            &Settings::horizon_lock, Mutable::while_playing);
+  const auto add_pose = [&](PropertyText text, double Settings::* angle) {
+    table.add(text, angle, -1e9, 1e9, Mutable::by_controller);
+  };
+  add_pose({"pose-yaw", "Pose yaw",
+            "Degrees to the right that a sensor says the rig has turned, which the views undo"},
+           &Settings::pose_yaw);
+  add_pose({"pose-pitch", "Pose pitch", "Degrees that it has then turned upwards"},
+           &Settings::pose_pitch);
+  add_pose({"pose-roll", "Pose roll", "Degrees that it has then turned clockwise"},
+           &Settings::pose_roll);
+  table.add(
+      {"recalibrate", "Recalibrate", "What is done about a camera that is knocked"},
+      &Settings::recalibrate,
+      enum_type<Recalibrate>("GstStitchMaskRecalibrate",
+                             {{Recalibrate::off, "off", "Nothing"},
+                              {Recalibrate::warn, "warn", "A message says which, and by how much"},
+                              {Recalibrate::automatic, "auto", "Its picture is turned back too"}}),
+      Mutable::while_playing);
 }
 
 /// The values of the element's own properties, but for the rig. Enums are given as their nicks.

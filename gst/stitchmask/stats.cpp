@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/rig/rig_rules.h"
+#include "gst/gobject/errors.h"
 #include "gst/plugin.h"
 
 namespace seamline::gst {
@@ -72,6 +74,20 @@ void StitchStats::count_skips(guint64 frames) {
 void StitchStats::count_copy() {
   const std::scoped_lock lock(mutex_);
   ++counts_.copied;
+}
+
+void StitchStats::post_misalignment(const Misalignment& moved, int input, bool is_corrected,
+                                    GstClockTime running_time) const {
+  GstStructure* news = gst_structure_new(
+      "stitchmask-alignment", "camera", G_TYPE_INT, moved.camera, "input", G_TYPE_INT, input,
+      "degrees", G_TYPE_DOUBLE, moved.degrees, "corrected", G_TYPE_BOOLEAN,
+      is_corrected ? TRUE : FALSE, "running-time", G_TYPE_UINT64, running_time, nullptr);
+  gst_element_post_message(element_, gst_message_new_element(GST_OBJECT(element_), news));
+  post_warning(element_, "Camera " + std::to_string(moved.camera) + " has moved, and points " +
+                             number_text(std::round(10 * moved.degrees) / 10) +
+                             " degrees from where the rig says. " +
+                             (is_corrected ? "Its picture is turned back"
+                                           : "recalibrate=auto would turn its picture back"));
 }
 
 std::uint64_t StitchStats::frames() const {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/stitch/motion/alignment_watch.h"
 #include "gst/base/frame_selector.h"
 
 namespace seamline::gst {
@@ -24,6 +25,9 @@ class StitchStats {
   void count_render(GstClockTime time, std::span<const double> gains);
   void count_skips(guint64 frames);
   void count_copy();
+  /// Posts a message for programs, and a warning for people.
+  void post_misalignment(const Misalignment& moved, int input, bool is_corrected,
+                         GstClockTime running_time) const;
 
   [[nodiscard]] std::uint64_t frames() const;
   /// True if the input's frames are in the picture.

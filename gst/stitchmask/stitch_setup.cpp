@@ -52,6 +52,7 @@ StitchSetup::StitchSetup(Accelerator& accelerator, StitchControls& controls)
   requested_.reset();
   publish_settings();
   controls_.rig.set(rig_.rig);
+  controls_.corrected_rig.set(rig_.rig);
 }
 
 StitchSetup::~StitchSetup() {
@@ -127,7 +128,8 @@ void StitchSetup::follow_rig() {
 }
 
 void StitchSetup::request_build() {
-  StitcherBuilder::Request request{wanted_rig_.rig, controls_.settings.accepted()};
+  StitcherBuilder::Request request{
+      wanted_rig_.rig, controls_.settings.accepted(), {}, wanted_rig_.as_read};
   for (const ViewStream& view : views_) {
     if (const auto config = view.config()) request.views.emplace(view.number(), *config);
   }
@@ -155,6 +157,21 @@ void StitchSetup::update(const OutputTimeline& timeline, bool live) {
   if (!is_published_ && builder_.is_idle()) publish_settings();
 }
 
+void StitchSetup::follow_alignment(GstClockTime running_time) {
+  RigMotion& motion = analysis()->motion();
+  const std::shared_ptr<const Rig> corrected = motion.corrected_rig();
+  const bool corrects = controls_.settings.accepted().recalibrate == Recalibrate::automatic;
+  controls_.corrected_rig.set(corrected);
+  if (corrects && corrected != rig_.rig && !has_new_rig() &&
+      std::exchange(last_correction_, corrected) != corrected) {
+    controls_.correct_rig(rig_.rig, corrected);
+  }
+  for (const Misalignment& moved : motion.take_news()) {
+    controls_.stats.post_misalignment(moved, corrected->cameras[moved.camera].input, corrects,
+                                      running_time);
+  }
+}
+
 void StitchSetup::adopt(StitcherBuilder::Result result) {
   RigAnalysis* const next = result.stitch.analysis.get();
   if (analysis() != nullptr && next != analysis() && controls_.stats.frames() > 0) {
@@ -170,8 +187,9 @@ void StitchSetup::adopt(StitcherBuilder::Result result) {
   }
   builder_.retire(std::move(result.stitch));
   if (stitch_.request.rig && stitch_.request.rig != rig_.rig) {
-    rig_ = {wanted_rig_.source, stitch_.request.rig};
+    rig_ = {wanted_rig_.source, stitch_.request.rig, stitch_.request.rig_as_read};
     controls_.rig.set(rig_.rig);
+    controls_.corrected_rig.set(rig_.rig);
   }
   is_published_ = false;
 }

@@ -21,6 +21,9 @@ class StitchSetup {
   /// takes effect at the same frame every time. On air the old picture goes on meanwhile.
   void update(const OutputTimeline& timeline, bool live);
 
+  /// Call after each analysed frame. It tells of cameras that have moved, and has them turned back.
+  void follow_alignment(GstClockTime running_time);
+
   [[nodiscard]] const Rig& rig() const { return *rig_.rig; }
   /// True if another rig is on its way.
   [[nodiscard]] bool has_new_rig() const { return controls_.accepted_rig().rig != rig_.rig; }
@@ -47,8 +50,9 @@ class StitchSetup {
   Accelerator& accelerator_;
   GstElement* element_;
   StitchControls& controls_;
-  LoadedRig rig_;         ///< In force.
-  LoadedRig wanted_rig_;  ///< As last requested.
+  LoadedRig rig_;                               ///< In force.
+  LoadedRig wanted_rig_;                        ///< As last requested.
+  std::shared_ptr<const Rig> last_correction_;  ///< That was asked for.
   std::uint64_t settings_version_ = 0;
   std::uint64_t rig_version_ = 0;
   bool is_published_ = false;

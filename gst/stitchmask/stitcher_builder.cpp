@@ -24,7 +24,7 @@ bool has_same_framing(const ViewConfig& a, const ViewConfig& b) {
 /// An automatic crop is sought again only if it is concerned, and at the present look only if the
 /// user has asked for another crop or projection.
 std::shared_ptr<BuiltView> build_view(const std::shared_ptr<const StitchPlan>& plan,
-                                      const ViewConfig& config, const BuiltView* old,
+                                      const ViewConfig& config, const BuiltView* old, bool same_rig,
                                       Stream stream) {
   check_size(config.size.width, config.size.height, "The panorama");
   const ViewProperties& properties = config.properties;
@@ -33,8 +33,7 @@ std::shared_ptr<BuiltView> build_view(const std::shared_ptr<const StitchPlan>& p
   const bool keeps_framing = old != nullptr && has_same_framing(old->config, config) &&
                              properties.crop == Cropping::automatic;
   if (keeps_framing) framing.look = old->crop_look;
-  const bool keeps_crop =
-      keeps_framing && has_same_size(old->config, config) && old->renderer.plan()->rig == plan->rig;
+  const bool keeps_crop = keeps_framing && has_same_size(old->config, config) && same_rig;
   Output output =
       keeps_crop ? old->renderer.output() : cropped_output(*plan->rig, framing, config.size);
   const ViewSettings settings{config.size, properties.framing(), properties.interpolation,
@@ -133,9 +132,11 @@ StitcherBuilder::Result StitcherBuilder::fulfil(const Request& request) {
     std::erase_if(built_.request.views,
                   [&](const auto& view) { return !request.views.contains(view.first); });
     if (built_.analysis)
-      result.rig_failure = failure_of({request.rig, built_.request.settings, built_.request.views});
-    result.settings_failure = failure_of({built_.analysis ? built_.request.rig : request.rig,
-                                          request.settings, built_.request.views});
+      result.rig_failure = failure_of(
+          {request.rig, built_.request.settings, built_.request.views, request.rig_as_read});
+    const Request& with_rig = built_.analysis ? built_.request : request;
+    result.settings_failure =
+        failure_of({with_rig.rig, request.settings, built_.request.views, with_rig.rig_as_read});
     for (const auto& [number, config] : request.views) {
       Request tried = built_.request;
       tried.views.insert_or_assign(number, config);
@@ -163,13 +164,18 @@ void StitcherBuilder::build(const Request& request) {
   }
   if (!next.analysis || next.analysis->plan() != plan || next.analysis->settings() != settings) {
     next.analysis = std::make_shared<RigAnalysis>(plan, settings, stream);
+    // As by default. Making the watch would hold up a frame.
+    next.analysis->motion().set({.watch_alignment = true});
     GST_INFO_OBJECT(element, "built an analysis");
   }
   for (const auto& [number, config] : request.views) {
     const auto found = built_.views.find(number);
     const auto old = found != built_.views.end() ? found->second : nullptr;
     const bool stays = old && old->renderer.plan() == plan && old->config.is_built_like(config);
-    next.views[number] = stays ? old : build_view(plan, config, old.get(), stream);
+    next.views[number] =
+        stays ? old
+              : build_view(plan, config, old.get(),
+                           request.rig_as_read == built_.request.rig_as_read, stream);
     if (stays) continue;
     GST_INFO_OBJECT(element, "built a view of %dx%d, %s", config.size.width, config.size.height,
                     next.views[number]->renderer.output().projection.c_str());

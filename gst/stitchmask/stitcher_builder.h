@@ -40,6 +40,8 @@ class StitcherBuilder {
     std::shared_ptr<const Rig> rig;
     StitchSettings settings;
     std::map<int, ViewConfig> views;  ///< By a number that is never used again.
+    /// While this stays the same, automatic crops do: a camera that is turned back moves no view.
+    std::shared_ptr<const Rig> rig_as_read;
 
     [[nodiscard]] bool is_built_like(const Request& other) const;
   };

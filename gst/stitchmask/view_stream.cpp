@@ -151,14 +151,17 @@ Owned<GstBuffer> ViewStream::new_frame(const OutputFrameTime& time, bool wait) c
   return frame;
 }
 
-void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time,
+void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const RigMotion& motion,
                       const StickyEvents& events) {
+  const Rotation pose = rotation_of(motion.pose().value_or(unturned));
   const Look look = built_->renderer.drawn_look();
   gst_structure_set(
       gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame.get(), view_meta_name)),
       "projection", G_TYPE_STRING, built_->renderer.output().projection.c_str(), "yaw",
       G_TYPE_DOUBLE, look.yaw, "pitch", G_TYPE_DOUBLE, look.pitch, "roll", G_TYPE_DOUBLE, look.roll,
-      "fov", G_TYPE_DOUBLE, look.fov, nullptr);
+      "fov", G_TYPE_DOUBLE, look.fov, "pose-yaw", G_TYPE_DOUBLE, pose.yaw, "pose-pitch",
+      G_TYPE_DOUBLE, pose.pitch, "pose-roll", G_TYPE_DOUBLE, pose.roll, "pose-measured",
+      G_TYPE_BOOLEAN, motion.is_pose_measured() ? TRUE : FALSE, nullptr);
   pad_->send_frame(std::move(frame), format_.caps.get(), time.period, events);
 }
 

@@ -50,7 +50,8 @@ class ViewStream {
   /// Null while flushing or, without `wait`, if downstream holds all of its pool.
   [[nodiscard]] Owned<GstBuffer> new_frame(const OutputFrameTime& time, bool wait) const;
   /// Labels a frame that has been drawn, and hands it to the pad's thread.
-  void send(Owned<GstBuffer> frame, const OutputFrameTime& time, const StickyEvents& events);
+  void send(Owned<GstBuffer> frame, const OutputFrameTime& time, const RigMotion& motion,
+            const StickyEvents& events);
 
  private:
   struct Format {

@@ -45,6 +45,8 @@ class CudaSideQueue final : public SideQueue {
     return status == cudaSuccess;
   }
 
+  void wait() override { check(cudaEventSynchronize(done_.get()), "finish its work"); }
+
   void join(cudaStream_t stream) override {
     check(cudaStreamWaitEvent(stream, done_.get()), "order its streams");
   }

@@ -19,6 +19,8 @@ class SideQueue {
   /// Calls work(its own stream), ordered after all that `stream` holds now.
   virtual void start(CUstream_st* stream, std::function<void(CUstream_st*)> work) = 0;
   [[nodiscard]] virtual bool finished() const = 0;
+  /// Returns when it has. On the CPU, join() does the same.
+  virtual void wait() {}
   /// Orders what `stream` is given next after the work. Call it once for each start().
   virtual void join(CUstream_st* stream) = 0;
 };

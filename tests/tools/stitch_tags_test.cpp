@@ -80,8 +80,8 @@ PLAIN_TEST(stitch_tags, they_are_those_of_each_frame, needs_tag_judges()) {
 
 PLAIN_TEST(stitch_tags, a_still_keeps_its_exif_and_its_place_on_request, needs_tag_judges()) {
   const OneCamera camera;
-  const Words names{"Make",      "Artist",         "DateTimeOriginal", "ExposureTime", "ISO",
-                    "LensModel", "Orientation", "GPSPosition"};
+  const Words names{"Make", "Artist",    "DateTimeOriginal", "ExposureTime",
+                    "ISO",  "LensModel", "Orientation",      "GPSPosition"};
   const std::string kept = "Acme|Zoë|2021:02:03 04:05:06|0.004|200|Fish 8|-|";
   for (const auto& [input, order, output] :
        {std::array{"in.jpg", "MM", "out.tif"}, std::array{"in.tif", "II", "out.png"},
@@ -95,9 +95,9 @@ PLAIN_TEST(stitch_tags, a_still_keeps_its_exif_and_its_place_on_request, needs_t
             source});
     camera.stitch(source, output, {"--size", "160"});
     assert_text(exif_tags(camera.folder / output, names), kept + "-|");
+    assert_text(exif_tags(camera.folder / output, {"Validate"}), "0 0 0|");
     camera.stitch(source, output, {"--size", "160", "--keep-location"});
     assert_text(exif_tags(camera.folder / output, names), kept + "48.5 -2.25|");
-    assert_text(exif_tags(camera.folder / output, {"Validate"}), "0 0 0|");
     assert_text(OneCamera::probe(camera.folder / output, "width"), "160");
   }
 }

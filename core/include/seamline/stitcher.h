@@ -95,6 +95,17 @@ struct ViewSettings {
   bool keep_inside = false;  ///< Moves and narrows each look, so that it shows no black.
 };
 
+enum class Stabilize { off, smooth, lock };
+
+/// What is done about a rig that moves. docs/steady.md says what each does.
+struct Steadying {
+  Stabilize stabilize = Stabilize::off;
+  bool horizon_lock = false;
+  /// With neither of those: how the rig is turned, as from a sensor. Every view undoes it.
+  Rotation pose;
+  bool watch_alignment = false;  ///< For Stitcher::corrected_rig().
+};
+
 /// Factors of linear light: red, green and blue.
 using Gain = std::array<double, 3>;
 
@@ -138,6 +149,14 @@ class Stitcher {
   /// stitcher goes on without it. Any other, as at first, waits, and studies its first frame before
   /// drawing.
   void set_live(bool live);
+
+  /// From the next frame on. While it stabilises or locks the horizon, render() with CUDA waits for
+  /// the frame's pose, and so for all that the stream held before.
+  void set_steadying(const Steadying& steadying);
+  /// The rotation of the rig that the last frame's views undid.
+  [[nodiscard]] Rotation pose() const;
+  /// The rig, with each camera that has been seen to move turned to where it points now.
+  [[nodiscard]] Rig corrected_rig() const;
 
   /// Those in force: nothing is `standard`, and the blend has its width and bands.
   [[nodiscard]] const StitchSettings& settings() const;

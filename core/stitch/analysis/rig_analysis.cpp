@@ -9,13 +9,6 @@ namespace {
 /// Gains and disparities each help to find the other, so the first rounds take whole steps.
 constexpr int converging_rounds = 6;
 
-/// So nearly that what was found for one needs only following, and no fresh start.
-bool sees_the_same(const Footprint& a, const Footprint& b) {
-  constexpr double near = kernels::radians(0.25);
-  return length(a.cone().axis - b.cone().axis) < near &&
-         std::abs(a.cone().radius - b.cone().radius) < near;
-}
-
 }  // namespace
 
 CameraSet live_cameras_of(const Rig& rig, Inputs inputs) {
@@ -32,6 +25,7 @@ RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSet
       settings_(settings),
       cameras_(*plan_),
       seam_maps_(*plan_, stream),
+      motion_(plan_),
       gains_(*plan_, settings, stream),
       side_queue_(std::move(side_queue)) {
   const SeamParameters& parameters = plan_->parameters;
@@ -67,6 +61,7 @@ void RigAnalysis::apply_stages() {
 }
 
 void RigAnalysis::forget(Stream stream) {
+  motion_.restart();
   gains_.forget(stream);
   if (parallax_) parallax_->forget();
   if (seam_finder_) seam_finder_->forget();
@@ -76,6 +71,7 @@ void RigAnalysis::forget(Stream stream) {
 
 void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
   geometry_version_ = previous.geometry_version_ + 1;
+  motion_.continue_from(previous.motion_);
   if (previous.plan_->cameras.size() != plan_->cameras.size()) return;
   gains_.continue_from(previous.gains_, stream);
   if (previous.plan_->backend != plan_->backend) return;
@@ -102,6 +98,15 @@ void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stre
   strips_.reset();
   made_differences_ = 0;
 
+  seconds_ = seconds;
+  motion_.begin_frame(cameras_, live_cameras_, seconds, stream, [&] {
+    begin_stages(stream);
+    if (motion_.tracks() && stream.backend() == Backend::cuda) seam_maps(stream);
+  });
+}
+
+void RigAnalysis::begin_stages(Stream stream) {
+  const std::optional<double> seconds = seconds_;
   unanalysed_seconds_.reset();
   if (!seconds || !has_stages() || analysed_picture_) return;
   // A live frame is drawn first, and analysed afterwards. Any other is analysed meanwhile.
@@ -115,6 +120,7 @@ void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stre
 
 void RigAnalysis::end_frame(Stream stream) {
   if (unanalysed_seconds_) start_analysis(*unanalysed_seconds_, stream);
+  motion_.end_frame(cameras_, live_cameras_, seconds_, stream);
 }
 
 const SeamMaps& RigAnalysis::seam_maps(Stream stream) {

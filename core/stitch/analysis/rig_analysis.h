@@ -7,6 +7,7 @@
 #include "core/stitch/analysis/parallax_matcher.h"
 #include "core/stitch/analysis/seam_finder.h"
 #include "core/stitch/analysis/seam_maps.h"
+#include "core/stitch/motion/rig_motion.h"
 #include "core/stitch/render/strip_renderer.h"
 #include "kernels/runtime/side_queue.h"
 
@@ -29,6 +30,8 @@ class RigAnalysis {
   [[nodiscard]] const std::shared_ptr<const StitchPlan>& plan() const { return plan_; }
   [[nodiscard]] const StitchSettings& settings() const { return settings_; }
   /// False if frames teach it nothing.
+  [[nodiscard]] bool learns() const { return has_stages() || motion_.learns(); }
+  /// Those that work on the strips.
   [[nodiscard]] bool has_stages() const {
     return gains_.is_measuring() || parallax_ || seam_finder_;
   }
@@ -55,6 +58,9 @@ class RigAnalysis {
   }
   /// It changes whenever the seam maps do.
   [[nodiscard]] std::uint64_t geometry_version() const { return geometry_version_; }
+  RigMotion& motion() { return motion_; }
+  /// As RigMotion's.
+  [[nodiscard]] const std::optional<kernels::Axes>& pose() const { return motion_.pose(); }
   CameraPyramid& cameras() { return cameras_; }
   const SeamMaps& seam_maps(Stream stream);
   /// With the results in force. The plan must have strips, and the settings a use for them.
@@ -67,6 +73,7 @@ class RigAnalysis {
 
  private:
   [[nodiscard]] kernels::Pyramid disparities() const;
+  void begin_stages(Stream stream);
   void start_analysis(double seconds, Stream stream);
   void analyse(kernels::StripPictures pictures, double seconds, bool with_path, Stream stream);
   void converge(double seconds, Stream stream);
@@ -88,10 +95,12 @@ class RigAnalysis {
   std::uint64_t mapped_version_ = 0;
 
   // Of this frame.
+  std::optional<double> seconds_;
   std::optional<double> unanalysed_seconds_;
   std::optional<kernels::StripPictures> strips_;
   int made_differences_ = 0;
 
+  RigMotion motion_;
   GainSolver gains_;
   std::optional<ParallaxMatcher> parallax_;
   std::optional<SeamFinder> seam_finder_;

@@ -145,6 +145,12 @@ void Footprint::find_cone() {
   cone_ = {*axis, std::acos(std::max(least_cosine, -1.0)) + (complete ? 2 : 6) * step};
 }
 
+bool sees_the_same(const Footprint& a, const Footprint& b) {
+  constexpr double near = kernels::radians(0.25);
+  return length(a.cone().axis - b.cone().axis) < near &&
+         std::abs(a.cone().radius - b.cone().radius) < near;
+}
+
 std::vector<Footprint> footprints_of(const Rig& rig) {
   std::vector<std::optional<Footprint>> made(rig.cameras.size());
   kernels::parallel_for(static_cast<int>(made.size()), 1, [&](int begin, int end) {

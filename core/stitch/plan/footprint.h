@@ -57,6 +57,13 @@ class Footprint {
   /// Radians to the nearest edge of what the camera shows; negative outside it.
   [[nodiscard]] float edge_distance_of(int node) const { return edge_distances_[node]; }
   [[nodiscard]] float edge_distance_at(const Double2& pixel) const;
+  /// The same for a direction. Far below 0 if it has no pixel.
+  [[nodiscard]] float edge_distance_toward(const Double3& direction) const {
+    const auto pixel = dot(direction, cone_.axis) >= std::cos(cone_.radius)
+                           ? model_.pixel_of(direction)
+                           : std::nullopt;
+    return pixel ? edge_distance_at(*pixel) : -far;
+  }
   /// The same for its include masks. Far below 0 if it has none.
   [[nodiscard]] float inclusion_at(const Double2& pixel) const;
 
@@ -87,6 +94,9 @@ class Footprint {
   std::vector<Crossing> crossings_;
   Cone cone_;
 };
+
+/// So nearly that what was found for one needs only following, and no fresh start.
+bool sees_the_same(const Footprint& a, const Footprint& b);
 
 std::vector<Footprint> footprints_of(const Rig& rig);
 

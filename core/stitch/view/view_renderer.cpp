@@ -20,6 +20,13 @@ TileRenderer::Style style_of(View view, Interpolation interpolation) {
   return style;
 }
 
+kernels::Axes axes_of_look(const Look& look) { return axes_of({look.yaw, look.pitch, look.roll}); }
+
+Look look_along(const kernels::Axes& axes, double fov) {
+  const auto [yaw, pitch, roll] = rotation_of(axes);
+  return {yaw, pitch, roll, fov};
+}
+
 void check_inputs(const StitchPlan& plan, Inputs inputs, Stream stream) {
   const Rig& rig = *plan.rig;
   if (stream.backend() != plan.backend) refuse("The stitcher was made for the other back end");
@@ -48,8 +55,14 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
   check_inputs(plan, inputs, stream);
   for (const auto& [view, output] : targets) view->check_output(output);
   const CameraSet live = live_cameras_of(*plan.rig, inputs);
-  for (const ViewTarget& target : targets) target.view->turn(analysis.settings(), live, stream);
+  const auto turn_views = [&] {
+    for (const ViewTarget& target : targets) target.view->turn(analysis, live, stream);
+  };
+  // Tiles are laid beside the analysis, unless that has to find the rig's pose first.
+  const bool awaits_pose = analysis.motion().tracks();
+  if (!awaits_pose) turn_views();
   analysis.begin_frame(inputs, seconds, stream);
+  if (awaits_pose) turn_views();
   if (!targets.empty()) ViewRenderer::make_shared_inputs(analysis, targets, stream);
 
   // Views that have the same bands are drawn together. The first view's group is queued last, on
@@ -144,6 +157,7 @@ ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSet
       keeper_(plan_->coverage, output_, size_),
       panorama_(framed_panorama(output_, look_, size_.width, size_.height)),
       drawn_look_(look_),
+      tiled_look_(look_),
       tiles_(*plan_->rig, tile_panorama(panorama_, plan_->tiled_cameras, stream),
              style_of(view_, interpolation_), stream.backend()),
       band_maps_(*plan_, view_, stream) {
@@ -190,17 +204,22 @@ void ViewRenderer::check_output(const Frame& output) const {
   destination_of(output);
 }
 
-void ViewRenderer::turn(const StitchSettings& analysis, const CameraSet& live, Stream stream) {
-  const Look look = keep_inside_ ? keeper_.nearest_to(look_, live) : look_;
-  if (!is_tiled_ || look != drawn_look_ || tiles_.tiling().needs_room()) {
+void ViewRenderer::turn(const RigAnalysis& analysis, const CameraSet& live, Stream stream) {
+  const auto& pose = analysis.pose();
+  const Look on_rig = pose ? look_along(to_local(*pose, axes_of_look(look_)), look_.fov) : look_;
+  const Look look = keep_inside_ ? keeper_.nearest_to(on_rig, live) : on_rig;
+  drawn_look_ = look == on_rig ? look_
+                : pose         ? look_along(to_world(*pose, axes_of_look(look)), look.fov)
+                               : look;
+  if (!is_tiled_ || look != tiled_look_ || tiles_.tiling().needs_room()) {
     is_tiled_ = false;
     culled_for_.reset();
-    drawn_look_ = look;
+    tiled_look_ = look;
     panorama_ = framed_panorama(output_, look, size_.width, size_.height);
     run_beside(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
     is_tiled_ = true;
   }
-  blend_ = blend_for(analysis);
+  blend_ = blend_for(analysis.settings());
 }
 
 /// `shown` becomes nothing where it would take in much of the sphere.

@@ -38,7 +38,7 @@ class ViewRenderer {
   [[nodiscard]] Size size() const { return size_; }
   [[nodiscard]] View view() const { return view_; }
 
-  /// Where the last frame looked. Its field of view is never 0.
+  /// Where the last frame looked, in the steady frame. Its field of view is never 0.
   [[nodiscard]] Look drawn_look() const;
   /// The analysis's, with this view's own choices and the blend's width and bands as it looks now.
   [[nodiscard]] StitchSettings settings_in_force(const StitchSettings& analysis) const;
@@ -57,7 +57,7 @@ class ViewRenderer {
   void join(Stream stream);
   [[nodiscard]] ViewBlend blend_for(const StitchSettings& analysis) const;
   void check_output(const Frame& output) const;
-  void turn(const StitchSettings& analysis, const CameraSet& live, Stream stream);
+  void turn(const RigAnalysis& analysis, const CameraSet& live, Stream stream);
   void add_shown_directions(std::optional<kernels::ShownDirections>& shown) const;
   void draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output, Stream stream);
 
@@ -72,7 +72,8 @@ class ViewRenderer {
 
   kernels::Panorama panorama_;
   Look drawn_look_;
-  bool is_tiled_ = true;  ///< For those two.
+  Look tiled_look_;  ///< The same, from the rig.
+  bool is_tiled_ = true;
   TileRenderer tiles_;
   BandMaps band_maps_;
   /// The version of the seams and the blend that the tiles are culled for.

@@ -1,0 +1,124 @@
+#include "core/stitch/motion/rotation_tracker.h"
+
+#include <algorithm>
+
+namespace seamline {
+namespace {
+
+using kernels::Axes;
+
+constexpr int coarse_count = 128;
+constexpr int fine_count = 320;
+/// Pixels. The fine search has only the coarse one's error to cover.
+constexpr int coarse_radius = 7;
+constexpr int fine_radius = 3;
+/// The time constant of the velocity that predicts the next pose. Shake must not get into it.
+constexpr double velocity_seconds = 0.15;
+/// A longer pause between frames tells nothing of the landmarks, or of the velocity.
+constexpr double longest_step = 0.25;
+/// A change under this many standard errors is noise, and a still rig is not to tremble.
+constexpr double noise_errors = 4;
+
+}  // namespace
+
+MotionScales::MotionScales(const StitchPlan& plan) {
+  // A whole sphere gets pixels of a quarter of a degree.
+  constexpr double pixels_on_rig = 660'000;
+  constexpr double most_coarse = kernels::radians(1);
+  double sharpest = 0;
+  for (const Footprint& camera : plan.cameras)
+    sharpest = std::max(sharpest, camera.model().pixels_per_radian());
+  fine = std::max(std::sqrt(seen_solid_angle(plan) / pixels_on_rig), 1 / sharpest);
+  coarse = std::max(std::min(8 * fine, most_coarse), fine);
+}
+
+struct RotationTracker::Frame {
+  const StitchPlan& plan;
+  const CameraSet& live;
+  WarpSources coarse;
+  WarpSources fine;
+  Axes predicted;
+  bool learns;
+};
+
+RotationTracker::RotationTracker(const StitchPlan& plan)
+    : scales_(plan),
+      coarse_(plan, scales_.coarse, coarse_count),
+      fine_(plan, scales_.fine, fine_count) {
+  if (plan.backend == Backend::cuda)
+    side_queue_ = dispatch(plan.backend, [](auto target) { return make_side_queue(target); });
+}
+
+void RotationTracker::restart(const Axes& pose) {
+  coarse_.forget();
+  fine_.forget();
+  pose_ = pose;
+  velocity_ = {};
+  seconds_.reset();
+}
+
+/// With no agreeing landmarks, and the last pose, if it cannot be found.
+RotationFit RotationTracker::find(const Frame& frame, Stream stream,
+                                  const std::function<void()>& meanwhile) {
+  const auto fit_of = [&](Landmarks& landmarks, const Axes& expected) {
+    stream.wait();
+    const RotationFit fit =
+        fit_rotation(landmarks.sightings(frame.plan), expected, landmarks.pixel());
+    return landmarks.are_too_few(fit.agreeing) ? RotationFit{pose_} : fit;
+  };
+  coarse_.seek(
+      frame.plan, frame.live, [&](int) { return frame.predicted; }, frame.coarse, coarse_radius,
+      frame.learns, stream);
+  meanwhile();
+  RotationFit rough = fit_of(coarse_, frame.predicted);
+  if (rough.agreeing == 0 && coarse_.seek_further(frame.coarse, stream))
+    rough = fit_of(coarse_, frame.predicted);
+  fine_.seek(
+      frame.plan, frame.live, [&](int) { return rough.rotation; }, frame.fine, fine_radius,
+      frame.learns, stream);
+  const RotationFit exact = fit_of(fine_, rough.rotation);
+  if (exact.agreeing > 0) return exact;
+  // Blur hides the fine ones. But a few coarse ones may agree by chance, in so wide a search.
+  return coarse_.are_too_few(rough.agreeing / 3) ? RotationFit{pose_} : rough;
+}
+
+std::optional<Axes> RotationTracker::track(const StitchPlan& plan, CameraPyramid& cameras,
+                                           const CameraSet& live, std::optional<double> seconds,
+                                           Stream stream, const std::function<void()>& meanwhile) {
+  const bool is_first = !seconds_;
+  const double elapsed =
+      seconds && seconds_ ? std::min(std::abs(*seconds - *seconds_), longest_step) : 0;
+  const Frame frame{plan,
+                    live,
+                    cameras.sources_for(scales_.coarse, stream),
+                    cameras.sources_for(scales_.fine, stream),
+                    to_world(turned_about(velocity_ * elapsed), pose_),
+                    seconds.has_value()};
+  RotationFit fit;
+  if (side_queue_) {
+    dispatch(stream, [&](auto /*target*/) {
+      side_queue_->start(stream.handle(), [&](CUstream_st* own) {
+        fit = find(frame, Stream::cuda(own), meanwhile);
+      });
+    });
+  } else {
+    fit = find(frame, stream, meanwhile);
+  }
+  const Double3 turn = pose_.to_world(turn_of(to_local(pose_, fit.rotation)));
+  const bool is_noise = length(turn) <= std::min(noise_errors * fit.uncertainty, fit.tolerance / 4);
+  const Axes pose = is_noise ? pose_ : fit.rotation;
+  if (seconds) {
+    RotationFit roughly = fit;
+    roughly.tolerance = scales_.coarse / 2;
+    coarse_.learn([&](int) { return roughly; }, elapsed);
+    fine_.learn([&](int) { return fit; }, elapsed);
+    if (elapsed > 0)
+      velocity_ =
+          velocity_ + (turn * (1 / elapsed) - velocity_) * -std::expm1(-elapsed / velocity_seconds);
+    pose_ = pose;
+    seconds_ = seconds;
+  }
+  return fit.agreeing > 0 || is_first ? std::optional(pose) : std::nullopt;
+}
+
+}  // namespace seamline
