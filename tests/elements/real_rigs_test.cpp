@@ -241,5 +241,23 @@ CUDA_TEST(real_rigs, h264_stays_on_the_gpu, needs_data(), needs_element("nvh264d
   expect_all_on_the_gpu(park, "qtdemux ! h264parse ! nvh264dec");
 }
 
+BACKEND_TEST(real_rigs, none_raises_an_alarm, needs_data(), needs_element("avdec_h265"),
+             needs_element("imagefreeze")) {
+  const auto expect_no_alarm = [](const RealRig& rig, const std::string& extension,
+                                  const std::string& decoder) {
+    const auto pipeline =
+        pipeline_for(rig, extension, decoder, "exposure=off ! video/x-raw,width=128 ! fakesink");
+    pipeline->run();
+    fail_unless(pipeline->warnings().find("has moved") == std::string::npos, "%s: %s",
+                rig.folder.c_str(), pipeline->warnings().c_str());
+  };
+  const std::string held =
+      " ! videoconvert ! imagefreeze num-buffers=25 ! video/x-raw,framerate=5/1";
+  expect_no_alarm(office, ".mp4", "qtdemux ! h265parse ! avdec_h265 ! identity eos-after=120");
+  expect_no_alarm({"theta-s-park", {"dual"}}, ".mp4", "qtdemux ! h264parse ! avdec_h264");
+  expect_no_alarm({"football2", {"cam0", "cam1"}}, ".png", "pngdec" + held);
+  expect_no_alarm({"rendered-parallax", {"cam0", "cam1"}}, ".jpg", "jpegdec" + held);
+}
+
 }  // namespace
 }  // namespace seamline::test

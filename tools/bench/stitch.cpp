@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "core/rig/rig_rules.h"
+#include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/backend.h"
 #include "core/test_scene/test_camera.h"
@@ -59,7 +60,14 @@ struct Case {
   bool beside_hugin = false;
   double least_psnr = 38;
   int further_views = 0;  ///< Flat ones of 1920x1080, which turn and zoom.
+  Steadying steadying;    ///< If it stabilises, the rig is shaken.
 };
+
+/// The first set's is none.
+Rig shaken(const Rig& rig, std::size_t set) {
+  const auto turn = static_cast<double>(set);
+  return turned_to(rig, {2 * std::sin(2 * turn), -1.5 * std::sin(turn), std::sin(4 * turn)});
+}
 
 /// All round in the frames that are timed, across every seam and near to a pole.
 Look look_in_frame(int n) { return {30 + 3.6 * n, 70 * std::sin(0.1 * n), 0.5 * n}; }
@@ -107,12 +115,16 @@ Result measure(const Case& test, Stream stream) {
     std::vector<OwnedFrame> outputs;
     std::vector<std::optional<Frame>> views;
   };
+  const bool shakes = test.steadying.stabilize != Stabilize::off;
   std::vector<Set> sets(sets_to_defeat_cache(std::size_t{3} * format.width * format.height));
   for (int input = 0; input < rig.input_count(); ++input) {
     const Camera& first = rig.cameras[0];
-    TestCamera camera(rig, input, frame_format(test.pixels, first.width, first.height), {}, stream);
+    std::optional<TestCamera> camera;
     for (std::size_t i = 0; i < sets.size(); ++i) {
-      sets[i].frames.push_back(copy_of(camera.render(i, 1, stream), stream.backend(), stream));
+      if (i == 0 || shakes)
+        camera.emplace(shaken(rig, i), input, frame_format(test.pixels, first.width, first.height),
+                       ConstPlane{}, stream);
+      sets[i].frames.push_back(copy_of(camera->render(i, 1, stream), stream.backend(), stream));
       sets[i].inputs.emplace_back(sets[i].frames.back().view());
     }
   }
@@ -130,6 +142,7 @@ Result measure(const Case& test, Stream stream) {
   for (int view = 0; view < test.further_views; ++view) {
     stitcher.add_view({{flat.width, flat.height}, {flat.projection}}, stream);
   }
+  stitcher.set_steadying(test.steadying);
   const auto render = [&](int n) {
     const Set& set = sets[n % sets.size()];
     if (test.turning) stitcher.steer(look_in_frame(n));
@@ -142,11 +155,14 @@ Result measure(const Case& test, Stream stream) {
   const std::chrono::duration<double, std::milli> to_first =
       std::chrono::steady_clock::now() - start;
 
+  const int checked = shakes ? 1 : 0;
+  if (shakes) render(checked);
   const auto check = [&](int view, const Rig& seen, const Look& look) {
-    const Frame& drawn = sets[0].outputs[view].view();
+    const Frame& drawn = sets[checked].outputs[view].view();
     TestCamera ideal(seen, TestCamera::ideal_panorama, drawn.format, {}, stream, look);
-    const double quality = psnr(copy_of(drawn, Backend::cpu, stream).view(),
-                                copy_of(ideal.render(0, 1, stream), Backend::cpu, stream).view());
+    const double quality =
+        psnr(copy_of(drawn, Backend::cpu, stream).view(),
+             copy_of(ideal.render(checked, 1, stream), Backend::cpu, stream).view());
     if (quality < test.least_psnr) {
       throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
                                " dB from the ideal one");
@@ -188,12 +204,17 @@ Result sphere_feather(Stream stream) {
   return result;
 }
 
-Result sphere_and_views(Stream stream) {
-  Result result =
-      measure({.rig = sphere_rig, .pixels = PixelFormat::nv12, .further_views = 3}, stream);
-  result.peers.push_back(
-      {"the sphere alone", measure({sphere_rig, PixelFormat::nv12}, stream).milliseconds, true});
-  return result;
+/// Beside the sphere alone. A median would hide work that is done only in some frames.
+Workload on_top_of_sphere(const std::string& name, const std::string& description,
+                          const Case& test) {
+  return {name, description, Backend::cuda, [test](Stream stream) {
+            Result result = measure(test, stream);
+            const Result alone = measure({sphere_rig, PixelFormat::nv12}, stream);
+            result.peers.push_back({"the sphere alone", alone.milliseconds, true});
+            result.figures.push_back({"more than the sphere alone, on average",
+                                      result.figures[0].value - alone.figures[0].value, "ms"});
+            return result;
+          }};
 }
 
 Result dual_fisheye(Stream stream) {
@@ -236,8 +257,14 @@ std::vector<Workload> stitch_workloads() {
                {sphere_rig, PixelFormat::nv12, only(Blend::feather, 15), {}, flat_view, true}),
       workload("sphere-turning-default", "the same with every correction, as by default",
                Backend::cuda, {sphere_rig, PixelFormat::nv12, {}, {}, flat_view, true}),
-      {"views", "sphere-default, and three 1920x1080 views that turn and zoom", Backend::cuda,
-       sphere_and_views},
+      on_top_of_sphere("views", "sphere-default, and three 1920x1080 views that turn and zoom",
+                       {.rig = sphere_rig, .pixels = PixelFormat::nv12, .further_views = 3}),
+      on_top_of_sphere(
+          "steady", "sphere-default from a shaken rig, locked on the scene",
+          {.rig = sphere_rig, .pixels = PixelFormat::nv12, .steadying = {Stabilize::lock}}),
+      on_top_of_sphere(
+          "alignment", "sphere-default, with the alignment watched",
+          {.rig = sphere_rig, .pixels = PixelFormat::nv12, .steadying = {.watch_alignment = true}}),
       {"dual-fisheye", "3840x1920 I420 to equirectangular, feather", Backend::cpu, dual_fisheye},
       workload("cube-multiband", "6 x 1280x1280 RGBA to 3840x1920, multiband", Backend::cpu,
                {.rig = cube_rig,
