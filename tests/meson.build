@@ -43,8 +43,11 @@ core_test_sources = files(
   'kernels/seam_maps_test.cpp',
   'kernels/seam_path_test.cpp',
   'kernels/strips_test.cpp',
+  'tools/calibrate_dual_fisheye_test.cpp',
   'tools/calibrate_test.cpp',
+  'tools/dual_fisheye.cpp',
   'tools/install_test.cpp',
+  'tools/landscapes.cpp',
   'tools/rig_commands_test.cpp',
 )
 core_tests = executable('core-tests', core_test_sources,

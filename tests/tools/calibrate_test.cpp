@@ -279,7 +279,8 @@ TEST(CalibrateIntrinsics, LensesThatCannotBeTheCamerasAreRefused) {
   EXPECT_PRED2(says, refusal({"--intrinsics", lens, "--intrinsics", lens, "--intrinsics", lens}),
                "of 3 cameras, and there are 2");
   const std::string wide = scratch.write("wide.pto", "p f2 w64 h32 v360\ni w1920 h1080 f0 v70\n");
-  EXPECT_PRED2(says, refusal({"--intrinsics", wide}), "1920x1080, and input 0 has another shape");
+  EXPECT_PRED2(says, refusal({"--intrinsics", wide}),
+               "wide.pto: Input 0 has frames of 320x240, and the rig is for 1920x1080");
 }
 
 TEST(CalibrateLenses, AWrongLensFailsAndNamesTheRightOne) {

@@ -3,10 +3,13 @@
 #include "tools/calibrate/bundle_adjustment.h"
 
 #include <ceres/cost_function.h>
+#include <ceres/crs_matrix.h>
 #include <ceres/evaluation_callback.h>
 #include <ceres/loss_function.h>
 #include <ceres/problem.h>
 #include <ceres/solver.h>
+
+#include <opencv2/core.hpp>
 
 #include "core/rig/pose.h"
 
@@ -35,11 +38,10 @@ Change spread_of_group(const Camera& camera, FreeParameters free_parameters) {
   return {0, 0, 0, 0.5, 0.04, 0.04, 0.04, 0.004, 0.02};
 }
 
-Change spread_of_camera(const Camera& camera, FreeParameters free_parameters, bool turns) {
+Change spread_of_camera(FreeParameters free_parameters, bool turns) {
   const double turn = turns ? 10 : 0;
   if (free_parameters != FreeParameters::lenses) return {turn, turn, turn};
-  const double centre = is_circular(camera) ? 0.003 : 0.01;
-  return {turn, turn, turn, 0.01, centre, centre};
+  return {turn, turn, turn, 0.01, 0.01, 0.01};
 }
 
 struct Block {
@@ -64,12 +66,13 @@ class Unknowns : public ceres::EvaluationCallback {
       const double share = 1.0 / std::ranges::count(start.lens_groups, start.lens_groups[i]);
       Block& make = group_of(i);
       make.spread = spread_of_group(start.cameras[i], free_parameters);
+      if (!start.distorts) std::fill(make.spread.begin() + ptlens_b, make.spread.end(), 0);
       for (int term = focal; term < terms; ++term) {
         if (make.spread[term] > 0) make.values[term] += share * change_so_far(i)[term];
       }
     }
     for (int i = 0; i < std::ssize(own); ++i) {
-      own[i].spread = spread_of_camera(start.cameras[i], free_parameters, i > 0);
+      own[i].spread = spread_of_camera(free_parameters, i > 0);
       for (int term = focal; term < terms; ++term) {
         if (own[i].spread[term] == 0) continue;
         own[i].values[term] = change_so_far(i)[term] - group_of(i).values[term];
@@ -161,10 +164,15 @@ class ReprojectionError : public ceres::CostFunction {
   struct End {
     int camera;
     Double2 pixel;
+    std::optional<cv::Matx22d> weight;
   };
 
-  ReprojectionError(Unknowns& unknowns, const End& from, const End& to, double scale)
-      : unknowns_(unknowns), from_(from), to_(to), scale_(scale) {
+  ReprojectionError(Unknowns& unknowns, const End& from, const End& to, const Camera& target)
+      : unknowns_(unknowns),
+        from_(from),
+        to_(to),
+        weight_(
+            to.weight.value_or(cv::Matx22d::eye() * working_scale(target.width, target.height))) {
     uses_ = {{&unknowns.own[from.camera], true, false},
              {&unknowns.own[to.camera], false, true},
              {&unknowns.group_of(from.camera), true, false}};
@@ -191,12 +199,12 @@ class ReprojectionError : public ceres::CostFunction {
     const auto direction = from.plain.direction_of(from_.pixel);
     const auto landing = land(direction, to.plain);
     const Double2 residual =
-        landing ? (*landing - to_.pixel) * scale_ : Double2{Geometry::far_off, 0};
+        landing ? weighted(*landing - to_.pixel) : Double2{Geometry::far_off, 0};
     residuals[0] = residual.x;
     residuals[1] = residual.y;
 
     const auto slope_to = [&](const std::optional<Double2>& moved) {
-      return landing && moved ? (*moved - *landing) * (scale_ / Unknowns::nudge) : Double2{0, 0};
+      return landing && moved ? weighted(*moved - *landing) * (1 / Unknowns::nudge) : Double2{0, 0};
     };
     for (int term = 0; term < terms && slopes != nullptr; ++term) {
       Double2 by_from{0, 0};
@@ -228,10 +236,15 @@ class ReprojectionError : public ceres::CostFunction {
     return ray ? model.pixel_of(*ray) : std::nullopt;
   }
 
+  [[nodiscard]] Double2 weighted(const Double2& miss) const {
+    const cv::Vec2d result = weight_ * cv::Vec2d(miss.x, miss.y);
+    return {result[0], result[1]};
+  }
+
   const Unknowns& unknowns_;
   End from_;
   End to_;
-  double scale_;
+  cv::Matx22d weight_;
   std::vector<Use> uses_;
 };
 
@@ -242,10 +255,12 @@ std::vector<Camera> cameras_of(Unknowns& unknowns) {
   return cameras;
 }
 
-void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
+ceres::Problem problem_of(Unknowns& unknowns, const Matches& matches, double tolerance) {
   // Neighbouring matches share their errors, such as parallax, so a pair's count for only so many
   // against the expectations.
   constexpr double most_independent = 60;
+  // Weights allow for parallax already.
+  constexpr double most_independent_weighted = 120;
   constexpr std::size_t most_used = 400;
   ceres::Problem::Options with_models;
   with_models.evaluation_callback = &unknowns;
@@ -260,22 +275,42 @@ void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
   for (const auto& [pair, points] : matches) {
     const std::size_t used = std::min(points.size(), most_used);
     if (used == 0) continue;
-    auto* loss =
-        new ceres::ScaledLoss(new ceres::CauchyLoss(tolerance),
-                              std::min(1.0, most_independent / used) * 4 / (tolerance * tolerance),
-                              ceres::TAKE_OWNERSHIP);
+    const double independent =
+        points[0].second_weight ? most_independent_weighted : most_independent;
+    auto* loss = new ceres::ScaledLoss(
+        new ceres::CauchyLoss(tolerance),
+        std::min(1.0, independent / used) * 4 / (tolerance * tolerance), ceres::TAKE_OWNERSHIP);
     for (std::size_t i = 0; i < used; ++i) {
       const Match& match = points[i * points.size() / used];
-      ReprojectionError::End from{pair.first, match.first};
-      ReprojectionError::End to{pair.second, match.second};
+      ReprojectionError::End from{pair.first, match.first, match.first_weight};
+      ReprojectionError::End to{pair.second, match.second, match.second_weight};
       // Measured in one camera alone, the misses would shrink with its picture.
       if (i % 2 == 1) std::swap(from, to);
-      const Camera& target = cameras[to.camera];
-      auto* residual =
-          new ReprojectionError(unknowns, from, to, working_scale(target.width, target.height));
+      auto* residual = new ReprojectionError(unknowns, from, to, cameras[to.camera]);
       problem.AddResidualBlock(residual, loss, residual->blocks());
     }
   }
+  return problem;
+}
+
+/// Dense, with a column for each unknown.
+cv::Mat1d jacobian_of(ceres::Problem& problem,
+                      const std::vector<ceres::ResidualBlockId>& residuals) {
+  ceres::Problem::EvaluateOptions options;
+  problem.GetParameterBlocks(&options.parameter_blocks);
+  options.residual_blocks = residuals;
+  ceres::CRSMatrix sparse;
+  problem.Evaluate(options, nullptr, nullptr, nullptr, &sparse);
+  cv::Mat1d dense = cv::Mat1d::zeros(sparse.num_rows, sparse.num_cols);
+  for (int row = 0; row < sparse.num_rows; ++row) {
+    for (int i = sparse.rows[row]; i < sparse.rows[row + 1]; ++i)
+      dense(row, sparse.cols[i]) = sparse.values[i];
+  }
+  return dense;
+}
+
+void solve(Unknowns& unknowns, const Matches& matches, double tolerance) {
+  ceres::Problem problem = problem_of(unknowns, matches, tolerance);
   ceres::Solver::Options options;
   options.max_num_iterations = 30;
   options.function_tolerance = 1e-4;
@@ -299,6 +334,29 @@ void adjust(Estimate& estimate, const Matches& matches, FreeParameters free_para
     solve(unknowns, matches, last = next);
   }
   estimate.cameras = cameras_of(unknowns);
+}
+
+// Linear propagation of errors: a probe with the Jacobian P has the covariance P (J' J)^-1 P'.
+double worst_deviation(const Estimate& estimate, const Matches& matches,
+                       FreeParameters free_parameters, double tolerance, const Matches& probes) {
+  Unknowns unknowns(estimate, free_parameters);
+  ceres::Problem problem = problem_of(unknowns, matches, tolerance);
+  std::vector<ceres::ResidualBlockId> all;
+  problem.GetResidualBlocks(&all);
+  const cv::Mat1d fitted = jacobian_of(problem, all);
+  const cv::Mat1d covariance = cv::Mat1d(fitted.t() * fitted).inv(cv::DECOMP_SVD);
+  double worst = 0;
+  for (const auto& [pair, points] : probes) {
+    for (const Match& match : points) {
+      auto* residual = new ReprojectionError(
+          unknowns, {pair.first, match.first, match.first_weight},
+          {pair.second, match.second, match.second_weight}, estimate.cameras[pair.second]);
+      const cv::Mat1d probe =
+          jacobian_of(problem, {problem.AddResidualBlock(residual, nullptr, residual->blocks())});
+      worst = std::max(worst, cv::trace(probe * covariance * probe.t())[0]);
+    }
+  }
+  return std::sqrt(worst);
 }
 
 }  // namespace seamline::calibration

@@ -11,6 +11,7 @@ struct Estimate {
   std::vector<Lens> expected;
   /// Cameras with the same number have the same make of lens.
   std::vector<int> lens_groups;
+  bool distorts = true;  ///< False keeps the distortion to what is expected.
 };
 
 /// What may move. Each takes in those before it; the rest goes back to what is expected.
@@ -25,5 +26,10 @@ enum class FreeParameters {
 /// more than most do, and by more than `tolerance`, count for little.
 void adjust(Estimate& estimate, const Matches& matches, FreeParameters free_parameters,
             double tolerance = 0.1);
+
+/// How well the matches fix an adjusted estimate: the largest standard deviation that the miss of
+/// any of `probes` has.
+double worst_deviation(const Estimate& estimate, const Matches& matches,
+                       FreeParameters free_parameters, double tolerance, const Matches& probes);
 
 }  // namespace seamline::calibration

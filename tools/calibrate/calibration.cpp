@@ -53,7 +53,8 @@ Fit fit_with_hints(const std::vector<Footage>& inputs, const Settings& settings)
     return *hinted;
   }
   for (int i = 0; i < std::ssize(unaided->cameras) && !settings.model.empty(); ++i) {
-    if (unaided->cameras[i].lens.model != settings.model) refuse_lens("--lens", *unaided, i);
+    const bool is_flat = unaided->cameras[i].lens.model == "rectilinear";
+    if (is_flat != (settings.model == "rectilinear")) refuse_lens("--lens", *unaided, i);
   }
   return *unaided;
 }

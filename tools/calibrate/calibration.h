@@ -23,6 +23,8 @@ struct Settings {
   std::optional<Rig> old;      ///< A rig to refine.
   std::vector<Camera> lenses;  ///< Cameras of which all but the rotations is known, or none.
   std::function<void(const std::string&)> tell;  ///< Takes a sentence at each step.
+
+  [[nodiscard]] bool has_lenses() const { return old || !lenses.empty(); }
 };
 
 struct PairError {

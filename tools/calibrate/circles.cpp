@@ -1,122 +1,198 @@
-// Finds the rim of a fisheye picture: a circle with light inside it and none outside.
-#include <opencv2/imgproc.hpp>
+// A circle Hough transform: each Canny edge votes for the circles that it is tangent to, and the
+// best is refined by least squares. An edge counts whichever side is brighter, so the corners may
+// have any colour.
+#include "tools/calibrate/circles.h"
 
-#include "tools/calibrate/pictures.h"
+#include <algorithm>
+#include <opencv2/imgproc.hpp>
 
 namespace seamline::calibration {
 namespace {
 
-constexpr int spokes = 120;
+/// Pixels on the shorter side. At this size a soft rim is an edge, and noise is gone.
+constexpr double search_side = 160;
+constexpr double smallest_radius = 0.3 * search_side;
+constexpr int farthest_off_centre = 22;
+/// An edge may be 12 degrees off the tangent.
+constexpr float least_radial_cosine = 0.978F;
+/// Grey levels a pixel.
+constexpr double faintest_edge = 0.6;
+/// An edge of this slope has half a vote, so that highlights cannot outvote a faint rim.
+constexpr double ordinary_edge = 2;
 
-struct Rim {
-  double strength = 0;  ///< The mean fall in log brightness across it.
-  double support = 0;   ///< The share of it that has a clear fall.
+struct EdgePoint {
+  cv::Point2f at;
+  cv::Point2f normal;
+  float vote;
 };
 
-/// `light` holds log brightness. The fall is from `gap` pixels inside to as many outside.
-Rim measure(const cv::Mat1f& light, const Circle& circle, double gap) {
-  static const auto directions = [] {
-    std::array<cv::Point2d, spokes> all;
-    for (int i = 0; i < spokes; ++i) {
-      all[i] = {std::cos(2 * CV_PI * i / spokes), std::sin(2 * CV_PI * i / spokes)};
+/// A picture's edges, and how well they support a circle.
+class RimEvidence {
+ public:
+  explicit RimEvidence(const cv::Mat& picture) : size_(picture.size()) {
+    constexpr double fixed_point = 64;
+    cv::Mat smooth;
+    picture.convertTo(smooth, CV_32F);
+    cv::GaussianBlur(smooth, smooth, {}, 0.9, 0, cv::BORDER_REPLICATE);
+    std::array<cv::Mat1s, 2> slopes;
+    for (const int axis : {0, 1}) {
+      cv::Mat slope;
+      cv::Sobel(smooth, slope, CV_32F, 1 - axis, axis, 3, fixed_point / 8, 0, cv::BORDER_REPLICATE);
+      slope.convertTo(slopes[axis], CV_16S);
     }
-    return all;
-  }();
-  const cv::Rect frame({}, light.size());
-  Rim rim;
-  int seen = 0;
-  for (const cv::Point2d& direction : directions) {
-    const cv::Point inner = circle.centre + direction * (circle.radius - gap);
-    const cv::Point outer = circle.centre + direction * (circle.radius + gap);
-    if (!frame.contains(inner) || !frame.contains(outer)) continue;
-    const double fall = light(inner) - light(outer);
-    rim.strength += fall;
-    rim.support += fall > 0.2 ? 1 : 0;
-    ++seen;
+    const double threshold = faintest_edge * fixed_point;
+    cv::Mat edges;
+    cv::Canny(slopes[0], slopes[1], edges, threshold, threshold, true);
+    std::vector<cv::Point> points;
+    cv::findNonZero(edges, points);
+    for (const cv::Point& point : points) {
+      const cv::Point2f slope(slopes[0](point), slopes[1](point));
+      const double steepness = cv::norm(slope);
+      // For speed: no centre that is tried lies near the normals of most edges.
+      const cv::Point2f off = cv::Point2f(point) - cv::Point2f(size_.width, size_.height) / 2;
+      if (std::abs(off.cross(slope)) / steepness > farthest_off_centre + 0.25 * cv::norm(off))
+        continue;
+      edges_.push_back({point, slope / steepness,
+                        static_cast<float>(steepness / (steepness + ordinary_edge * fixed_point))});
+    }
   }
-  // A short arc must not win by luck.
-  const double count = std::max(seen, spokes / 3);
-  return {rim.strength / count, rim.support / count};
-}
 
-/// The strongest rim on a grid of `steps` steps either way from a circle.
-Circle search(const cv::Mat1f& light, const Circle& around, double step, int steps, double gap) {
-  Circle best = around;
-  double strongest = measure(light, best, gap).strength;
-  for (int y = -steps; y <= steps; ++y) {
-    for (int x = -steps; x <= steps; ++x) {
-      for (int r = -steps; r <= steps; ++r) {
-        const Circle circle{around.centre + cv::Point2d(x, y) * step, around.radius + r * step};
-        const double strength = measure(light, circle, gap).strength;
-        if (strength <= strongest) continue;
-        strongest = strength;
-        best = circle;
+  /// The support of the circle of each whole radius about a centre.
+  [[nodiscard]] std::vector<double> supports(const cv::Point2f& centre) const {
+    const int largest = cvFloor(0.96 * std::hypot(size_.width, size_.height) / 2);
+    std::vector<double> votes(largest + 2);
+    for_each_tangent(centre, [&](const EdgePoint& edge, float radius) {
+      const int bin = static_cast<int>(radius);
+      if (bin > largest) return;
+      votes[bin] += edge.vote;
+      votes[bin + 1] += edge.vote;
+    });
+    for (int radius = 0; radius < std::ssize(votes); ++radius) {
+      // A short arc must not win by luck.
+      const double arc = 2 * CV_PI * radius * std::max(share_in_frame(centre, radius), 0.35);
+      votes[radius] = radius < smallest_radius ? 0 : votes[radius] / arc;
+    }
+    return votes;
+  }
+
+  /// A Gauss-Newton step towards the edges that lie near a circle.
+  void refine(Circle& circle) const {
+    constexpr double near = 2;
+    cv::Matx33d normal = cv::Matx33d::eye();
+    cv::Vec3d sum;
+    for_each_tangent(circle.centre, [&](const EdgePoint& edge, float radius) {
+      const double miss = radius - circle.radius;
+      if (std::abs(miss) > near) return;
+      const cv::Point2d outwards = (cv::Point2d(edge.at) - circle.centre) / radius;
+      const cv::Vec3d slope(outwards.x, outwards.y, 1);
+      const double weight = edge.vote * (1 - miss * miss / (near * near));
+      normal += slope * slope.t() * weight;
+      sum += slope * (miss * weight);
+    });
+    const cv::Vec3d step = normal.solve(sum, cv::DECOMP_CHOLESKY);
+    circle.centre += cv::Point2d(step[0], step[1]);
+    circle.radius += step[2];
+  }
+
+ private:
+  template <class Visit>
+  void for_each_tangent(const cv::Point2f& centre, const Visit& visit) const {
+    for (const EdgePoint& edge : edges_) {
+      const cv::Point2f off = edge.at - centre;
+      const float along = off.dot(edge.normal);
+      const float square = off.dot(off);
+      if (along * along > least_radial_cosine * least_radial_cosine * square) {
+        visit(edge, std::sqrt(square));
       }
     }
   }
-  return best;
-}
 
-bool is_dark_outside(const cv::Mat& picture, const Circle& circle) {
-  constexpr int glow = 48;
-  cv::Mat outside(picture.size(), CV_8U, 255);
-  cv::circle(outside, circle.centre, cvRound(circle.radius * 1.03), 0, cv::FILLED);
-  const int area = cv::countNonZero(outside);
-  return area > 0.02 * static_cast<double>(picture.total()) &&
-         cv::countNonZero(outside & (picture > glow)) < 0.05 * area;
-}
-
-std::optional<Circle> find_circle(const cv::Mat& picture) {
-  // The scene's highlights must not count for much, nor the faint ring of the lens's barrel.
-  cv::Mat1f light;
-  cv::Mat(cv::min(picture, 140)).convertTo(light, CV_32F, 1, 25);
-  cv::log(light, light);
-  cv::GaussianBlur(light, light, {}, 1);
-
-  const double side = std::min(picture.cols, picture.rows);
-  const double step = side / 60;
-  const cv::Point2d middle((picture.cols - 1) / 2.0, (picture.rows - 1) / 2.0);
-  constexpr int steps = 8;
-  std::optional<Circle> best;
-  double strongest = 0;
-  for (int size = 0; side * 0.3 + size * steps * step < cv::norm(middle); size += 2) {
-    Circle circle =
-        search(light, {middle, side * 0.3 + (size + 1) * steps * step}, step, steps, step);
-    for (int finer = 2; step / finer > 0.25; finer *= 2) {
-      circle = search(light, circle, step / finer, 2, std::max(step / finer, side / 250));
+  [[nodiscard]] double share_in_frame(const cv::Point2d& centre, double radius) const {
+    double share = 1;
+    for (const double room :
+         {centre.x, centre.y, size_.width - 1 - centre.x, size_.height - 1 - centre.y}) {
+      if (room < radius) share -= std::acos(room / radius) / CV_PI;
     }
-    const Rim rim = measure(light, circle, step);
-    if (rim.support < 0.4 || rim.strength <= strongest || !is_dark_outside(picture, circle))
-      continue;
-    strongest = rim.strength;
-    best = circle;
+    return share;
   }
-  return best;
+
+  cv::Size size_;
+  std::vector<EdgePoint> edges_;
+};
+
+Circle best_supported(const RimEvidence& evidence, const cv::Point2d& middle) {
+  Circle circle{.centre = middle, .radius = search_side / 2};
+  for (int y = -farthest_off_centre; y <= farthest_off_centre; ++y) {
+    for (int x = -farthest_off_centre; x <= farthest_off_centre; ++x) {
+      const cv::Point2d centre = middle + cv::Point2d(x, y);
+      const std::vector<double> supports = evidence.supports(centre);
+      const auto best = std::ranges::max_element(supports);
+      if (*best <= circle.support) continue;
+      circle = {.centre = centre, .radius = 1.0 * (best - supports.begin()), .support = *best};
+    }
+  }
+  for (int round = 0; round < 4; ++round) evidence.refine(circle);
+  return circle;
+}
+
+double outer_radius_of(const RimEvidence& evidence, const Circle& circle) {
+  // To a lens that looks straight up, the horizon is a clearer circle than the rim of 220 degrees.
+  constexpr double farthest = 1.25;
+  const std::vector<double> supports = evidence.supports(circle.centre);
+  double outer = circle.radius;
+  for (int radius = cvCeil(circle.radius) + 2; radius < std::ssize(supports); ++radius) {
+    if (radius < farthest * circle.radius && supports[radius] > 0.5 * circle.support)
+      outer = radius;
+  }
+  return outer;
+}
+
+/// Corners are dark, or else plain but for a logo, and then the rim must be clearer.
+bool is_sure(const cv::Mat& picture, const Circle& circle) {
+  constexpr int glow = 48;
+  constexpr double ripple = 3;
+  cv::Mat outside(picture.size(), CV_8U, 255);
+  cv::circle(outside, circle.centre, cvRound(circle.radius * 1.05), 0, cv::FILLED);
+  const int area = cv::countNonZero(outside);
+  if (area < 0.02 * static_cast<double>(picture.total())) return false;
+  if (cv::countNonZero(outside & (picture > glow)) < 0.05 * area) return circle.support > 0.35;
+  cv::Mat detail;
+  cv::blur(picture, detail, {5, 5});
+  cv::absdiff(picture, detail, detail);
+  return circle.support > 0.5 && cv::countNonZero(outside & (detail > ripple)) < 0.4 * area;
+}
+
+Circle find_circle(const cv::Mat& frame, const cv::Rect& area) {
+  const double shrink = search_side / std::min(area.width, area.height);
+  cv::Mat picture;
+  cv::resize(frame(area), picture, {}, shrink, shrink, cv::INTER_AREA);
+  const RimEvidence evidence(picture);
+  const Circle circle =
+      best_supported(evidence, {(picture.cols - 1) / 2.0, (picture.rows - 1) / 2.0});
+  const cv::Point2d half(0.5, 0.5);
+  return {.centre = (circle.centre + half) / shrink - half + cv::Point2d(area.tl()),
+          .radius = circle.radius / shrink,
+          .outer_radius = outer_radius_of(evidence, circle) / shrink,
+          .area = area,
+          .support = circle.support,
+          .is_sure = is_sure(picture, circle)};
 }
 
 }  // namespace
 
-std::vector<Circle> find_circles(const std::vector<cv::Mat>& frames) {
+Circles find_circles(const std::vector<cv::Mat>& frames) {
   cv::Mat brightest = frames[0].clone();
   for (const cv::Mat& frame : frames) brightest = cv::max(brightest, frame);
 
   const cv::Size size = brightest.size();
+  Circles circles{find_circle(brightest, {{}, size})};
   if (std::max(size.width, size.height) > 1.45 * std::min(size.width, size.height)) {
     const bool wide = size.width > size.height;
     const cv::Size half(size.width / (wide ? 2 : 1), size.height / (wide ? 1 : 2));
-    const cv::Point offset(size - half);
-    const auto first = find_circle(brightest({{}, half}));
-    const auto second = first ? find_circle(brightest({offset, half})) : std::nullopt;
-    if (first && second && std::abs(first->radius / second->radius - 1) < 0.08) {
-      const cv::Point2d other = second->centre + cv::Point2d(offset);
-      // Neither may take in a piece of the other.
-      const double radius =
-          std::min((first->radius + second->radius) / 2, cv::norm(other - first->centre) / 2);
-      return {{first->centre, radius}, {other, radius}};
-    }
+    circles.halves = {find_circle(brightest, {{}, half}),
+                      find_circle(brightest, {cv::Point(size - half), half})};
   }
-  if (const auto circle = find_circle(brightest)) return {*circle};
-  return {};
+  return circles;
 }
 
 }  // namespace seamline::calibration

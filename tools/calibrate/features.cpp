@@ -74,67 +74,6 @@ std::vector<Match> match_descriptors(const Features& first, Features& second) {
   return matches;
 }
 
-/// The outer part of a fisheye's circle, unrolled: columns go round it, and rows inwards.
-class RimStrip {
- public:
-  static constexpr int columns = 1024;
-  static constexpr int rows = 112;
-  static constexpr int patch_columns = 32;
-
-  RimStrip(const Camera& camera, const Pictures& pictures, int frame)
-      : middle_(middle_of(camera)), radius_(span_of(camera) / 2) {
-    cv::Mat_<cv::Point2f> map(rows, columns + patch_columns);
-    for (int y = 0; y < map.rows; ++y) {
-      for (int x = 0; x < map.cols; ++x) map(y, x) = pictures.to_frame(pixel_at(cv::Point2d(x, y)));
-    }
-    cv::Mat smooth;
-    cv::GaussianBlur(pictures.frames[frame], smooth, {}, 0.6 * row_height() * pictures.scale.x);
-    cv::remap(smooth, detail, map, {}, cv::INTER_LINEAR, cv::BORDER_REPLICATE);
-    // Along the rows only, which also takes out the darkening towards the rim.
-    detail.convertTo(detail, CV_32F);
-    cv::blur(detail, smooth, {15, 1});
-    detail -= smooth;
-  }
-
-  [[nodiscard]] Double2 pixel_at(const cv::Point2d& point) const {
-    const double angle = 2 * CV_PI * point.x / columns;
-    const double radius = radius_ - point.y * row_height();
-    return middle_ + Double2{std::cos(angle), std::sin(angle)} * radius;
-  }
-
-  cv::Mat detail;
-
- private:
-  [[nodiscard]] double row_height() const { return radius_ / 280; }
-
-  Double2 middle_;
-  double radius_;
-};
-
-/// Back-to-back fisheyes may share a band too thin for SIFT. Unrolled, it is the same picture in
-/// both but for a half turn and a shift.
-std::vector<Match> match_rims(const RimStrip& from, const RimStrip& to) {
-  const cv::Size size(RimStrip::patch_columns, 14);
-  const cv::Point2d middle((size.width - 1) / 2.0, (size.height - 1) / 2.0);
-  std::vector<Match> matches;
-  for (const int y : {2, 10, 22}) {
-    for (int x = 0; x < RimStrip::columns; x += size.width / 2) {
-      cv::Mat patch;
-      cv::flip(from.detail({{x, y}, size}), patch, -1);
-      if (cv::norm(patch) < 0.5 * std::sqrt(size.area())) continue;
-      cv::Mat likeness;
-      cv::matchTemplate(to.detail, patch, likeness, cv::TM_CCOEFF_NORMED);
-      double best = 0;
-      cv::Point at;
-      cv::minMaxLoc(likeness, nullptr, &best, nullptr, &at);
-      if (best < 0.6) continue;
-      matches.push_back(
-          {from.pixel_at(cv::Point2d(x, y) + middle), to.pixel_at(cv::Point2d(at) + middle)});
-    }
-  }
-  return matches;
-}
-
 /// Clocks and logos are at the same pixels in every camera. So is the scene of cameras that look
 /// the same way, but that fills the picture.
 void drop_captions(std::vector<Match>& matches, const Camera& camera) {
@@ -181,14 +120,6 @@ void match_features(const std::vector<Camera>& cameras, const std::vector<Pictur
     drop_captions(found, cameras[first]);
     add_new(matches.at(pairs[i]), found, cameras[first]);
   });
-
-  if (cameras.size() != 2 || !std::ranges::all_of(cameras, is_circular)) return;
-  const std::array strips{RimStrip(cameras[0], pictures[0], frame),
-                          RimStrip(cameras[1], pictures[1], frame)};
-  std::array<std::vector<Match>, 2> found;
-  in_parallel(2, [&](int i) { found[i] = match_rims(strips[i], strips[1 - i]); });
-  for (Match& match : found[1]) std::swap(match.first, match.second);
-  for (const auto& each : found) add_new(matches[{0, 1}], each, cameras[0]);
 }
 
 }  // namespace seamline::calibration

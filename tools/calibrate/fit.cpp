@@ -2,63 +2,31 @@
 // lenses that explain them.
 #include "tools/calibrate/fit.h"
 
-#include "core/rig/outline.h"
 #include "core/rig/pose.h"
 #include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
+#include "tools/calibrate/back_to_back.h"
+#include "tools/calibrate/cameras.h"
 #include "tools/calibrate/initial_guess.h"
 
 namespace seamline::calibration {
 namespace {
 
-std::vector<Camera> find_cameras(const std::vector<Footage>& inputs, const Settings& settings) {
-  std::vector<std::vector<Circle>> circles(inputs.size());
-  if (settings.model != "rectilinear") {
-    in_parallel(inputs.size(), [&](int i) { circles[i] = find_circles(inputs[i].frames); });
-  }
-  std::vector<Camera> cameras;
-  for (int i = 0; i < std::ssize(inputs); ++i) {
-    Camera camera{.input = i, .width = inputs[i].size.width, .height = inputs[i].size.height};
-    if (circles[i].empty()) cameras.push_back(camera);
-    const double scale = 1.0 * camera.width / inputs[i].frames[0].cols;
-    for (const auto& [centre, radius] : circles[i]) {
-      // The last of the rim is dark and fringed.
-      const double side = 2 * std::round(0.98 * radius * scale);
-      const double left = std::round((centre.x + 0.5) * scale - side / 2);
-      const double top = std::round((centre.y + 0.5) * scale - side / 2);
-      camera.crop = {{left, top, left + side, top + side}, true};
-      cameras.push_back(camera);
-    }
-    if (circles[i].size() == 2) settings.tell("Input " + std::to_string(i) + " holds two fisheyes");
-  }
-  return cameras;
-}
-
 /// A known lens that says nothing of its circle gets the one that its pictures show.
-std::vector<Camera> given_cameras(const std::vector<Footage>& inputs, const Settings& settings) {
+std::vector<Camera> given_cameras(std::vector<Camera> found, const Settings& settings) {
   if (settings.old) return settings.old->cameras;
-  std::vector<Camera> found = find_cameras(inputs, settings);
   if (settings.lenses.empty()) return found;
   std::vector<Camera> cameras = settings.lenses;
   for (std::size_t i = 0; i < cameras.size() && cameras.size() == found.size(); ++i) {
-    if (!cameras[i].crop && cameras[i].input == found[i].input) cameras[i].crop = found[i].crop;
+    if (cameras[i].crop || cameras[i].input != found[i].input) continue;
+    cameras[i].crop = found[i].crop;
+    std::ranges::copy(found[i].masks, std::back_inserter(cameras[i].masks));
   }
   return cameras;
 }
 
-Pictures pictures_of(const Camera& camera, const Footage& input) {
-  const cv::Size size = input.frames[0].size();
-  Pictures pictures{input.frames,
-                    cv::Mat(size, CV_8U),
-                    {1.0 * size.width / camera.width, 1.0 * size.height / camera.height},
-                    input.quarter_turns};
-  const Outline outline(camera);
-  in_parallel(size.height, [&](int y) {
-    for (int x = 0; x < size.width; ++x) {
-      pictures.shown.at<uchar>(y, x) = outline.shows(pictures.to_camera(cv::Point(x, y))) ? 255 : 0;
-    }
-  });
-  return pictures;
+bool is_circular_pair(const std::vector<Camera>& cameras) {
+  return cameras.size() == 2 && std::ranges::all_of(cameras, is_circular);
 }
 
 template <class ByPair>
@@ -92,42 +60,6 @@ std::string doubt_of(const Settings& settings) {
          doubt_of(settings));
 }
 
-/// Hugin's distortion must reach half the shorter side, so it cannot squeeze a rim well short of
-/// it.
-bool has_small_circle(const Camera& camera) {
-  return is_circular(camera) && span_of(camera) < 0.96 * std::min(camera.width, camera.height);
-}
-
-/// Leaves the matches midway between two circles' rims, where the seam runs.
-void keep_to_seams(Matches& matches, const std::vector<Camera>& cameras) {
-  const auto depth = [](const Camera& camera, const Double2& pixel) {
-    const Double2 off = pixel - middle_of(camera);
-    return span_of(camera) / 2 - std::hypot(off.x, off.y);
-  };
-  for (auto& [pair, points] : matches) {
-    const Camera& first = cameras[pair.first];
-    const Camera& second = cameras[pair.second];
-    if (!has_small_circle(first) || !has_small_circle(second)) continue;
-    std::vector<Match> midway = points;
-    std::erase_if(midway, [&](const Match& match) {
-      return std::abs(std::log(depth(first, match.first) / depth(second, match.second))) > 0.7;
-    });
-    if (4 * midway.size() > points.size()) points = midway;
-  }
-}
-
-/// False if the distortion folds back within so many pixels of the lens's centre.
-bool reaches(const Camera& camera, double radius) {
-  const CameraModel model(camera);
-  const double fold = model.lens().fold;
-  return fold > 10 || fold * radial_scale(model.lens(), fold) * camera.lens.focal.x > radius;
-}
-
-bool reaches_its_edges(const Camera& camera) {
-  return reaches(camera, is_circular(camera) ? span_of(camera) / 2
-                                             : 0.97 * std::hypot(camera.width, camera.height) / 2);
-}
-
 /// A lens that fails this leaves out more than its picture's corners.
 bool reaches_its_sides(const Camera& camera) { return reaches(camera, 0.9 * span_of(camera) / 2); }
 
@@ -158,18 +90,52 @@ bool switch_model(Estimate& estimate, int make) {
   return true;
 }
 
+std::vector<PairError> errors_of(const Geometry& geometry, const Matches& matches) {
+  std::vector<PairError> errors;
+  for (const auto& [pair, points] : matches) {
+    PairError& error = errors.emplace_back(PairError{pair, points.size()});
+    for (const Match& match : points) {
+      error.degrees += kernels::degrees(
+          angle_between(geometry[pair.first].direction_of(match.first).value_or(Double3{}),
+                        geometry[pair.second].direction_of(match.second).value_or(Double3{})));
+    }
+    error.degrees /= static_cast<double>(points.size());
+  }
+  return errors;
+}
+
+/// Turns the refined rig so that the cameras that were not bumped are where they were.
+void keep_bearing(std::vector<Camera>& cameras, const std::vector<Camera>& old) {
+  const int count = static_cast<int>(old.size());
+  const auto turned_to_keep = [&](int kept, int camera) {
+    return to_world(axes_of(old[kept].rotation),
+                    to_local(axes_of(cameras[kept].rotation), axes_of(cameras[camera].rotation)));
+  };
+  int stillest = 0;
+  double least = INFINITY;
+  for (int kept = 0; kept < count; ++kept) {
+    double moved = 0;
+    for (int i = 0; i < count; ++i)
+      moved += turn_between(turned_to_keep(kept, i), axes_of(old[i].rotation));
+    if (moved > least - 1e-6) continue;
+    least = moved;
+    stillest = kept;
+  }
+  std::vector<Camera> turned = cameras;
+  for (int i = 0; i < count; ++i) turned[i].rotation = rotation_of(turned_to_keep(stillest, i));
+  cameras = turned;
+}
+
+/// Fits any rig whose cameras share features.
 class Calibrator {
  public:
-  Calibrator(const std::vector<Footage>& inputs, const Settings& settings)
+  Calibrator(std::vector<Camera> cameras, const std::vector<Footage>& inputs,
+             const Settings& settings)
       : settings_(settings),
-        cameras_(given_cameras(inputs, settings)),
-        frames_(static_cast<int>(inputs[0].frames.size())) {
-    check_camera_count(cameras_.size());
-    if (cameras_.size() < 2) {
-      refuse("A rig needs two cameras or more, and the one input is not a dual fisheye.");
-    }
+        cameras_(std::move(cameras)),
+        frames_(static_cast<int>(inputs[0].frames.size())),
+        pictures_(pictures_of(cameras_, inputs)) {
     for (const Camera& camera : cameras_) {
-      pictures_.push_back(pictures_of(camera, inputs[camera.input]));
       choices_.push_back(has_lenses() ? LensChoices{camera.lens}
                                       : lens_choices(camera, settings.model, settings.fov));
       if (has_lenses() || settings.for_hugin || !has_small_circle(camera)) continue;
@@ -184,36 +150,19 @@ class Calibrator {
     track(frames_, 10);
     if (settings_.lenses.empty()) {
       settings_.tell("Fitting the lenses");
-      if (settings_.for_hugin) {
-        keep_to_seams(matches_, cameras_);
-        adjust(estimate_, matches_, FreeParameters::lenses);
-      }
       choose_lenses();
     }
 
-    Fit result{estimate_.cameras, pictures_};
-    if (settings_.old) {
-      keep_bearing(result.cameras);
-    } else if (!has_lenses()) {
-      check_lenses();
-    }
-    const Geometry geometry(result.cameras);
-    result.residual = geometry.median_residual(matches_) * penalty_of(estimate_);
-    for (const auto& [pair, points] : geometry.agreeing(matches_, outlying(), 1)) {
-      PairError& error = result.errors.emplace_back(PairError{pair, points.size()});
-      for (const Match& match : points) {
-        error.degrees += kernels::degrees(
-            angle_between(geometry[pair.first].direction_of(match.first).value_or(Double3{}),
-                          geometry[pair.second].direction_of(match.second).value_or(Double3{})));
-      }
-      error.degrees /= static_cast<double>(points.size());
-    }
-    return result;
+    if (!has_lenses()) check_lenses();
+    const Geometry geometry(estimate_.cameras);
+    return {estimate_.cameras, pictures_,
+            errors_of(geometry, geometry.agreeing(matches_, outlying(), 1)),
+            geometry.median_residual(matches_) * penalty_of(estimate_)};
   }
 
  private:
   [[nodiscard]] int count() const { return static_cast<int>(cameras_.size()); }
-  [[nodiscard]] bool has_lenses() const { return settings_.old || !settings_.lenses.empty(); }
+  [[nodiscard]] bool has_lenses() const { return settings_.has_lenses(); }
   /// Known lenses never move.
   [[nodiscard]] FreeParameters up_to(FreeParameters most) const {
     return settings_.lenses.empty() ? most : FreeParameters::rotations;
@@ -265,6 +214,12 @@ class Calibrator {
       track(frames_, 10, FreeParameters::rotations);
       groups = groups_of(count(), pairs_of(matches_));
       if (groups.size() == 1) return;
+    }
+    if (is_circular_pair(cameras_)) {
+      refuse(
+          "The two fisheyes cannot be connected: their rims show no detail in common. Back to "
+          "back, each must see over 180 degrees, with detail there that is a few metres away." +
+          doubt_of(settings_));
     }
     refuse_groups(groups, settings_);
   }
@@ -353,27 +308,6 @@ class Calibrator {
     }
   }
 
-  /// Turns the refined rig so that the cameras that were not bumped are where they were.
-  void keep_bearing(std::vector<Camera>& cameras) const {
-    const auto turned_to_keep = [&](int kept, int camera) {
-      return to_world(axes_of(cameras_[kept].rotation),
-                      to_local(axes_of(cameras[kept].rotation), axes_of(cameras[camera].rotation)));
-    };
-    int stillest = 0;
-    double least = INFINITY;
-    for (int kept = 0; kept < count(); ++kept) {
-      double moved = 0;
-      for (int i = 0; i < count(); ++i)
-        moved += turn_between(turned_to_keep(kept, i), axes_of(cameras_[i].rotation));
-      if (moved > least - 1e-6) continue;
-      least = moved;
-      stillest = kept;
-    }
-    std::vector<Camera> turned = cameras;
-    for (int i = 0; i < count(); ++i) turned[i].rotation = rotation_of(turned_to_keep(stillest, i));
-    cameras = turned;
-  }
-
   const Settings& settings_;
   std::vector<Camera> cameras_;  ///< As they were before the work.
   int frames_;
@@ -384,10 +318,44 @@ class Calibrator {
   Estimate estimate_;
 };
 
+std::optional<Fit> fit_back_to_back(const std::vector<Camera>& cameras,
+                                    const std::vector<Footage>& inputs, const Settings& settings) {
+  if (!is_circular_pair(cameras)) return std::nullopt;
+  std::optional<Joined> joined = join_back_to_back(cameras, inputs, settings);
+  if (!joined) return std::nullopt;
+  // Fits are compared in pixels.
+  for (Match& match : joined->matches.begin()->second) match = {match.first, match.second};
+  const Geometry geometry(joined->cameras);
+  return Fit{joined->cameras, pictures_of(joined->cameras, inputs),
+             errors_of(geometry, joined->matches), geometry.median_residual(joined->matches)};
+}
+
+Fit fit_any(const std::vector<Footage>& inputs, const Settings& settings) {
+  std::vector<Circles> circles(inputs.size());
+  if (!settings.old && settings.model != "rectilinear") {
+    in_parallel(inputs.size(), [&](int i) { circles[i] = find_circles(inputs[i].frames); });
+  }
+  const std::vector<Camera> cameras = given_cameras(find_cameras(inputs, circles), settings);
+  check_camera_count(cameras.size());
+  const auto guesses =
+      settings.has_lenses() ? std::vector(1, cameras) : possible_dual_fisheyes(inputs, circles);
+  for (const std::vector<Camera>& guess : guesses) {
+    if (std::optional<Fit> fit = fit_back_to_back(guess, inputs, settings)) return *fit;
+  }
+  if (cameras.size() < 2) {
+    refuse(
+        "A rig needs two cameras or more, and the one input is not a dual fisheye, or its two rims "
+        "show no detail in common.");
+  }
+  return Calibrator(cameras, inputs, settings).run();
+}
+
 }  // namespace
 
 Fit fit_cameras(const std::vector<Footage>& inputs, const Settings& settings) {
-  return Calibrator(inputs, settings).run();
+  Fit fit = fit_any(inputs, settings);
+  if (settings.old) keep_bearing(fit.cameras, settings.old->cameras);
+  return fit;
 }
 
 }  // namespace seamline::calibration

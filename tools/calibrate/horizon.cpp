@@ -1,7 +1,7 @@
 // Finds which way is up: roughly from how the cameras are mounted, then from the vanishing points
 // of upright and level edges.
 #include "core/rig/pose.h"
-#include "tools/calibrate/vanishing_points.h"
+#include "tools/calibrate/mounting.h"
 
 namespace seamline::calibration {
 namespace {
@@ -9,82 +9,6 @@ namespace {
 using kernels::Axes;
 using kernels::degrees;
 using kernels::radians;
-
-/// Axes whose z is this direction.
-Axes axes_about(const Double3& z) { return axes_of(rotation_of({{1, 0, 0}, {0, 1, 0}, z})); }
-
-/// The most pixels of edges that point at one direction within 10 degrees of a guess.
-double votes_near(const std::vector<Edge>& edges, const Double3& guess) {
-  constexpr int widest = 10;
-  const Axes around = axes_about(guess);
-  double most = 0;
-  for (int y = -widest; y <= widest; ++y) {
-    for (int x = -widest; x <= widest; ++x) {
-      if (std::hypot(x, y) > widest) continue;
-      const Double3 candidate = around.to_world(kernels::direction_at(radians(x), radians(y)));
-      most = std::max(most, votes_of(edges, candidate) * dot(candidate, guess));
-    }
-  }
-  return most;
-}
-
-/// Points to the brighter side of the scene; the longer, the more so, up to about a half.
-Double3 light_of(const Geometry& geometry, const std::vector<Pictures>& pictures) {
-  constexpr int steps = 24;
-  Double3 rays{};
-  Double3 lit{};
-  double light = 1;
-  double count = 0;
-  for (int i = 0; i < std::ssize(pictures); ++i) {
-    const cv::Mat& frame = pictures[i].frames[0];
-    for (int n = 0; n < steps * steps; ++n) {
-      const cv::Point at(n % steps * frame.cols / steps, n / steps * frame.rows / steps);
-      const auto ray = geometry[i].direction_of(pictures[i].to_camera(at));
-      if (!ray || pictures[i].shown.at<uchar>(at) == 0) continue;
-      rays = rays + *ray;
-      lit = lit + *ray * frame.at<uchar>(at);
-      light += frame.at<uchar>(at);
-      ++count;
-    }
-  }
-  return lit * (1 / light) - rays * (1 / std::max(count, 1.0));
-}
-
-/// A camera's axes as a player shows its frames, after any rotation tag.
-Axes shown_axes(const Camera& camera, const Pictures& pictures) {
-  return to_world(axes_of(camera.rotation), axes_of({0, 0, -90.0 * pictures.quarter_turns}));
-}
-
-/// Cameras are mounted with their long sides level, or else their short ones.
-Double3 up_by_mounting(const std::vector<Axes>& cameras, const Double3& light,
-                       const std::vector<Edge>& edges, bool all_round) {
-  double length = 1000;
-  for (const Edge& edge : edges) length += edge.length;
-  const double share = 1.0 / static_cast<double>(cameras.size());
-  Double3 best{0, -1, 0};
-  double highest = -INFINITY;
-  for (const Double3 Axes::* side : {&Axes::x, &Axes::y}) {
-    Scatter level;
-    for (const Axes& axes : cameras) {
-      level.add(axes.*side, 1);
-      level.add(axes.z, 0.01);
-    }
-    const double upright = all_round ? votes_near(edges, level.normal().direction) / length : 0;
-    for (const double sign : {1, -1}) {
-      const Double3 up = level.normal().direction * sign;
-      // Only a rig that sees all round can trust the scene over its pictures' own tops.
-      double score = (all_round ? 1 : 0.2) * dot(light, up) + 0.7 * upright;
-      for (const Axes& axes : cameras) {
-        score -= share * (2 * std::pow(dot(axes.*side, up), 2) +
-                          0.5 * std::pow(dot(axes.z, up), 2) + 0.12 * dot(axes.y, up));
-      }
-      if (score <= highest) continue;
-      highest = score;
-      best = up;
-    }
-  }
-  return best;
-}
 
 /// How rigs are tilted from the plane that their cameras are mounted in.
 class Mounting {
@@ -176,11 +100,9 @@ Double3 exact_up(const std::vector<VanishingPoint>& points, const Double3& up) {
   return on_its_side(level.normal().direction);
 }
 
-/// Which way is up, if the edges fix it and no other way explains them nearly as well.
-std::optional<Double3> up_by_edges(const std::vector<Edge>& edges, const Mounting& mounting,
-                                   const Double3& light) {
+/// Scored by the edges alone.
+std::vector<Hypothesis> scored_hypotheses(const std::vector<VanishingPoint>& points) {
   constexpr double level_weight = 0.5;
-  const std::vector<VanishingPoint> points = find_vanishing_points(edges);
   std::vector<Hypothesis> all = hypotheses_of(points);
   for (Hypothesis& each : all) {
     for (const VanishingPoint& point : points) {
@@ -189,8 +111,27 @@ std::optional<Double3> up_by_edges(const std::vector<Edge>& edges, const Mountin
       each.score += upright ? votes_as_upright(point, each.up) : level_weight * point.votes;
       ++each.points_explained;
     }
-    each.score *= mounting.likelihood(each.up);
   }
+  return all;
+}
+
+std::vector<EdgeSupport> supports_of(const std::vector<VanishingPoint>& points,
+                                     const std::vector<Edge>& edges) {
+  std::vector<EdgeSupport> supports;
+  const double length = length_of(edges);
+  for (const Hypothesis& each : scored_hypotheses(points)) {
+    // One set of parallel edges may as well be level as upright.
+    if (each.is_fixed && each.points_explained > 1)
+      supports.push_back({each.up, each.score / length});
+  }
+  return supports;
+}
+
+/// Which way is up, if the edges fix it and no other way explains them nearly as well.
+std::optional<Double3> up_by_edges(const std::vector<VanishingPoint>& points,
+                                   const Mounting& mounting, const Double3& light) {
+  std::vector<Hypothesis> all = scored_hypotheses(points);
+  for (Hypothesis& each : all) each.score *= mounting.likelihood(each.up);
   const auto best = std::ranges::max_element(
       all, {}, [](const Hypothesis& each) { return each.is_fixed ? each.score : 0; });
   if (best == all.end() || !best->is_fixed) return std::nullopt;
@@ -229,12 +170,26 @@ bool level(std::vector<Camera>& cameras, const std::vector<Pictures>& pictures) 
   std::vector<Edge> edges;
   for (const auto& own : found) edges.insert(edges.end(), own.begin(), own.end());
   const Double3 light = light_of(geometry, pictures);
-  Double3 guess = up_by_mounting(shown, light, edges, all_round);
+  const std::vector<VanishingPoint> points = find_vanishing_points(edges);
   // A tag tells up from down better than the light does. It cannot tell more, since the lenses of a
   // dual fisheye may lie on their sides in a frame that is upright.
-  if (dot(guess, tagged_tops) < -0.5) guess = guess * -1;
-  const std::optional<Double3> upright = up_by_edges(
-      edges, {guess, all_round ? std::nullopt : std::optional(normalised(middle))}, light);
+  const auto as_tagged = [&](const Double3& up) {
+    return dot(up, tagged_tops) < -0.5 ? up * -1 : up;
+  };
+  Double3 guess{};
+  std::optional<Double3> upright;
+  if (all_round && cameras.size() == 2) {
+    const Sky sky(geometry, pictures);
+    guess = as_tagged(up_of_dual_fisheye(shown, sky, {}));
+    upright = up_by_edges(
+        points,
+        {as_tagged(up_of_dual_fisheye(shown, sky, supports_of(points, edges))), std::nullopt},
+        light);
+  } else {
+    guess = as_tagged(up_by_mounting(shown, light, edges, all_round));
+    upright = up_by_edges(
+        points, {guess, all_round ? std::nullopt : std::optional(normalised(middle))}, light);
+  }
 
   // A ring has no middle, so its camera 0 looks ahead; or, if that looks up, its foot does.
   const Double3 down = upright.value_or(guess) * -1;

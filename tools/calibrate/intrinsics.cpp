@@ -4,6 +4,8 @@
 
 #include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
+#include "seamline/error.h"
+#include "seamline/stitcher.h"
 
 namespace seamline::calibration {
 namespace {
@@ -26,6 +28,16 @@ std::vector<KnownInput> inputs_in(const std::vector<std::string>& files) {
   return known;
 }
 
+void check_shape(const std::string& file, std::vector<Camera> lenses, int input, int width,
+                 int height) {
+  for (Camera& lens : lenses) lens.input = input;
+  try {
+    check_input({.cameras = std::move(lenses)}, input, width, height);
+  } catch (const Error& error) {
+    refuse(file + ": " + error.what() + ". Use the lens of the mode that the camera filmed in.");
+  }
+}
+
 }  // namespace
 
 std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
@@ -41,12 +53,8 @@ std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
   for (int input = 0; input < std::ssize(inputs); ++input) {
     const auto& [file, lenses] = known[known.size() > 1 ? input : 0];
     const auto [width, height] = inputs[input].size;
+    check_shape(file, lenses, input, width, height);
     for (const Camera& lens : lenses) {
-      if (std::abs(1.0 * lens.width * height / lens.height / width - 1) > 0.01) {
-        refuse(file + " is for pictures of " + size_text(lens.width, lens.height) + ", and input " +
-               std::to_string(input) + " has another shape, " + size_text(width, height) +
-               ". Use the lens of the mode that it filmed in.");
-      }
       const Camera sized = resized(lens, width, height);
       cameras.push_back({.input = input,
                          .width = width,

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <map>
+#include <opencv2/core/matx.hpp>
 #include <vector>
 
 #include "core/rig/camera_model.h"
@@ -13,7 +14,18 @@ namespace seamline::calibration {
 struct Match {
   Double2 first;
   Double2 second;
+  /// Where its precision is known: what turns a miss in each camera's pixels into standard
+  /// deviations, which then stand for working pixels.
+  std::optional<cv::Matx22d> first_weight{};
+  std::optional<cv::Matx22d> second_weight{};
 };
+
+/// `values` must not be empty.
+inline double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
 
 /// Two cameras' numbers, the lower first.
 using Pair = std::pair<int, int>;
@@ -42,6 +54,24 @@ inline Double2 middle_of(const Camera& camera) {
   return {(box.left + box.right - 1) / 2, (box.top + box.bottom - 1) / 2};
 }
 
+/// Hugin's distortion must reach half the shorter side, so it cannot squeeze a rim well short of
+/// it.
+inline bool has_small_circle(const Camera& camera) {
+  return is_circular(camera) && span_of(camera) < 0.96 * std::min(camera.width, camera.height);
+}
+
+/// False if the distortion folds back within so many pixels of the lens's centre.
+inline bool reaches(const Camera& camera, double radius) {
+  const CameraModel model(camera);
+  const double fold = model.lens().fold;
+  return fold > 10 || fold * radial_scale(model.lens(), fold) * camera.lens.focal.x > radius;
+}
+
+inline bool reaches_its_edges(const Camera& camera) {
+  return reaches(camera, is_circular(camera) ? span_of(camera) / 2
+                                             : 0.97 * std::hypot(camera.width, camera.height) / 2);
+}
+
 /// Cameras, ready to be measured against matches.
 class Geometry {
  public:
@@ -61,7 +91,10 @@ class Geometry {
     const auto direction = models_[pair.first].direction_of(match.first);
     const auto pixel = direction ? models_[pair.second].pixel_of(*direction) : std::nullopt;
     if (!pixel) return far_off;
-    return std::hypot(pixel->x - match.second.x, pixel->y - match.second.y) * scales_[pair.second];
+    const cv::Vec2d miss(pixel->x - match.second.x, pixel->y - match.second.y);
+    const cv::Vec2d weighted =
+        match.second_weight ? *match.second_weight * miss : miss * scales_[pair.second];
+    return std::hypot(weighted[0], weighted[1]);
   }
 
   [[nodiscard]] double median_residual(const Matches& matches) const {
@@ -69,10 +102,7 @@ class Geometry {
     for (const auto& [pair, points] : matches) {
       for (const Match& match : points) residuals.push_back(residual(pair, match));
     }
-    if (residuals.empty()) return far_off;
-    const auto middle = residuals.begin() + std::ssize(residuals) / 2;
-    std::ranges::nth_element(residuals, middle);
-    return *middle;
+    return residuals.empty() ? far_off : median_of(std::move(residuals));
   }
 
   /// Over all matches, where none counts for more than `most`.

@@ -57,14 +57,6 @@ void in_parallel(std::size_t count, const Work& work) {
   });
 }
 
-struct Circle {
-  cv::Point2d centre;
-  double radius = 0;
-};
-
-/// The circles that fisheye lenses draw on black frames: none, one, or two that share the frame.
-std::vector<Circle> find_circles(const std::vector<cv::Mat>& frames);
-
 /// Adds the points of one frame that look alike, for every pair. Many are wrong. Of the cameras it
 /// uses only the crops.
 void match_features(const std::vector<Camera>& cameras, const std::vector<Pictures>& pictures,

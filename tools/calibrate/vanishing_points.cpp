@@ -71,6 +71,12 @@ std::vector<Edge> find_edges(const CameraModel& model, const Pictures& pictures)
   return edges;
 }
 
+double length_of(const std::vector<Edge>& edges) {
+  double length = 1000;
+  for (const Edge& edge : edges) length += edge.length;
+  return length;
+}
+
 double votes_of(const std::vector<Edge>& edges, const Double3& direction) {
   double votes = 0;
   for (const Edge& edge : edges) votes += vote_of(edge, direction);
@@ -86,14 +92,12 @@ std::vector<VanishingPoint> find_vanishing_points(std::vector<Edge> edges) {
 
   std::vector<VanishingPoint> points;
   while (points.size() < most_points) {
-    std::vector<double> sorted = votes;
-    const auto median = sorted.begin() + std::ssize(sorted) / 2;
-    std::ranges::nth_element(sorted, median);
+    const double median = median_of(votes);
     const auto peak = std::ranges::max_element(votes);
-    if (*peak < 2.5 * *median + fewest_pixels) break;
+    if (*peak < 2.5 * median + fewest_pixels) break;
 
     VanishingPoint& point = points.emplace_back(refined(edges, directions[peak - votes.begin()]));
-    point.votes = votes_of(edges, point.direction) - *median;
+    point.votes = votes_of(edges, point.direction) - median;
     const auto taken = std::ranges::partition(
         edges, [&](const Edge& edge) { return vote_of(edge, point.direction) == 0; });
     point.edges.assign(taken.begin(), taken.end());

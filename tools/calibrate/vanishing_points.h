@@ -1,9 +1,15 @@
 // The straight edges of a scene, and the directions that many of them share.
 #pragma once
 
+#include "core/rig/pose.h"
 #include "tools/calibrate/pictures.h"
 
 namespace seamline::calibration {
+
+/// Axes whose z is this direction.
+inline kernels::Axes axes_about(const Double3& z) {
+  return axes_of(rotation_of({{1, 0, 0}, {0, 1, 0}, z}));
+}
 
 /// Sums directions as a matrix, whose least eigenvector is most nearly square to them all.
 class Scatter {
@@ -37,6 +43,9 @@ struct Edge {
 };
 
 std::vector<Edge> find_edges(const CameraModel& model, const Pictures& pictures);
+
+/// In pixels, with some to spare, so that no share of a few edges is large.
+double length_of(const std::vector<Edge>& edges);
 
 /// The pixels of the edges that run along a direction, to within 3 degrees.
 double votes_of(const std::vector<Edge>& edges, const Double3& direction);
