@@ -20,6 +20,8 @@ gst_version = '>= 1.22'
 gst_audio = dependency('gstreamer-audio-1.0', version: gst_version, include_type: 'system')
 gst_video = dependency('gstreamer-video-1.0', version: gst_version, include_type: 'system')
 gst_app = dependency('gstreamer-app-1.0', version: gst_version, include_type: 'system')
+gst_codecparsers = dependency('gstreamer-codecparsers-1.0', version: gst_version,
+                              include_type: 'system')
 gst_controller = dependency('gstreamer-controller-1.0', version: gst_version, include_type: 'system')
 gst_cuda = dependency('gstreamer-cuda-1.0', version: gst_version, include_type: 'system',
                       required: get_option('cuda'))

@@ -11,6 +11,7 @@ core_sources = files(
   'image/pixel_format.cpp',
   'image/plane.cpp',
   'operations/add.cpp',
+  'operations/deinterlace.cpp',
   'operations/flip.cpp',
   'operations/mask.cpp',
   'operations/reduce.cpp',

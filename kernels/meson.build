@@ -2,6 +2,7 @@ highway = dependency('libhwy', include_type: 'system')
 tbb = dependency('tbb', include_type: 'system')
 
 kernel_sources = files(
+  'cpu/deinterlace.cpp',
   'cpu/mask.cpp',
   'cpu/memory.cpp',
   'cpu/patch_match.cpp',

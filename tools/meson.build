@@ -1,6 +1,4 @@
 cli11 = dependency('CLI11', include_type: 'system')
-gst_codecparsers = dependency('gstreamer-codecparsers-1.0', version: gst_version,
-                              include_type: 'system')
 
 # Matches recordings by their sound, for `stitch` and `calibrate`.
 sync_dependencies = [media_input,

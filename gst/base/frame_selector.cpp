@@ -61,8 +61,7 @@ std::optional<FrameSelector::Timed> FrameSelector::peek(const FrameRequest& requ
       frame.time = past_.held && !request.live ? past_.held->end : request.time;
     }
     frame.end = frame.time + (duration > 0 || gap ? capped(duration / speed) : frame.period);
-    // After a seek, a decoder stamps what is left of the frame before as if it began there.
-    const bool is_rest = pts == segment.start && pts > 0 && duration > 0 && duration < nominal / 2;
+    const bool is_rest = is_rest_of_earlier_frame(frame.buffer.get(), segment, capped(nominal));
     if (is_rest && !gap && segment.rate > 0) frame.time = frame.end - frame.period;
     if (!gap || frame.end > request.time + request.output_period / 2) return frame;
     gst_aggregator_pad_drop_buffer(pad_);

@@ -21,4 +21,12 @@ inline std::int64_t running_time_in(const GstSegment& segment, GstClockTime posi
   return sign * static_cast<std::int64_t>(std::min(size, limit));
 }
 
+/// After a seek, a decoder stamps what is left of the frame before as if it began there. `period`
+/// is a whole frame's duration.
+inline bool is_rest_of_earlier_frame(const GstBuffer* frame, const GstSegment& segment,
+                                     GstClockTime period) {
+  return frame->pts == segment.start && frame->pts > 0 && frame->duration > 0 &&
+         frame->duration < period / 2;
+}
+
 }  // namespace seamline::gst

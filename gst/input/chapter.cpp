@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gst/input/demuxing.h"
+#include "gst/input/quicktime.h"
 #include "gst/input/source.h"
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
@@ -44,6 +45,7 @@ class SpanMeter {
       start = std::max(start, segment_.start);
       end = std::min(end, segment_.stop);
       if (end <= start) return;
+      if (span.end == 0) span.hidden = static_cast<std::int64_t>(segment_.start);
     }
     const auto position_of = [&](GstClockTime time) {
       return static_cast<std::int64_t>(time - segment_.start + segment_.time);
@@ -59,7 +61,7 @@ class SpanMeter {
 
 }  // namespace
 
-Chapter::Chapter(const VideoTrack& track)
+Chapter::Chapter(const VideoTrack& track, bool whole_sound)
     : track_(stored_track(track)), pipeline_(make_element("pipeline")) {
   const Location location(track_.file);
   Owned<GstElement> source;
@@ -72,6 +74,7 @@ Chapter::Chapter(const VideoTrack& track)
   if (parser == nullptr) fail("GStreamer has no parsebin: install its base plugins");
   for_new_children(parser, [=, this](GstElement* child) {
     prepare_for_parsing(child, location, 0);
+    if (whole_sound && factory_name(child) == "qtdemux") ignore_edits_of_sound(child);
     length_.watch(child);
   });
   for_source_pads(parser, [this](GstPad* stream) { link(stream); });

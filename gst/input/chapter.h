@@ -30,7 +30,8 @@ class Chapter {
   struct Span {
     std::int64_t start = G_MAXINT64;
     std::int64_t end = 0;
-    Owned<GstCaps> caps;  ///< Null if there is no such track.
+    std::int64_t hidden = 0;  ///< How much an edit hides before its start.
+    Owned<GstCaps> caps;      ///< Null if there is no such track.
   };
 
   struct Extent {
@@ -38,7 +39,8 @@ class Chapter {
     std::optional<std::int64_t> date;  ///< Of its making, in Unix seconds.
   };
 
-  explicit Chapter(const VideoTrack& track);
+  /// `whole_sound` includes what its edit list hides.
+  explicit Chapter(const VideoTrack& track, bool whole_sound = false);
   Chapter(const Chapter&) = delete;
   Chapter& operator=(const Chapter&) = delete;
   ~Chapter();

@@ -35,7 +35,15 @@ void ChapterSource::append(const std::filesystem::path& file) {
     constexpr std::int64_t longest_packet = 50 * GST_MSECOND;
     if (part.extent.tracks[1].end > 0 && last.extent.tracks[1].end > 0) {
       const std::int64_t gap = part.start_of(1) - last.end_of(1);
-      if (std::abs(gap) < longest_packet) part.shifts[1] -= gap;
+      // A cut between packets hides the sound from before its first frame, which fills the gap
+      // exactly. An encoder's run-in does not.
+      constexpr std::int64_t rounding = 2 * GST_MSECOND;
+      part.has_whole_sound =
+          gap > rounding && std::abs(gap - part.extent.tracks[1].hidden) < rounding;
+      if (part.has_whole_sound) part.extent = Chapter({file, video_track_}, true).measure();
+      if (part.has_whole_sound || std::abs(gap) < longest_packet) {
+        part.shifts[1] = last.end_of(1) - part.extent.tracks[1].start;
+      }
     }
   }
   parts_.push_back(std::move(part));
@@ -175,7 +183,7 @@ void ChapterSource::play(Run run) {
 }
 
 GstFlowReturn ChapterSource::play_part(const Part& part, Run& run) {
-  Chapter chapter({part.file, video_track_});
+  Chapter chapter({part.file, video_track_}, part.has_whole_sound);
   const bool is_first = !run.origin;
   if (is_first && run.start) {
     const std::int64_t position =
@@ -194,7 +202,10 @@ GstFlowReturn ChapterSource::play_part(const Part& part, Run& run) {
                                            : item->event.release());
       continue;
     }
-    flows[track] = gst_pad_push(pads_[track], item->packet.release());
+    GstBuffer* packet = gst_buffer_make_writable(item->packet.release());
+    // Packets of compressed sound overlap, and a decoder that starts afresh fades the first in.
+    if (track == 1 && !is_first) GST_BUFFER_FLAG_UNSET(packet, GST_BUFFER_FLAG_DISCONT);
+    flows[track] = gst_pad_push(pads_[track], packet);
     if (flows[track] == GST_FLOW_FLUSHING || flows[track] < GST_FLOW_EOS) return flows[track];
     // A decoder has reached the end of this segment, and takes the next all the same.
     if (std::ranges::count(flows, GST_FLOW_OK) == 0) return GST_FLOW_OK;

@@ -33,6 +33,8 @@ class ChapterSource {
     std::filesystem::path file;
     Chapter::Extent extent;
     std::array<std::int64_t, 2> shifts{};  ///< From each track's own stream time to the whole's.
+    bool has_whole_sound =
+        false;  ///< Its edit list hides the sound that follows the last chapter's.
 
     [[nodiscard]] std::int64_t start_of(int track) const {
       return extent.tracks[track].start + shifts[track];

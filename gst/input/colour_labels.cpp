@@ -1,5 +1,8 @@
 #include "gst/input/colour_labels.h"
 
+#define GST_USE_UNSTABLE_API
+#include <gst/codecparsers/gstav1parser.h>
+
 #include <initializer_list>
 
 namespace seamline::gst {
@@ -45,8 +48,37 @@ bool has_parser_colorimetry(const GstCaps* packets) {
   return gst_structure_has_field(gst_caps_get_structure(packets, 0), parser_field) != FALSE;
 }
 
+bool is_coded_as_rgb(const GstCaps* packets) {
+  return first_known({colorimetry_in(packets, parser_field).matrix,
+                      colorimetry_in(packets, container_field).matrix}) ==
+         GST_VIDEO_COLOR_MATRIX_RGB;
+}
+
 void remove_colorimetry_set_aside(GstStructure* format) {
   gst_structure_remove_fields(format, container_field, parser_field, nullptr);
+}
+
+std::string range_of_av1(GstBuffer* packet) {
+  GstMapInfo map;
+  if (!gst_buffer_map(packet, &map, GST_MAP_READ)) return {};
+  GstAV1Parser* parser = gst_av1_parser_new();
+  std::string colorimetry;
+  GstAV1OBU unit;
+  for (guint32 offset = 0, size = 0;
+       offset < map.size &&
+       gst_av1_parser_identify_one_obu(parser, map.data + offset, map.size - offset, &unit,
+                                       &size) == GST_AV1_PARSER_OK;
+       offset += size) {
+    GstAV1SequenceHeaderOBU header;
+    if (unit.obu_type != GST_AV1_OBU_SEQUENCE_HEADER) continue;
+    if (gst_av1_parser_parse_sequence_header_obu(parser, &unit, &header) == GST_AV1_PARSER_OK) {
+      colorimetry = header.color_config.color_range ? full_range : limited_range;
+    }
+    break;
+  }
+  gst_av1_parser_free(parser);
+  gst_buffer_unmap(packet, &map);
+  return colorimetry;
 }
 
 GstVideoColorimetry complete_colorimetry(const GstCaps* packets, const GstCaps* frames) {

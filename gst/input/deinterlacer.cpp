@@ -21,7 +21,11 @@ struct FramesInDeinterlacer {
 
   void enter(GstElement* deinterlacer, GstBuffer* frame) {
     if (!top_first) {
-      top_first = GST_BUFFER_FLAG_IS_SET(frame, GST_VIDEO_BUFFER_FLAG_TFF);
+      const auto caps = caps_at(static_pad(deinterlacer, "sink"));
+      const char* order =
+          gst_structure_get_string(gst_caps_get_structure(caps.get(), 0), "field-order");
+      top_first = GST_BUFFER_FLAG_IS_SET(frame, GST_VIDEO_BUFFER_FLAG_TFF) ||
+                  g_strcmp0(order, "top-field-first") == 0;
       set_if_present(deinterlacer, "fields", *top_first ? "top" : "bottom");
     }
     GST_BUFFER_FLAG_UNSET(frame, GST_VIDEO_BUFFER_FLAG_TFF | GST_VIDEO_BUFFER_FLAG_RFF |

@@ -7,6 +7,7 @@
 
 #include "gst/input/colour_labels.h"
 #include "gst/input/quicktime.h"
+#include "gst/input/seek_search.h"
 #include "gst/input/transport_stream.h"
 #include "gst/input/wiring.h"
 
@@ -53,21 +54,56 @@ void count_duration_from_start(GstPad* stream) {
             });
 }
 
-/// MPEG's demuxers start with the stream that comes first in the file, and parsers then drop the
-/// sound from before it.
-void start_at_the_beginning(GstPad* stream) {
-  add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
-            [](GstPad*, GstPadProbeInfo* info) {
-              if (GST_IS_BUFFER(info->data)) return GST_PAD_PROBE_REMOVE;
-              if (const GstSegment* given = time_segment_in(GST_PAD_PROBE_INFO_EVENT(info))) {
-                GstSegment segment = *given;
-                const guint64 hidden = std::min(segment.start, segment.time);
-                segment.start -= hidden;
-                segment.time -= hidden;
-                replace_event(info, gst_event_new_segment(&segment));
+/// matroskademux puts a header before each ProRes frame, and loses the frame's time in doing so
+/// (1.22 to 1.28). Its position is still that time.
+void restore_prores_times(GstPad* stream) {
+  if (media_type(caps_at(stream).get()) != "video/x-prores") return;
+  add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER, [](GstPad* pad, GstPadProbeInfo* info) {
+    gint64 position = 0;
+    if (!GST_BUFFER_PTS_IS_VALID(info->data) &&
+        gst_pad_query_position(pad, GST_FORMAT_TIME, &position)) {
+      const GstSegment segment = time_segment_at(pad);
+      writable_buffer(info)->pts = position + segment.start - segment.time;
+    }
+    return GST_PAD_PROBE_OK;
+  });
+}
+
+/// FFmpeg notes full range in a Y4M's header, and y4mdec passes that over (1.22 to 1.28).
+void read_range_of_y4m(GstElement* parser) {
+  add_probe(static_pad(parser, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+            [parser](GstPad*, GstPadProbeInfo* info) {
+              std::string header(256, 0);
+              gst_buffer_extract(GST_PAD_PROBE_INFO_BUFFER(info), 0, header.data(), header.size());
+              if (header.find(" XCOLORRANGE=FULL") < header.find('\n')) {
+                for_source_pads(GST_ELEMENT_PARENT(parser), [](GstPad* frames) {
+                  edit_caps(frames, [](GstStructure* format) {
+                    gst_structure_set(format, "colorimetry", G_TYPE_STRING, full_range, nullptr);
+                  });
+                });
               }
-              return GST_PAD_PROBE_OK;
+              return GST_PAD_PROBE_REMOVE;
             });
+}
+
+/// MPEG's demuxers start with the stream that comes first in the file, and parsers then drop the
+/// sound from before it. The probe is a blocking one so as to come before parsebin's, which takes
+/// the events of a stream that has no parser.
+void start_at_the_beginning(GstPad* stream) {
+  add_probe(
+      stream,
+      GST_PAD_PROBE_TYPE_BLOCK | GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+      [](GstPad*, GstPadProbeInfo* info) {
+        if (GST_IS_BUFFER(info->data)) return GST_PAD_PROBE_REMOVE;
+        if (const GstSegment* given = time_segment_in(GST_PAD_PROBE_INFO_EVENT(info))) {
+          GstSegment segment = *given;
+          const guint64 hidden = std::min(segment.start, segment.time);
+          segment.start -= hidden;
+          segment.time -= hidden;
+          replace_event(info, gst_event_new_segment(&segment));
+        }
+        return GST_PAD_PROBE_PASS;
+      });
 }
 
 /// Motion JPEG over HTTP holds no times, and a camera sends each picture as it takes it.
@@ -120,15 +156,19 @@ void prepare_for_parsing(GstElement* element, const Location& location, unsigned
     for_source_pads(element, [](GstPad* pad) { edit_caps(pad, set_container_colorimetry_aside); });
   }
   if (name.starts_with("avdemux_")) refuse_reads_past_the_end(element);
+  if (name == "y4mdec") read_range_of_y4m(element);
   if (name == "qtdemux") correct_quicktime(element);
   if (name == "tsdemux") set_if_present(element, "latency", std::to_string(latency_ms));
-  if (name == "tsdemux" && is_recording) keep_transport_stream_times(element);
+  if (name == "tsdemux" && is_recording)
+    keep_transport_stream_times(element, location.local_path());
   if ((name == "tsdemux" || name == "mpegpsdemux") && is_recording) {
     for_source_pads(element, start_at_the_beginning);
   }
+  if (name == "mpegpsdemux" && is_recording) search_on_seeks(element, [] { return false; });
   if (name == "matroskademux") {
     set_if_present(element, "max-gap-time", "0");  // Or it closes pauses of over 2 s.
     for_source_pads(element, count_duration_from_start);
+    for_source_pads(element, restore_prores_times);
   }
   if (name == "multipartdemux" && location.scheme() != "file") {
     for_source_pads(element, stamp_with_arrival);

@@ -5,6 +5,7 @@
 
 #include "gst/caps/colorimetry.h"
 #include "gst/input/colour_labels.h"
+#include "gst/input/deep_deinterlacer.h"
 #include "gst/input/deinterlacer.h"
 #include "gst/input/wiring.h"
 
@@ -74,7 +75,9 @@ std::vector<Owned<GstElement>> conversion_for(const GstVideoInfo& info) {
   const bool interlaced = GST_VIDEO_INFO_IS_INTERLACED(&info);
   if (format == GST_VIDEO_INFO_FORMAT(&info) && !interlaced) return pass_through();
   std::vector<Owned<GstElement>> chain;
-  if (interlaced) {
+  if (interlaced && GST_VIDEO_INFO_COMP_DEPTH(&info, 0) > 8) {
+    chain = make_deep_deinterlacer(info);
+  } else if (interlaced) {
     chain.push_back(make_converter());
     chain.push_back(make_deinterlacer());
   }
@@ -103,8 +106,15 @@ Owned<GstCaps> FrameConverter::acceptable() const {
 Owned<GstCaps> FrameConverter::labelled(const GstCaps* frames) const {
   auto caps = adopt(gst_caps_copy(frames));
   const auto packets = adopt(gst_pad_get_current_caps(packets_));
-  set_colorimetry(caps.get(), complete_colorimetry(packets.get(), frames));
   GstStructure* format = gst_caps_get_structure(caps.get(), 0);
+  // av1dec calls RGB's planes Y444.
+  const char* name = gst_structure_get_string(format, "format");
+  if (media_type(packets.get()) == "video/x-av1" && is_coded_as_rgb(packets.get()) &&
+      g_str_has_prefix(name, "Y444")) {
+    const std::string depth = std::string(name).substr(4);
+    gst_structure_set(format, "format", G_TYPE_STRING, ("GBR" + depth).c_str(), nullptr);
+  }
+  set_colorimetry(caps.get(), complete_colorimetry(packets.get(), caps.get()));
   // A decoder may put the rate of the bitstream's headers back.
   const GValue* rate =
       gst_structure_get_value(gst_caps_get_structure(packets.get(), 0), "framerate");
@@ -132,10 +142,18 @@ bool FrameConverter::take_event(Owned<GstEvent> event) {
     return false;
   }
   caps_ = std::move(caps);
+  format_ = GST_VIDEO_INFO_FORMAT(&info);
   begin(caps_.get());
   return true;
 }
 
-GstFlowReturn FrameConverter::take_buffer(Owned<GstBuffer> frame) { return pass(std::move(frame)); }
+GstFlowReturn FrameConverter::take_buffer(Owned<GstBuffer> frame) {
+  if (const GstVideoMeta* meta = gst_buffer_get_video_meta(frame.get());
+      meta != nullptr && meta->format != format_) {
+    frame = adopt(gst_buffer_make_writable(frame.release()));
+    gst_buffer_get_video_meta(frame.get())->format = format_;
+  }
+  return pass(std::move(frame));
+}
 
 }  // namespace seamline::gst

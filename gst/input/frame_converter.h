@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gst/video/video.h>
+
 #include <functional>
 #include <string>
 
@@ -24,6 +26,7 @@ class FrameConverter : public Stage {
   GstPad* packets_;
   std::function<void(const std::string&)> failed_;
   Owned<GstCaps> caps_;  ///< Of the frames that come in, with their labels.
+  GstVideoFormat format_ = GST_VIDEO_FORMAT_UNKNOWN;
 };
 
 }  // namespace seamline::gst

@@ -1,5 +1,8 @@
 #include "gst/input/look_ahead.h"
 
+#define GST_USE_UNSTABLE_API
+#include <gst/codecparsers/gsth264parser.h>
+
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -7,6 +10,36 @@
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
+namespace {
+
+/// `has_lengths` is for units with four bytes of length before them, and no start code.
+bool is_h264_b_frame(GstBuffer* packet, bool has_lengths) {
+  GstMapInfo map;
+  if (!gst_buffer_map(packet, &map, GST_MAP_READ)) return false;
+  GstH264NalParser* parser = gst_h264_nal_parser_new();
+  GstH264NalUnit unit{};
+  const auto find_next = [&] {
+    const guint offset = unit.offset + unit.size;
+    const GstH264ParserResult found =
+        has_lengths
+            ? gst_h264_parser_identify_nalu_avc(parser, map.data, offset, map.size, 4, &unit)
+            : gst_h264_parser_identify_nalu(parser, map.data, offset, map.size, &unit);
+    return found == GST_H264_PARSER_OK || (!has_lengths && found == GST_H264_PARSER_NO_NAL_END);
+  };
+  bool is_b = false;
+  while (find_next()) {
+    if (unit.type != GST_H264_NAL_SLICE || unit.size < 2) continue;
+    // In Exp-Golomb codes: first_mb_in_slice is 0, and slice_type is 1 or 6.
+    const guint8 start = unit.data[unit.offset + 1];
+    is_b = start >> 4 == 0b1'010 || start >> 2 == 0b1'00111;
+    break;
+  }
+  gst_h264_nal_parser_free(parser);
+  gst_buffer_unmap(packet, &map);
+  return is_b;
+}
+
+}  // namespace
 
 bool is_interlaced(const GstCaps* caps) {
   const char* mode = gst_structure_get_string(gst_caps_get_structure(caps, 0), "interlace-mode");
@@ -24,6 +57,8 @@ void LookAhead::note_event(GstEvent* event) {
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &stated_rate_.frames,
                                &stated_rate_.seconds);
     interlaced_ = is_interlaced(caps);
+    const char* format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "stream-format");
+    h264_format_ = media_type(caps) == "video/x-h264" && format != nullptr ? format : "";
     // The parsers of older codecs miss some key frames.
     needs_key_frame_ = media_type(caps) == "video/x-h264" || media_type(caps) == "video/x-h265";
   }
@@ -34,7 +69,9 @@ void LookAhead::note_event(GstEvent* event) {
   }
 }
 
-void LookAhead::note_packet(const GstBuffer* packet) {
+void LookAhead::note_packet(GstBuffer* packet) {
+  if (!h264_format_.empty() && !has_b_frames_)
+    has_b_frames_ = is_h264_b_frame(packet, h264_format_ != "byte-stream");
   if (!in_later_segment_)
     packets_.push_back({packet->pts, packet->dts, packet->duration, can_start_at(packet)});
 }
@@ -53,6 +90,11 @@ std::optional<GstClockTime> LookAhead::delay_of_decoding_times() const {
   }
   const Packet& first = packets_.front();
   return GST_CLOCK_TIME_IS_VALID(first.pts) && first.pts > first.dts ? first.pts - first.dts : 0;
+}
+
+bool LookAhead::is_stamped_in_decoding_order() const {
+  const std::vector<std::int64_t> times = times_of(&Packet::pts, 0);
+  return has_b_frames_ && times.size() == packets_.size() && std::ranges::is_sorted(times);
 }
 
 std::vector<std::int64_t> LookAhead::times_of(GstClockTime Packet::* time,

@@ -4,6 +4,7 @@
 #include <gst/gst.h>
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "gst/input/frame_rate.h"
@@ -14,7 +15,7 @@ namespace seamline::gst {
 class LookAhead {
  public:
   void note_event(GstEvent* event);
-  void note_packet(const GstBuffer* packet);
+  void note_packet(GstBuffer* packet);
 
   [[nodiscard]] std::size_t packets() const { return packets_.size(); }
   [[nodiscard]] bool can_start_at(const GstBuffer* packet) const;
@@ -22,6 +23,9 @@ class LookAhead {
   /// Set where many packets have only a decoding time, as in AVI: how much later than those times
   /// the frames are shown, in their own order.
   [[nodiscard]] std::optional<GstClockTime> delay_of_decoding_times() const;
+  /// Whether the frames are reordered and their times are not, as when FFmpeg has copied a bare
+  /// H.264 stream into a container.
+  [[nodiscard]] bool is_stamped_in_decoding_order() const;
   /// The segment that the packets are in. Its format is undefined unless it is in time.
   [[nodiscard]] const GstSegment& segment() const { return segment_; }
   [[nodiscard]] FrameRate stated_rate() const { return stated_rate_; }
@@ -47,6 +51,8 @@ class LookAhead {
   FrameRate stated_rate_;
   bool interlaced_ = false;
   bool needs_key_frame_ = false;
+  std::string h264_format_;  ///< Its stream-format. Empty for another codec.
+  bool has_b_frames_ = false;
 };
 
 /// Whether caps say that the video has fields.

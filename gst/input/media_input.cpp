@@ -10,6 +10,7 @@
 #include "gst/input/colour_labels.h"
 #include "gst/input/deep_picture.h"
 #include "gst/input/demuxing.h"
+#include "gst/input/held_frames.h"
 #include "gst/input/lead_in.h"
 #include "gst/input/picture_stream.h"
 #include "gst/input/source.h"
@@ -102,6 +103,7 @@ void MediaInput::add_video_branch() {
   link_unchecked(packets, decoder.element());
   link_unchecked(decoder.element(), converter.element());
   link_unchecked(converter.element(), frames);
+  if (!options_.camera) hold_frames_at_ends_of_seeks(decoder.input(), decoder.output());
   if (!options_.camera) show_first_frame_from_start(converter.output());
   video_ = add_output("video", frames);
 }
@@ -139,6 +141,10 @@ void MediaInput::parse(GstPad* source) {
   if (parser == nullptr) {
     give_up("GStreamer has no parsebin: install its base plugins");
     return;
+  }
+  // TGA has no signature.
+  if (g_ascii_strcasecmp(options_.location.local_path().extension().c_str(), ".tga") == 0) {
+    set_if_present(parser, "sink-caps", "image/x-tga");
   }
   const auto in_container = std::make_shared<std::atomic<bool>>(false);
   for_new_children(parser, [=, this](GstElement* child) {

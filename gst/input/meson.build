@@ -1,5 +1,5 @@
 # The one way in. The plugin and the commands each link it.
-input_dependencies = [seamline_internal, gst_video, gst_app, gst_audio, sanitizer]
+input_dependencies = [seamline_internal, gst_video, gst_app, gst_audio, gst_codecparsers, sanitizer]
 input_dependencies += [png, dependency('libtiff-4', version: '>= 4.5', include_type: 'system')]
 media_input = declare_dependency(
   dependencies: input_dependencies,
@@ -9,24 +9,29 @@ media_input = declare_dependency(
     'chapter_source.cpp',
     'colour_labels.cpp',
     'decoder_choice.cpp',
+    'deep_deinterlacer.cpp',
     'deinterlacer.cpp',
     'demuxing.cpp',
     'deep_picture.cpp',
     'frame_converter.cpp',
     'frame_rate.cpp',
+    'held_frames.cpp',
     'lead_in.cpp',
     'location.cpp',
     'look_ahead.cpp',
     'media_input.cpp',
     'orientation_tags.cpp',
+    'picture_orientation.cpp',
     'picture_stream.cpp',
     'quicktime.cpp',
     'reader.cpp',
+    'seek_search.cpp',
     'source.cpp',
     'stage.cpp',
     'stated_length.cpp',
     'stream_decoder.cpp',
     'timeline.cpp',
+    'transport_splices.cpp',
     'transport_stream.cpp',
     'video_tracks.cpp',
     'wiring.cpp',

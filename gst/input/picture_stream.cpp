@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "gst/input/picture_orientation.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -68,7 +69,11 @@ GstPad* frame_pictures(GstBin* bin, GstPad* stream, const GstCaps* caps) {
     if (!is_jpeg) gather_whole_file(stream);
     stream = static_pad(framer, "src");
   }
-  if (is_jpeg) keep_pictures_of_first_size(stream);
+  if (is_jpeg) {
+    keep_pictures_of_first_size(stream);
+  } else {
+    tag_orientation_of_pictures(stream);
+  }
   return stream;
 }
 

@@ -27,6 +27,27 @@ constexpr std::array movie_headers{DurationField{"\0\0\0\x6Cmvhd\0"sv, 24, 4},
 constexpr std::array single_edits{DurationField{"\0\0\0\034elst\0\0\0\0\0\0\0\1"sv, 16, 4},
                                   DurationField{"\0\0\0\044elst\1\0\0\0\0\0\0\1"sv, 16, 8}};
 
+/// Codes that qtdemux 1.22 does not know, and some that 1.28 does not, with what they stand for.
+struct UnknownCode {
+  std::string_view code;
+  const char* media_type;
+  const char* raw_format = nullptr;
+};
+
+constexpr std::array unknown_codes{
+    UnknownCode{"AVdh", "video/x-dnxhd"}, UnknownCode{"yuvs", "video/x-raw", "YUY2"},
+    UnknownCode{"BGRA", "video/x-raw", "BGRA"}, UnknownCode{"RGBA", "video/x-raw", "RGBA"},
+    UnknownCode{"ABGR", "video/x-raw", "ABGR"}};
+
+void name_unknown_code(GstStructure* format) {
+  for (const UnknownCode& known : unknown_codes) {
+    if (gst_structure_get_name(format) != "video/x-gst-fourcc-" + std::string(known.code)) continue;
+    gst_structure_set_name(format, known.media_type);
+    if (known.raw_format == nullptr) return;
+    gst_structure_set(format, "format", G_TYPE_STRING, known.raw_format, nullptr);
+  }
+}
+
 /// What the header says, which passes in pieces of any size.
 class QuickTimeHeader {
  public:
@@ -34,6 +55,7 @@ class QuickTimeHeader {
 
   std::atomic<bool> passed = false;
   std::atomic<bool> little_endian = false;
+  std::atomic<const char*> field_order = nullptr;  ///< Null for progressive video.
   std::atomic<bool> edited = false;
   std::atomic<bool> fragmented = false;
   std::atomic<bool> edits_opened = false;
@@ -73,6 +95,8 @@ void QuickTimeHeader::read(GstPadProbeInfo* piece) {
   window_.resize(kept_ + gst_buffer_get_size(bytes));
   gst_buffer_extract(bytes, 0, &window_[kept_], window_.size() - kept_);
   if (has("\0\0\0\012enda\0\1"sv)) little_endian = true;
+  if (has("\0\0\0\012fiel\2\011"sv)) field_order = "top-field-first";
+  if (has("\0\0\0\012fiel\2\016"sv)) field_order = "bottom-field-first";
   if (has("edts\0\0"sv)) edited = true;
   if (has("mvex\0\0"sv)) fragmented = true;
 
@@ -133,6 +157,28 @@ bool answer_movie_duration(GstPad* pad, GstQuery* query, gint64 stated) {
 
 }  // namespace
 
+void ignore_edits_of_sound(GstElement* demuxer) {
+  add_probe(static_pad(demuxer, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+            [](GstPad*, GstPadProbeInfo* info) {
+              GstBuffer* piece = GST_PAD_PROBE_INFO_BUFFER(info);
+              // The demuxer looks at a box's size and type before it pulls the box.
+              if (piece == nullptr || gst_buffer_get_size(piece) <= 16 ||
+                  gst_buffer_memcmp(piece, 4, "moov", 4) != 0)
+                return GST_PAD_PROBE_OK;
+              std::string header(gst_buffer_get_size(piece), 0);
+              gst_buffer_extract(piece, 0, header.data(), header.size());
+              constexpr std::string_view edits = "edts\0\0"sv;
+              for (auto box = header.find(edits); box != std::string::npos;
+                   box = header.find(edits, box + 1)) {
+                const std::size_t handler = header.find("hdlr", box);
+                if (handler == std::string::npos || header.find("soun", handler) != handler + 12)
+                  continue;
+                gst_buffer_fill(writable_buffer(info), box, "free", 4);
+              }
+              return GST_PAD_PROBE_REMOVE;
+            });
+}
+
 void correct_quicktime(GstElement* demuxer) {
   const auto header = std::make_shared<QuickTimeHeader>();
   add_probe(static_pad(demuxer, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
@@ -152,9 +198,11 @@ void correct_quicktime(GstElement* demuxer) {
                            ? GST_PAD_PROBE_HANDLED
                            : GST_PAD_PROBE_OK;
               });
-    edit_caps(pad, [](GstStructure* format) {
-      if (!gst_structure_has_name(format, "video/x-gst-fourcc-AVdh")) return;
-      gst_structure_set_name(format, "video/x-dnxhd");
+    edit_caps(pad, name_unknown_code);
+    edit_caps(pad, [order = header->field_order.load()](GstStructure* format) {
+      if (order == nullptr || !gst_structure_has_name(format, "video/x-raw")) return;
+      gst_structure_set(format, "interlace-mode", G_TYPE_STRING, "interleaved", "field-order",
+                        G_TYPE_STRING, order, nullptr);
     });
     if (!header->little_endian) return;
     edit_caps(pad, [](GstStructure* format) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "gst/base/running_time.h"
 #include "gst/input/colour_labels.h"
 #include "gst/input/wiring.h"
 
@@ -41,6 +42,15 @@ bool has_ordinary_pixels(const GstCaps* caps) {
          (bits == 8 || bits == 10);
 }
 
+/// These paint each frame over the last. In buffers of their own, FFmpeg's plugin gives every frame
+/// the time of the first (1.22 to 1.28).
+bool paints_over(std::string_view decoder) {
+  constexpr std::array names{"avdec_camtasia", "avdec_cinepak", "avdec_flashsv",  "avdec_flashsv2",
+                             "avdec_gif",      "avdec_msrle",   "avdec_msvideo1", "avdec_qtrle",
+                             "avdec_rpza",     "avdec_tscc2",   "avdec_vmnc"};
+  return std::ranges::find(names, decoder) != names.end();
+}
+
 bool is_flow_failure(GstFlowReturn flow) { return flow < GST_FLOW_EOS; }
 
 }  // namespace
@@ -50,6 +60,9 @@ StreamDecoder::StreamDecoder(GstBin* parent, const char* name, bool hardware,
     : Stage(parent, name), hardware_(hardware), failed_(std::move(failed)) {
   add_probe(output(), GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad*, GstPadProbeInfo* info) {
     if (in_hardware_) restore_duration(info);
+    if (GstBuffer* packet = packet_to_stamp_from_) {
+      gst_buffer_copy_into(writable_buffer(info), packet, GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
+    }
     return note_frame(GST_PAD_PROBE_INFO_BUFFER(info));
   });
   edit_caps(output(), [this](GstStructure* format) {
@@ -65,18 +78,24 @@ void StreamDecoder::restore_duration(GstPadProbeInfo* frame) {
   const auto packet = durations_.find(GST_BUFFER_PTS(frame->data));
   const GstClockTime duration = GST_BUFFER_DURATION(frame->data);
   if (packet == durations_.end() || duration == packet->second) return;
-  // What a seek leaves of the frame before has this packet's time too.
-  if (packet->first == time_segment_at(output()).start && packet != durations_.begin() &&
-      duration < packet->second / 2) {
+  if (packet != durations_.begin() &&
+      is_rest_of_earlier_frame(GST_PAD_PROBE_INFO_BUFFER(frame), time_segment_at(output()),
+                               packet->second)) {
     return;
   }
   writable_buffer(frame)->duration = packet->second;
 }
 
-/// A parser does not tell a range that comes without a matrix, and nor does a hardware decoder.
+/// A parser does not tell a range that comes without a matrix, and nor do hardware decoders or
+/// AV1's.
 void StreamDecoder::find_colorimetry(GstCaps* caps, GstBuffer* packet) {
-  const bool untold = in_hardware_ && packet != nullptr && !has_parser_colorimetry(caps);
-  std::string found = untold ? colorimetry_by_software(caps, packet) : "";
+  const bool untold = packet != nullptr && !has_parser_colorimetry(caps);
+  std::string found;
+  if (untold && media_type(caps) == "video/x-av1") {
+    found = range_of_av1(packet);
+  } else if (untold && in_hardware_) {
+    found = colorimetry_by_software(caps, packet);
+  }
   const std::scoped_lock lock(mutex_);
   colorimetry_ = std::move(found);
 }
@@ -130,7 +149,7 @@ bool StreamDecoder::start_next() {
     in_hardware_ = is_of_class(choice.decoder.get(), "Hardware");
     can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
     const auto caps = adopt(gst_pad_get_current_caps(input()));
-    if (!has_ordinary_pixels(caps.get())) {
+    if (!has_ordinary_pixels(caps.get()) && !paints_over(name)) {
       set_if_present(chain.back().get(), "direct-rendering", "false");
     }
     if (!fill(std::move(chain))) continue;
@@ -215,7 +234,11 @@ GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
   remember(packet.get());
   const bool is_shown = !(packet->pts < time_segment_at(input()).start);
   unanswered_ = has_frames_ ? 0 : unanswered_ + (is_shown ? 1 : 0);
-  GstFlowReturn flow = pass(std::move(packet));
+  // In 1.22, avdec_gif gives every frame the time of the first, whoever has the buffers.
+  const bool is_gif = media_type(caps_at(input()).get()) == "image/gst-libav-gif";
+  if (is_gif) packet_to_stamp_from_ = packet.get();
+  GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet.get())));
+  packet_to_stamp_from_ = nullptr;
   if (has_failed(flow)) flow = fall_back();
   refused_ = flow == GST_FLOW_EOS;
   return flow;

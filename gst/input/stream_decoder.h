@@ -57,9 +57,10 @@ class StreamDecoder : public Stage {
   std::atomic<bool> has_frames_ = false;
   std::atomic<GstClockTime> last_frame_ = GST_CLOCK_TIME_NONE;
   std::atomic<GstClockTime> doubled_until_ = GST_CLOCK_TIME_NONE;
+  std::atomic<GstBuffer*> packet_to_stamp_from_ = nullptr;  ///< While it is decoded.
   std::size_t unanswered_ = 0;  ///< Packets in the segment, before the decoder's first frame.
 
-  /// What a hardware decoder gets wrong. The mutex guards both.
+  /// What a decoder gets wrong. The mutex guards both.
   std::mutex mutex_;
   std::map<GstClockTime, GstClockTime> durations_;  ///< Of the latest packets, by timestamp.
   std::string colorimetry_;                         ///< Empty to keep the decoder's.

@@ -126,7 +126,7 @@ GstPadProbeReturn Timeline::watch(Track track, GstPad* pad, GstPadProbeInfo* inf
   std::unique_lock lock(mutex_);
   bool enough = false;
   if (is_packet) {
-    const GstBuffer* packet = GST_PAD_PROBE_INFO_BUFFER(info);
+    GstBuffer* packet = GST_PAD_PROBE_INFO_BUFFER(info);
     if (opens_video) {
       enough_packets_ = !options_.camera ? (seekable ? packets_of_file : packets_of_pipe)
                         : seen.ahead.stated_rate().frames > 0 ? 1
@@ -160,7 +160,8 @@ void Timeline::decide() {
   rate_ = video.measured_rate();
   if (!options_.camera) {
     awaits_key_frame_ = video.has_key_frame();
-    delay_of_decoding_times_ = video.delay_of_decoding_times();
+    is_stamped_in_decoding_order_ = video.is_stamped_in_decoding_order();
+    delay_of_decoding_times_ = is_stamped_in_decoding_order_ ? 0 : video.delay_of_decoding_times();
     find_origin();
   }
   GST_CAT_INFO(input_log(), "%zu packets give a rate of %d/%d, and a start at %" GST_STIME_FORMAT,
@@ -218,6 +219,10 @@ GstPadProbeReturn Timeline::pass_packet(GstPad* pad, GstPadProbeInfo* info) {
   const auto duration = static_cast<std::int64_t>(packet->duration);
   if (rate_.frames > 0 && (duration <= 0 || std::abs(duration - stated) <= stated / 100)) {
     writable_buffer(info)->duration = rate_.step();
+  }
+  if (is_stamped_in_decoding_order_) {
+    GstBuffer* timed = writable_buffer(info);
+    timed->dts = timed->pts;
   }
   if (delay_of_decoding_times_ && GST_BUFFER_DTS_IS_VALID(info->data)) {
     // A decoder gives its frames these times in order, if one key frame has both and no other

@@ -72,6 +72,7 @@ class Timeline {
   bool decided_ = false;
   FrameRate rate_;
   std::optional<GstClockTime> delay_of_decoding_times_;
+  bool is_stamped_in_decoding_order_ = false;
   bool is_anchored_ = false;          ///< A packet has told the decoder how its two times relate.
   std::int64_t origin_ = 0;           ///< The running time that becomes 0.
   std::int64_t origin_position_ = 0;  ///< The same moment, as seeks and durations count.

@@ -1,26 +1,36 @@
 #include "gst/input/transport_stream.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "gst/input/seek_search.h"
+#include "gst/input/transport_splices.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
 namespace {
 
-/// A longer jump in every stream at once is a splice, as it is to FFmpeg.
-constexpr std::int64_t longest_pause = 10 * GST_SECOND;
-
 /// Compares the times that tsdemux reads, which it posts as statistics, with those that it gives.
-/// Their difference, the skew, changes only where it has closed a pause or a splice.
+/// Their difference, the skew, changes where it has closed a pause or a splice, and after a seek
+/// where it meets a part whose time it has estimated.
 class StoredTimes {
  public:
+  explicit StoredTimes(std::filesystem::path file) : file_(std::move(file)) {}
+
+  /// Prepares for a seek. True if that must read from the beginning, to add the splices up again.
+  bool prepare_seek() {
+    std::call_once(scanned_, [&] { is_unspliced_ = !has_splices(file_); });
+    return !is_unspliced_;
+  }
+
   void note_header(unsigned pid, std::int64_t stored_time) {
     const std::scoped_lock lock(mutex_);
     streams_[pid].headers.push_back(stored_time);
@@ -35,24 +45,31 @@ class StoredTimes {
     const std::optional<std::int64_t> stored = stream.take_header();
     GstClockTime& first = packets.front()->pts;
     if (stored && !is_untimed_) is_untimed_ = !GST_CLOCK_TIME_IS_VALID(first);
-    if (stored && is_untimed_ == true) {
-      first = own_time(*stored);
-    } else if (stored && is_certain && GST_CLOCK_TIME_IS_VALID(first)) {
-      stream.delay = delay_at(*stored - static_cast<std::int64_t>(first), *stored);
+    if (stored && !first_skew_) {
+      // Another stream may turn out to start a little earlier.
+      constexpr std::int64_t first_time = GST_SECOND / 2;
+      first_skew_ = *stored - (is_untimed_ == true ? first_time : static_cast<std::int64_t>(first));
     }
-    latest_ = stored.value_or(latest_);
+    if (stored && (is_untimed_ == true || (sought_ && !GST_CLOCK_TIME_IS_VALID(first)))) {
+      first = own_time(*stored);
+      stream.delay = 0;
+    } else if (stored && is_certain && GST_CLOCK_TIME_IS_VALID(first)) {
+      stream.delay = delay_at(stream, *stored - static_cast<std::int64_t>(first), *stored);
+    }
+    if (stored && (is_certain || is_untimed_ == true)) latest_ = stored;
     for (GstBuffer* packet : packets) {
       if (GST_BUFFER_PTS_IS_VALID(packet)) packet->pts += stream.delay;
       if (GST_BUFFER_DTS_IS_VALID(packet)) packet->dts += stream.delay;
     }
   }
 
-  /// After a seek, the demuxer's own times are where the stream is.
   void note_seek() {
     const std::scoped_lock lock(mutex_);
     for (auto& [pid, stream] : streams_) stream = {.started = true};
     parts_.clear();
-    sought_ = true;
+    splices_ = 0;
+    latest_.reset();
+    sought_ = is_unspliced_;
   }
 
  private:
@@ -72,39 +89,51 @@ class StoredTimes {
     int new_headers = 0;  ///< Since its last packet.
     bool started = false;
     std::int64_t delay = 0;
+    std::size_t part = 0;
   };
   struct Part {
     std::int64_t skew;
     std::int64_t delay;
   };
 
-  std::int64_t delay_at(std::int64_t skew, std::int64_t stored_time) {
-    const auto known = std::find_if(parts_.rbegin(), parts_.rend(), [&](const Part& part) {
-      return std::abs(part.skew - skew) < GST_MSECOND;
-    });
-    if (known != parts_.rend()) return known->delay;
+  std::int64_t delay_at(Stream& stream, std::int64_t skew, std::int64_t stored_time) {
+    if (sought_) return skew - first_skew_.value_or(skew);
+    for (std::size_t known = parts_.size(); known-- > stream.part;) {
+      if (std::abs(parts_[known].skew - skew) >= GST_MSECOND) continue;
+      stream.part = known;
+      return parts_[known].delay;
+    }
     const Part last = parts_.empty() ? Part{skew, 0} : parts_.back();
-    const bool is_pause = skew > last.skew && std::abs(stored_time - latest_) < longest_pause;
-    parts_.push_back({skew, last.delay + (is_pause ? skew - last.skew : 0)});
+    const std::int64_t change = skew - last.skew;
+    const std::int64_t jump = jump_to(stored_time);
+    const bool is_splice = std::abs(jump) >= longest_pause || (change < 0 && jump < change / 2);
+    stream.part = parts_.size();
+    parts_.push_back({skew, last.delay + (is_splice ? 0 : change)});
     return parts_.back().delay;
   }
 
   GstClockTime own_time(std::int64_t stored_time) {
-    // Another stream may turn out to start a little earlier.
-    constexpr std::int64_t first_time = GST_SECOND / 2;
-    const bool is_splice = !sought_ && std::abs(stored_time - latest_) > longest_pause;
-    own_skew_ =
-        own_skew_ ? *own_skew_ + (is_splice ? stored_time - latest_ : 0) : stored_time - first_time;
-    return std::max<std::int64_t>(stored_time - *own_skew_, 0);
+    if (!sought_ && std::abs(jump_to(stored_time)) > longest_pause)
+      splices_ += jump_to(stored_time);
+    return std::max<std::int64_t>(stored_time - first_skew_.value_or(0) - splices_, 0);
   }
 
+  [[nodiscard]] std::int64_t jump_to(std::int64_t stored_time) const {
+    return stored_time - latest_.value_or(stored_time);
+  }
+
+  std::filesystem::path file_;
+  std::once_flag scanned_;
+  /// Never for HLS, where the playlist says at what time a seek has landed.
+  std::atomic<bool> is_unspliced_ = false;
   std::mutex mutex_;
   std::map<unsigned, Stream> streams_;
   std::vector<Part> parts_;
-  std::int64_t latest_ = 0;
+  std::optional<std::int64_t> latest_;
   std::optional<bool> is_untimed_;  ///< Known from the first packet on.
-  std::optional<std::int64_t> own_skew_;
-  bool sought_ = false;
+  std::optional<std::int64_t> first_skew_;
+  std::int64_t splices_ = 0;  ///< The sum of their jumps, where the demuxer gives no times.
+  bool sought_ = false;  ///< In a recording with no splice, so the first skew holds everywhere.
 };
 
 GstPadProbeReturn restore_times(StoredTimes& times, unsigned pid, GstPadProbeInfo* info) {
@@ -126,9 +155,10 @@ GstPadProbeReturn restore_times(StoredTimes& times, unsigned pid, GstPadProbeInf
 
 }  // namespace
 
-void keep_transport_stream_times(GstElement* demuxer) {
-  const auto times = std::make_shared<StoredTimes>();
+void keep_transport_stream_times(GstElement* demuxer, const std::filesystem::path& file) {
+  const auto times = std::make_shared<StoredTimes>(file);
   g_object_set(demuxer, "emit-stats", TRUE, nullptr);
+  count_packets_on_through_splices(static_pad(demuxer, "sink"));
   const std::shared_ptr<GstBus> bus(gst_element_get_bus(demuxer), Unref());
   divert_messages(demuxer, [times, bus](GstMessage* message) {
     if (!gst_message_has_name(message, "tsdemux")) {
@@ -152,6 +182,7 @@ void keep_transport_stream_times(GstElement* demuxer) {
         pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_FLUSH,
         [times, pid](GstPad*, GstPadProbeInfo* info) { return restore_times(*times, pid, info); });
   });
+  search_on_seeks(demuxer, [times] { return times->prepare_seek(); });
 }
 
 }  // namespace seamline::gst

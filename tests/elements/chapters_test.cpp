@@ -104,6 +104,35 @@ BACKEND_TEST(chapters, give_every_frame_and_all_the_sound_once, needs_clips()) {
   }
 }
 
+PLAIN_TEST(chapters, the_sound_that_a_cut_hides_is_heard_at_the_join, needs_clips()) {
+  const Scratch scratch;
+  create_directory(scratch / "card");
+  for (const std::string coding : {"aac", "pcm_s16le"}) {
+    const fs::path whole = run_ffmpeg(
+        "-f lavfi -i color=s=160x96:r=5:d=3 -f lavfi -i "
+        "aevalsrc=0.5*sin(300*t*t+900*t):s=8000:d=3 "
+        "-c:v libx264 -g 5 -x264-params b-adapt=0 -c:a " +
+            coding,
+        scratch / "whole.mov");
+    run_ffmpeg(
+        "-i INPUT -c copy -f segment -segment_time 1 -segment_start_number 1 -reset_timestamps 1",
+        scratch / "card/GX%02d0107.mov", whole);
+    const std::vector<std::int16_t> heard = read_with_stitchsrc(scratch / "card").sound;
+    const std::vector<std::int16_t> right = read_with_ffmpeg(whole).sound;
+    // Whether the first chapter hides the encoder's run-in is the muxer's choice.
+    const auto start_of = [](const std::vector<std::int16_t>& sound) {
+      return std::ranges::find_if(sound, [](int value) { return value > 8000; });
+    };
+    constexpr int compared = 23800;
+    fail_unless(heard.end() - start_of(heard) >= compared, "%s: %zu", coding.c_str(), heard.size());
+    const auto wrong = std::mismatch(start_of(right), start_of(right) + compared, start_of(heard),
+                                     [](int a, int b) { return std::abs(a - b) < 500; })
+                           .first;
+    fail_unless(wrong - start_of(right) == compared, "%s differs at sample %td", coding.c_str(),
+                wrong - right.begin());
+  }
+}
+
 BACKEND_TEST(chapters, that_were_encoded_apart_keep_their_sound_in_step, needs_clips()) {
   Scratch scratch;
   const std::string codecs = "-c:v libx264 -pix_fmt yuv420p -c:a aac";

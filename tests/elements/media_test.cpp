@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "gst/input/frame_rate.h"
+#include "gst/input/reader.h"
 #include "gst/input/uris.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
@@ -131,6 +132,76 @@ BACKEND_TEST(media_time, a_seek_counts_from_the_first_frame, needs_clips()) {
   }
 }
 
+/// Each seek must give what playing through gives from that frame on.
+void expect_seeks_as_played(const fs::path& file, const std::vector<int>& played) {
+  ClipPipeline pipeline(file, "max-buffers=2 s.audio ! fakesink");
+  pipeline.pull();
+  const int count = static_cast<int>(played.size());
+  for (const int from : {count - 50, count / 2, 0, count * 2 / 3, count / 4, count - 10}) {
+    const int end = std::min(from + 45, count);
+    fail_unless(gst_element_seek(pipeline.get(), 1, GST_FORMAT_TIME,
+                                 GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
+                                 GST_SEEK_TYPE_SET, from * GST_SECOND / 30, GST_SEEK_TYPE_SET,
+                                 end * GST_SECOND / 30));
+    std::string found;
+    std::string wanted;
+    for (const Sample& sample : pipeline.pull_all()) {
+      const ClipFrame frame = frame_in(sample);
+      found +=
+          std::to_string(std::lround(30 * frame.time)) + ":" + std::to_string(frame.number) + " ";
+    }
+    for (int i = from; i < end; ++i)
+      wanted += std::to_string(i) + ":" + std::to_string(played[i]) + " ";
+    fail_unless(found == wanted, "%s gives %s, not %s", file.filename().c_str(), found.c_str(),
+                wanted.c_str());
+  }
+}
+
+PLAIN_TEST(media_time, a_seek_is_exact_in_pauses_and_with_no_index, needs_clips()) {
+  const Scratch scratch;
+  const std::string pauses = " -vf select='not(between(t,2,4.5)+between(t,7,8.5))'";
+  const std::string uneven = " -vf noise=c0s=40:c0f=t:enable='gt(t,12)'";
+  const std::vector<std::pair<std::string, std::string>> files{
+      {"paused.ts", h264_420 + "-c:a aac -g 25" + pauses},
+      {"uneven.m2ts", quick_h265 + "-pix_fmt yuv420p -g 140" + uneven},
+      {"paused.mkv", h264_420 + "-g 25" + pauses},
+      {"uneven.mpg", "-c:v mpeg2video -q:v 2 -bf 2" + uneven}};
+  for (const auto& [name, options] : files) {
+    const fs::path file = write_clip(scratch / name, {options, "30", 420, 14});
+    expect_seeks_as_played(file, read_with_stitchsrc(file).numbers());
+  }
+}
+
+PLAIN_TEST(media_time, a_seek_counts_the_parts_before_a_splice, needs_clips()) {
+  Scratch scratch;
+  const auto part = [&](int frames, const std::string& start) {
+    return read_file(write_clip(scratch / "part.ts",
+                                {h264_420 + "-g 25 -output_ts_offset " + start, "30", frames}));
+  };
+  const std::string first = part(150, "0");
+  for (const char* start : {"0", "100"}) {
+    const fs::path file = scratch.write("joined.ts", first + part(200, start));
+    const std::vector<int> played = read_with_stitchsrc(file).numbers();
+    // The last frame before the splice may be held for up to half a second.
+    std::vector<int> wanted = counted(0, 150);
+    wanted.resize(std::clamp<std::size_t>(played.size(), 350, 365) - 200, 149);
+    std::ranges::copy(counted(0, 200), std::back_inserter(wanted));
+    fail_unless(played == wanted, "%zu frames", played.size());
+    expect_seeks_as_played(file, played);
+  }
+}
+
+BACKEND_TEST(media_time, prores_in_matroska_keeps_its_times, needs_clips()) {
+  const Scratch scratch;
+  const fs::path file = write_clip(
+      scratch / "prores.mkv",
+      {.options = "-c:v prores -c:a flac -output_ts_offset 5 -vf select='not(between(n,20,29))'",
+       .frames = 60,
+       .sound_seconds = 2,
+       .picture_delay = 0.5});
+  expect_seeks_as_played(file, expect_read_as_by_ffmpeg(file).numbers());
+}
+
 BACKEND_TEST(media_time, sound_may_start_and_end_long_before_or_after_the_picture, needs_clips()) {
   const Scratch scratch;
   for (const std::string container : {"mp4", "mkv", "ts"}) {
@@ -162,7 +233,7 @@ BACKEND_TEST(media_time, frames_that_an_avi_has_dropped_stay_holes, needs_clips(
   }
 }
 
-BACKEND_TEST(media_time, containers_with_few_timestamps_or_none_keep_every_frame, needs_clips()) {
+BACKEND_TEST(media_time, frames_with_few_timestamps_or_none_are_all_kept, needs_clips()) {
   const Scratch scratch;
   for (const auto& [name, options] : {std::pair<std::string, std::string>("h264.avi", h264_420),
                                       {"mpeg4.avi", "-c:v mpeg4 -q:v 1 -bf 2"},
@@ -171,10 +242,26 @@ BACKEND_TEST(media_time, containers_with_few_timestamps_or_none_keep_every_frame
                                       {"bare.mjpeg", "-q:v 1"},
                                       {"fragments.mp4", h264_420 + "-g 8 -movflags frag_keyframe"},
                                       {"unedited.mp4", h264_420 + "-use_editlist 0"},
-                                      {"prores.mkv", "-c:v prores_ks"},
+                                      {"screen.mov", "-c:v qtrle"},
+                                      {"screen.flv", "-c:v flashsv"},
+                                      {"animated.gif", "-vf settb=1/25,setpts=N -r 25"},
                                       {"list.m3u8", h264_420 + "-g 8 -hls_time 0.2"}}) {
     const Reading read = read_with_stitchsrc(write_clip(scratch / name, {options}));
     fail_unless(read.numbers() == counted(0, 30), "%s has %zu", name.c_str(), read.frames.size());
+  }
+}
+
+PLAIN_TEST(media_time, b_frames_that_are_stamped_in_decoding_order_are_shown_in_their_own,
+           needs_clips()) {
+  const Scratch scratch;
+  const fs::path bare = write_clip(scratch / "bare.h264", {h264_420 + "-g 25", "30", 90});
+  const fs::path copied =
+      run_ffmpeg("-r 30 -i INPUT -c copy -use_editlist 0", scratch / "copied.mp4", bare);
+  for (const fs::path& file :
+       {copied, run_ffmpeg("-i INPUT -c copy", scratch / "copied.mkv", copied),
+        write_clip(scratch / "written.mxf", {h264_420 + "-g 25", "30", 90})}) {
+    fail_unless(read_with_stitchsrc(file).numbers() == counted(0, 90), "%s",
+                file.filename().c_str());
   }
 }
 
@@ -203,6 +290,48 @@ BACKEND_TEST(media_colour, range_and_labels_are_the_files_own, needs_clips()) {
   }
 }
 
+BACKEND_TEST(media_colour, av1_has_its_range_with_a_colour_description_or_without, needs_clips(),
+             needs_element("av1dec")) {
+  const Scratch scratch;
+  for (const auto& [name, options] :
+       {std::pair<std::string, std::string>("full.mp4", "pc -color_range pc"),
+        {"full.ivf", "pc -color_range pc"},
+        {"limited.mp4", "tv"},
+        {"described.mp4",
+         "pc -color_range pc -colorspace smpte170m -color_primaries bt709 -color_trc bt709"}}) {
+    expect_read_as_by_ffmpeg(write_clip(
+        scratch / name,
+        {"-c:v libaom-av1 -cpu-used 8 -crf 8 -pix_fmt yuv420p -vf scale=out_range=" + options, "30",
+         3}));
+  }
+}
+
+PLAIN_TEST(media_colour, av1_in_rgb_is_not_taken_for_yuv, needs_clips(), needs_element("av1dec")) {
+  const Scratch scratch;
+  for (const std::string format : {"gbrp", "gbrp10le"}) {
+    expect_read_as_by_ffmpeg(
+        write_clip(scratch / "screen.mp4",
+                   {"-c:v libaom-av1 -cpu-used 8 -crf 4 -pix_fmt " + format, "30", 3}));
+  }
+}
+
+PLAIN_TEST(media_colour, y4m_has_its_range, needs_clips()) {
+  const Scratch scratch;
+  for (const std::string format : {"yuvj420p", "yuv420p"}) {
+    expect_read_as_by_ffmpeg(write_clip(scratch / "clip.y4m", {"-pix_fmt " + format, "30", 3}));
+  }
+}
+
+PLAIN_TEST(media_colour, cineform_and_raw_video_have_their_colours, needs_clips()) {
+  const Scratch scratch;
+  for (const char* coding :
+       {"cfhd -pix_fmt yuv422p10le", "cfhd -pix_fmt gbrp12le", "rawvideo -pix_fmt yuyv422",
+        "rawvideo -pix_fmt bgra", "rawvideo -pix_fmt rgba", "rawvideo -pix_fmt abgr"}) {
+    expect_read_as_by_ffmpeg(
+        write_clip(scratch / "clip.mov", {std::string("-c:v ") + coding, "30", 3}));
+  }
+}
+
 BACKEND_TEST(media_colour, deep_video_stays_deep, needs_clips()) {
   const Scratch scratch;
   for (const char* format : {"yuv422p10le", "yuv444p10le", "yuv420p12le"}) {
@@ -224,7 +353,8 @@ BACKEND_TEST(media_colour, pictures_have_their_colours, needs_clips()) {
                                      {"h.tif", "rgb48le"},
                                      {"i.TIFF", "rgba"},
                                      {"j.bmp", "bgr24"},
-                                     {"k.gif", "rgb8"}}) {
+                                     {"k.gif", "rgb8"},
+                                     {"l.tga", "bgr24"}}) {
     const fs::path file = write_clip(scratch / name, {"-q:v 1 -pix_fmt " + format, "30", 1});
     fail_unless_equals_int(expect_read_as_by_ffmpeg(file).frames.size(), 1);
   }
@@ -234,7 +364,7 @@ PLAIN_TEST(media_colour, a_picture_that_the_last_decoder_swallows_is_an_error, n
   Scratch scratch;
   // GdkPixbuf then has no loader for TIFF, and FFmpeg's plugin has no format for this one.
   g_setenv("GDK_PIXBUF_MODULE_FILE", scratch.write("loaders.cache", "").c_str(), TRUE);
-  ClipPipeline pipeline(write_clip(scratch / "deep.tif", {"-pix_fmt rgb48le", "30", 1}));
+  ClipPipeline pipeline(write_clip(scratch / "grey.tif", {"-pix_fmt ya8", "30", 1}));
   assert_contains(pipeline.only_error(), "image/tiff");
 }
 
@@ -268,6 +398,7 @@ BACKEND_TEST(media_shape, interlaced_video_gives_its_first_fields, needs_clips()
   for (const auto& [name, options] :
        {std::pair<std::string, std::string>("top.mp4", "tff -top 1 " + h264_420),
         {"bottom.ts", "bff -top 0 -c:v mpeg2video -q:v 1"},
+        {"raw.mov", "tff -top 1 -c:v rawvideo -pix_fmt uyvy422 -field_order tb"},
         {"deep.mov", "tff -c:v prores_ks"}}) {
     ClipPipeline pipeline(write_clip(
         scratch / name,
@@ -280,6 +411,85 @@ BACKEND_TEST(media_shape, interlaced_video_gives_its_first_fields, needs_clips()
       const std::vector<std::uint8_t> pixels = frames[i].plane();
       const auto green = [&](int row) { return pixels[4 * (row * 160 + 24) + 1]; };
       fail_unless(std::abs(green(24) - green(25)) < 40, "%s is combed at %d", name.c_str(), i);
+    }
+  }
+}
+
+PLAIN_TEST(media_shape, deep_interlaced_video_keeps_its_depth, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [name, options] :
+       {std::pair<std::string, std::string>("top.mov", "tff -c:v prores_ks"),
+        {"bottom.mp4", "bff -top 0 " + quick_h264},
+        {"packed.mov", "bff -c:v v210 -field_order bt"}}) {
+    const fs::path file = run_ffmpeg(
+        "-f lavfi -i testsrc2=s=160x96:r=50:d=0.2,format=yuv422p10le,gblur -flags +ildct+ilme -vf "
+        "interlace=scan=" +
+            options,
+        scratch / name);
+    const std::string right = read_file(run_ffmpeg(
+        "-i INPUT -vf yadif=parity=" + options.substr(0, 3) + ",extractplanes=y -f rawvideo",
+        scratch / "luma", file));
+    Pipeline pipeline(
+        "stitchsrc name=s ! video/x-raw,format=P010_10LE ! appsink name=out sync=false");
+    pipeline.set("s", "rig-data", clip_rig);
+    gst::set_uris(pipeline.element("s"), {file});
+    std::vector<std::uint8_t> read;
+    for (const Sample& frame : pipeline.pull_all())
+      std::ranges::copy(frame.plane(), std::back_inserter(read));
+    fail_unless_equals_int(read.size(), right.size());
+    std::size_t wrong = 0;
+    for (std::size_t i = 0; i < read.size(); i += 2) {
+      wrong += GST_READ_UINT16_LE(&read[i]) >> 6 != GST_READ_UINT16_LE(&right[i]) ? 1 : 0;
+    }
+    // FFmpeg treats the rows at the edges in another way.
+    fail_unless(wrong < read.size() / 2 / 50, "%s has %zu wrong samples", name.c_str(), wrong);
+  }
+}
+
+/// A picture whose only EXIF field is this orientation.
+std::string with_orientation(const fs::path& picture, char orientation) {
+  using namespace std::string_literals;
+  std::string bytes = read_file(picture);
+  const std::string exif =
+      "MM\0*\0\0\0\x08\0\x01\x01\x12\0\x03\0\0\0\x01\0"s + orientation + std::string(6, 0);
+  if (picture.extension() == ".png") {
+    std::uint32_t crc = ~0U;
+    for (const char byte : "eXIf" + exif) {
+      crc ^= static_cast<std::uint8_t>(byte);
+      for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1) * 0xEDB88320;
+    }
+    std::string chunk = "\0\0\0\032eXIf"s + exif + "CRC.";
+    GST_WRITE_UINT32_BE(&chunk[chunk.size() - 4], ~crc);
+    return bytes.insert(bytes.find("IDAT") - 4, chunk);
+  }
+  if (picture.extension() == ".webp") {
+    bytes.insert(12, "VP8X\x0A\0\0\0\x08\0\0\0\x9F\0\0\x5F\0\0"s).append("EXIF\x1A\0\0\0"s + exif);
+    GST_WRITE_UINT32_LE(&bytes[4], bytes.size() - 8);
+    return bytes;
+  }
+  // FFmpeg's TIFF ends with its directory, which is in the order of its tags.
+  ++bytes[GST_READ_UINT32_LE(&bytes[4])];
+  return bytes.insert(bytes.rfind("\x15\x01\x03\0"s),
+                      "\x12\x01\x03\0\x01\0\0\0"s + orientation + std::string(3, 0));
+}
+
+PLAIN_TEST(media_shape, a_picture_is_read_as_it_is_stored_and_tells_its_orientation,
+           needs_clips()) {
+  Scratch scratch;
+  const auto rgba = adopt(gst_caps_from_string("video/x-raw, format=RGBA"));
+  const std::array corrections{Flip::none,       Flip::horizontal,   Flip::both,
+                               Flip::vertical,   Flip::transpose,    Flip::clockwise,
+                               Flip::transverse, Flip::anticlockwise};
+  for (const std::string name : {"a.png", "b.tif", "c.webp"}) {
+    const fs::path plain = write_clip(scratch / name, {"", "30", 1});
+    const std::vector<std::uint8_t> stored = ClipPipeline(plain).pull().plane();
+    for (char orientation = 1; orientation <= 8; ++orientation) {
+      const fs::path file = scratch.write("turned-" + name, with_orientation(plain, orientation));
+      gst::Reader reader(gst::Location(file), name, rgba.get());
+      fail_unless(Sample(reader.peek().release()).plane() == stored, "%s %d", name.c_str(),
+                  orientation);
+      fail_unless(reader.orientation() == corrections.at(orientation - 1), "%s %d", name.c_str(),
+                  orientation);
     }
   }
 }
@@ -305,6 +515,12 @@ PLAIN_TEST(media_sound, raw_sound_of_any_layout_and_byte_order_is_heard, needs_c
         scratch / "clip.mov", {.options = h264_420 + "-c:a " + coding, .sound_seconds = 1}));
     fail_unless(std::abs(read.beep.value_or(0) - 0.4) < 0.01, "%s", coding);
   }
+}
+
+PLAIN_TEST(media_sound, a_camcorders_pcm_is_in_step_with_its_picture, needs_clips()) {
+  const Scratch scratch;
+  expect_read_as_by_ffmpeg(write_clip(
+      scratch / "00001.m2ts", {.options = h264_420 + "-c:a pcm_bluray -ac 2", .sound_seconds = 1}));
 }
 
 PLAIN_TEST(media_damage, a_file_that_was_cut_off_gives_its_frames_and_then_an_error,

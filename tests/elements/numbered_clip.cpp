@@ -47,6 +47,7 @@ ClipFrame frame_in_rgba(const std::uint8_t* pixels, double time) {
 void add_sound(Reading& reading, std::span<const std::int16_t> samples, double time) {
   if (reading.sound_seconds == 0) reading.sound_start = time;
   reading.sound_seconds += 1.0 * samples.size() / clip_sample_rate;
+  reading.sound.insert(reading.sound.end(), samples.begin(), samples.end());
   const auto loud = std::ranges::find_if(samples, [](int value) { return std::abs(value) > 1000; });
   if (!reading.beep && loud != samples.end()) {
     reading.beep = time + 1.0 * (loud - samples.begin()) / clip_sample_rate;

@@ -42,6 +42,7 @@ struct ClipFrame {
 
 struct Reading {
   std::vector<ClipFrame> frames;
+  std::vector<std::int16_t> sound;  ///< Mono, at 8 kHz.
   double sound_start = 0;
   double sound_seconds = 0;
   std::optional<double> beep;  ///< Its time.
