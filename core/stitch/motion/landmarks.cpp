@@ -115,6 +115,18 @@ std::span<const Sighting> Landmarks::sightings(const StitchPlan& plan) {
   return sightings_;
 }
 
+std::span<const Sighting> Landmarks::steps() {
+  steps_.clear();
+  for (const Sighting& sighting : sightings_) {
+    const Landmark& landmark = landmarks_[sighting.id];
+    if (!landmark.last_seen) continue;
+    steps_.push_back(sighting);
+    steps_.back().to = *landmark.last_seen;
+    steps_.back().weight = landmark.trust;
+  }
+  return steps_;
+}
+
 /// A passer-by in a fog is not the scene.
 bool Landmarks::are_too_few(int agreeing, int camera) const {
   const auto homes = std::ranges::count_if(landmarks_, [&](const Landmark& landmark) {
@@ -127,6 +139,7 @@ void Landmarks::learn(const std::function<RotationFit(int)>& fit_of, double elap
   const double fall = -std::expm1(-elapsed_seconds / trust_fall);
   const double rise = -std::expm1(-elapsed_seconds / trust_rise);
   for (Landmark& landmark : landmarks_) {
+    landmark.last_seen.reset();
     if (landmark.request < 0) continue;
     const RotationFit fit = fit_of(landmark.camera);
     if (landmark.is_renewed) {
@@ -134,9 +147,12 @@ void Landmarks::learn(const std::function<RotationFit(int)>& fit_of, double elap
                   matcher_.has_detail(landmark.request)
                       ? std::optional(to_world(fit.rotation, landmark.home))
                       : std::nullopt};
+      if (landmark.place && fit.agreeing > 0) landmark.last_seen = landmark.place->z;
       continue;
     }
     const bool is_lost = fit.agreeing == 0;
+    if (!is_lost && landmark.sighting >= 0)
+      landmark.last_seen = fit.rotation.to_world(sightings_[landmark.sighting].from);
     if (!is_lost && landmark.sighting >= 0 &&
         sightings_[landmark.sighting].miss(fit.rotation) < fit.tolerance) {
       landmark.trust += rise * (1 - landmark.trust);

@@ -35,6 +35,8 @@ class Landmarks {
   bool seek_further(const WarpSources& sources, Stream stream);
   /// From the rig to the scene.
   [[nodiscard]] std::span<const Sighting> sightings(const StitchPlan& plan);
+  /// The same, but to where each was in the frame before, of those that were seen in both.
+  [[nodiscard]] std::span<const Sighting> steps();
   /// True if that many are too few to go by, of those that the camera has; -1 is all cameras.
   [[nodiscard]] bool are_too_few(int agreeing, int camera = -1) const;
   [[nodiscard]] int camera_of(const Sighting& sighting) const {
@@ -53,6 +55,7 @@ class Landmarks {
     double age = 0;                      ///< Seconds, as is the time for which it has not agreed.
     double astray = 0;
     bool is_due = false;
+    std::optional<Double3> last_seen;  ///< In the scene, in the frame before.
 
     // Of the last search.
     int request = -1;
@@ -64,6 +67,7 @@ class Landmarks {
   PatchMatcher matcher_;
   std::vector<Landmark> landmarks_;
   std::vector<Sighting> sightings_;
+  std::vector<Sighting> steps_;
   CameraSet live_;
 };
 

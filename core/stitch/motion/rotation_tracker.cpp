@@ -18,6 +18,23 @@ constexpr double velocity_seconds = 0.15;
 constexpr double longest_step = 0.25;
 /// A change under this many standard errors is noise, and a still rig is not to tremble.
 constexpr double noise_errors = 4;
+/// However scattered the landmarks are, the pose comes back to them with this time constant.
+constexpr double drift_seconds = 1;
+
+/// A complementary filter. As a rig travels, parallax scatters the landmarks from their places, and
+/// the rotation that most agree on jumps about. Their steps from the frame before scatter far less,
+/// but would drift. Where both fits are as certain, the places count alone. Parallax is not noise
+/// that averages out, so their share falls as the cube of what the variances would give.
+RotationFit blended(RotationFit to_places, const RotationFit& by_steps, double elapsed) {
+  if (by_steps.uncertainty >= to_places.uncertainty) return to_places;
+  const double ratio = by_steps.uncertainty / to_places.uncertainty;
+  const double share = std::max(std::pow(2 * ratio * ratio / (1 + ratio * ratio), 3),
+                                -std::expm1(-elapsed / drift_seconds));
+  const Double3 back = turn_of(to_local(to_places.rotation, by_steps.rotation));
+  to_places.rotation = to_world(to_places.rotation, turned_about(back * (1 - share)));
+  to_places.uncertainty = by_steps.uncertainty;
+  return to_places;
+}
 
 }  // namespace
 
@@ -39,6 +56,7 @@ struct RotationTracker::Frame {
   WarpSources fine;
   Axes predicted;
   bool learns;
+  double elapsed;  ///< Seconds since the last frame that it learned from.
 };
 
 RotationTracker::RotationTracker(const StitchPlan& plan)
@@ -77,7 +95,10 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
       frame.plan, frame.live, [&](int) { return rough.rotation; }, frame.fine, fine_radius,
       frame.learns, stream);
   const RotationFit exact = fit_of(fine_, rough.rotation);
-  if (exact.agreeing > 0) return exact;
+  if (exact.agreeing > 0) {
+    const RotationFit by_steps = fit_rotation(fine_.steps(), exact.rotation, fine_.pixel());
+    return fine_.are_too_few(by_steps.agreeing) ? exact : blended(exact, by_steps, frame.elapsed);
+  }
   // Blur hides the fine ones. But a few coarse ones may agree by chance, in so wide a search.
   return coarse_.are_too_few(rough.agreeing / 3) ? RotationFit{pose_} : rough;
 }
@@ -93,7 +114,8 @@ std::optional<Axes> RotationTracker::track(const StitchPlan& plan, CameraPyramid
                     cameras.sources_for(scales_.coarse, stream),
                     cameras.sources_for(scales_.fine, stream),
                     to_world(turned_about(velocity_ * elapsed), pose_),
-                    seconds.has_value()};
+                    seconds.has_value(),
+                    elapsed};
   RotationFit fit;
   if (side_queue_) {
     dispatch(stream, [&](auto /*target*/) {
