@@ -45,6 +45,7 @@ std::optional<FrameSelector::Timed> FrameSelector::peek(const FrameRequest& requ
     }
 
     Timed frame{std::move(buffer), format_.value_or(GstVideoInfo{})};
+    frame.segment = segment;
     frame.gap = gap;
     const double speed = std::abs(segment.rate);
     const double nominal = frame.info.fps_n > 0 ? 1e9 * frame.info.fps_d / frame.info.fps_n : 0;
@@ -147,9 +148,8 @@ SelectedFrame FrameSelector::pick(const FrameRequest& request) {
 
 Owned<GstSample> FrameSelector::sample() const {
   if (!past_.held) return nullptr;
-  const GstSegment segment = segment_of(pad_);
   const auto caps = adopt(gst_video_info_to_caps(&past_.held->info));
-  return adopt(gst_sample_new(past_.held->buffer.get(), caps.get(), &segment, nullptr));
+  return adopt(gst_sample_new(past_.held->buffer.get(), caps.get(), &past_.held->segment, nullptr));
 }
 
 }  // namespace seamline::gst

@@ -60,6 +60,7 @@ class FrameSelector {
   struct Timed {
     Owned<GstBuffer> buffer;
     GstVideoInfo info{};
+    GstSegment segment{};  ///< The pad's may be the next chapter's while this frame is held.
     std::int64_t time = 0;
     std::int64_t end = 0;
     std::int64_t period = 0;    ///< When the frame after it is due.
