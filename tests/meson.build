@@ -49,9 +49,11 @@ core_test_sources = files(
   'tools/install_test.cpp',
   'tools/landscapes.cpp',
   'tools/rig_commands_test.cpp',
+  'tools/stitch_steady_test.cpp',
+  'tools/telemetry_test.cpp',
 )
 core_tests = executable('core-tests', core_test_sources,
-  dependencies: [seamline_internal, gtest],
+  dependencies: [seamline_internal, steady, gtest],
   link_with: support,
   override_options: test_options,
 )

@@ -14,6 +14,24 @@ sound_sync = declare_dependency(
   ),
 )
 
+# Telemetry, and the path that steadies a recording. It needs no GStreamer.
+steady = declare_dependency(
+  link_with: static_library('steady',
+    'steady/camm.cpp',
+    'steady/fusion.cpp',
+    'steady/gpmf.cpp',
+    'steady/gyro_fit.cpp',
+    'steady/insta360_imu.cpp',
+    'steady/movie_samples.cpp',
+    'steady/sensor_track.cpp',
+    'steady/smoothing.cpp',
+    'steady/steady_path.cpp',
+    'steady/telemetry.cpp',
+    dependencies: seamline_internal,
+    override_options: product_options + ['optimization=2'],
+  ),
+)
+
 # examples/demo and the tests use it too.
 stitch_command = static_library('stitch-command',
   'output/containers.cpp',
@@ -42,6 +60,7 @@ stitch_command = static_library('stitch-command',
   'output/xmp.cpp',
   'plugin.cpp',
   'properties.cpp',
+  'steady/recorded_imu.cpp',
   'stitch/console.cpp',
   'stitch/control.cpp',
   'stitch/fatal_errors.cpp',
@@ -53,13 +72,14 @@ stitch_command = static_library('stitch-command',
   'stitch/output_file.cpp',
   'stitch/pipeline.cpp',
   'stitch/signals.cpp',
+  'stitch/steadying.cpp',
   'stitch/stitch.cpp',
   'stitch/synchronise.cpp',
   'tags/capture.cpp',
   'tags/exif.cpp',
   'tags/movie_reader.cpp',
   'tags/tiff_directory.cpp',
-  dependencies: [sound_sync, gst_codecparsers, gst_controller, png, dependency('zlib'),
+  dependencies: [sound_sync, steady, gst_codecparsers, gst_controller, png, dependency('zlib'),
                  dependency('dl')],
   override_options: product_options + ['optimization=1'],
 )

@@ -1,5 +1,6 @@
 // A libFuzzer target for each reader: SEAMLINE_FUZZ_FORMAT names one, and tests/fuzz/run sets it.
 // A reader must refuse with an Error, or give a rig that can be used, saved and read back.
+// The telemetry's readers must refuse, or give readings that can be integrated.
 #include <cstdint>
 #include <cstdlib>
 #include <map>
@@ -10,6 +11,7 @@
 #include "core/rig/formats/hugin_export.h"
 #include "core/rig/recordings/recorded_rig.h"
 #include "core/rig/rig_rules.h"
+#include "tools/steady/sensor_track.h"
 
 namespace {
 
@@ -28,7 +30,8 @@ const Format* chosen_format() {
                                                      {"opencv", &opencv},
                                                      {"gyroflow", &gyroflow},
                                                      {"insta360", nullptr},
-                                                     {"tagged", nullptr}};
+                                                     {"tagged", nullptr},
+                                                     {"telemetry", nullptr}};
   const char* name = std::getenv("SEAMLINE_FUZZ_FORMAT");
   return formats.at(name != nullptr ? name : "seamline");
 }
@@ -55,11 +58,25 @@ Rig read_recording(std::string_view bytes) {
   return *rig;
 }
 
+void read_sensors(std::string_view bytes) {
+  std::istringstream file{std::string(bytes)};
+  steady::SensorTrack track(-1, 10, 0.004);
+  try {
+    steady::read_telemetry(
+        file, [&](const steady::Reading& reading) { track.add(reading.time, reading.value); });
+  } catch (const Error&) {
+    return;
+  }
+  const auto turn = track.turn(0, 0.05, {}, 1);
+  if (turn && !(std::abs(length(turn->x) - 1) < 1e-6)) std::abort();
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const Format* const format = chosen_format();
   const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  if (format == nullptr) read_sensors(bytes);
   Rig rig;
   try {
     rig = format != nullptr ? read(*format, bytes) : read_recording(bytes);

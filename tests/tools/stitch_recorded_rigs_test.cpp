@@ -142,10 +142,12 @@ BACKEND_TEST(stitch_recorded_rigs, two_tracks_of_an_x4, needs_ffmpeg_and_x264(),
       "tracks.mp4", {filmed(x4_version_3, 1, 5760, 256), filmed(x4_version_3, 0, 5760, 256)},
       "256x256", {"-map", "0", "-map", "1"});
   const std::string file = card.folder.write(
-      "VID_0012.insv",
-      movie + indexed_trailer(field(54, x4_version_3) + window(8000, 6000, 5760) + field(80, 1)));
+      "VID_0012.insv", movie + indexed_trailer(field(2, "Insta360 X4") + field(54, x4_version_3) +
+                                               window(8000, 6000, 5760) + field(80, 1)));
   card.expect({file, "--no-audio"}, ideal_sphere(512), 35, "holiday.mp4");
   assert_contains(probed(card.folder / "holiday.mp4"), sphere_side_data);
+  assert_contains(judged({"ffprobe", "-v", "error", "-show_format", card.folder / "holiday.mp4"}),
+                  "model=Insta360 X4");
   fail_if(exists(card.folder / "holiday-rig.json"));
 }
 

@@ -133,6 +133,11 @@ void add_command(CLI::App& app, int& status) {
   command->add_option("--duration", options->seconds, "Stop after this long")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.01, 1e7).description(""));
+  command->add_option("--stabilize", options->stabilize, "Take out shake, or hold the scene still")
+      ->type_name("smooth|lock")
+      ->check(CLI::IsMember({"smooth", "lock"}).description(""));
+  command->add_flag("--horizon-lock", options->horizon_lock,
+                    "Keep the horizon level: by gravity, if the camera recorded it");
   const auto set_backend = [options](const std::string& name) {
     options->outputs.front().properties.push_back("backend=" + name);
   };

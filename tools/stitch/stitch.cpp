@@ -21,6 +21,7 @@
 #include "tools/stitch/output_file.h"
 #include "tools/stitch/pipeline.h"
 #include "tools/stitch/signals.h"
+#include "tools/stitch/steadying.h"
 #include "tools/stitch/synchronise.h"
 
 namespace seamline::stitch {
@@ -246,6 +247,9 @@ int run(Options options) {
     console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
   }
   if (attach_outputs(source, outputs)) pads.push_back(output::pad_of(source, "audio"));
+  const FirstPass first_pass(options, rig, stitch, synchroniser ? &*synchroniser : nullptr,
+                             console);
+  steady_views(stitch, rig, options, first_pass, console);
   if (synchroniser) synchroniser->follow_drift(stitch, options.start);
   if (options.start > 0) late_start = std::make_unique<LateStart>(stitch, pads, options.start);
 

@@ -33,7 +33,9 @@ struct Options {
   double seconds = 0;  ///< To stop after; 0 is at the end.
   int audio_camera = 0;
   bool no_audio = false;
-  bool sync = false;  ///< Finds the recordings' offsets from their sound.
+  bool sync = false;      ///< Finds the recordings' offsets from their sound.
+  std::string stabilize;  ///< "smooth", "lock", or empty.
+  bool horizon_lock = false;
   bool keep_location = false;
   bool quiet = false;
   /// In place of `cameras`: adds live ones and a stitchmask, which it returns, to a pipeline.

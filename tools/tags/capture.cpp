@@ -4,6 +4,7 @@
 #include <fstream>
 #include <memory>
 
+#include "core/rig/recordings/insta360.h"
 #include "gst/gobject/owned.h"
 #include "gst/input/chapter_list.h"
 #include "tools/tags/exif.h"
@@ -76,6 +77,10 @@ Capture read_capture(std::filesystem::path path, bool with_place) {
   const std::uint64_t size = std::filesystem::file_size(path, missing);
   const std::optional<TiffTags> exif = find_exif(file, size);
   Capture capture = exif ? capture_in_exif(*exif) : capture_in_movie(file, size);
+  if (capture.model.empty()) {
+    capture.model = recordings::insta360_model(file);
+    if (!capture.model.empty()) capture.make = "Insta360";
+  }
   for (std::string* name : {&capture.make, &capture.model}) {
     constexpr std::size_t longest_name = 128;
     *name =

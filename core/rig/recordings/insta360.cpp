@@ -166,6 +166,14 @@ void refuse_trailer(const std::string& reason) {
              "camera in the same mode, or what 'seamline calibrate' finds from the pictures");
 }
 
+std::string insta360_model(std::istream& file) {
+  try {
+    return std::string(ProtobufMessage(read_metadata(file)).text(field::model));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 std::optional<Rig> read_insta360(std::istream& file, const MediaHeader& header) {
   const std::string bytes = in_trailer([&] { return read_metadata(file); });
   if (bytes.empty()) return std::nullopt;

@@ -11,6 +11,9 @@ namespace seamline::recordings {
 /// Nothing if the file has no trailer, or no calibration in it. Throws if that cannot be used.
 std::optional<Rig> read_insta360(std::istream& file, const MediaHeader& header);
 
+/// Such as "Insta360 X4". Empty if the file has no trailer, or a damaged one.
+std::string insta360_model(std::istream& file);
+
 /// Throws the error for a damaged trailer, which says how to go on.
 [[noreturn]] void refuse_trailer(const std::string& reason);
 

@@ -1,7 +1,10 @@
 #include "core/rig/syntax/protobuf.h"
 
+#include <bit>
+
 #include "core/rig/rig_rules.h"
 #include "core/rig/syntax/plain_text.h"
+#include "core/runtime/container_parts.h"
 
 namespace seamline::formats {
 namespace {
@@ -33,7 +36,7 @@ ProtobufMessage::ProtobufMessage(std::string_view bytes) {
     switch (static_cast<WireType>(key & 7)) {
       case WireType::varint: integers_[field] = take_varint(bytes); break;
       case WireType::bytes: texts_[field] = take_whole(bytes, take_varint(bytes)); break;
-      case WireType::fixed64: take_whole(bytes, 8); break;
+      case WireType::fixed64: integers_[field] = from_little_endian(take_whole(bytes, 8)); break;
       case WireType::fixed32: take_whole(bytes, 4); break;
       default: refuse_rig("a field is of no known type");
     }
@@ -41,8 +44,14 @@ ProtobufMessage::ProtobufMessage(std::string_view bytes) {
 }
 
 std::int32_t ProtobufMessage::integer(int field) const {
+  return static_cast<std::int32_t>(long_integer(field));
+}
+
+double ProtobufMessage::real(int field) const { return std::bit_cast<double>(long_integer(field)); }
+
+std::int64_t ProtobufMessage::long_integer(int field) const {
   const auto found = integers_.find(field);
-  return found == integers_.end() ? 0 : static_cast<std::int32_t>(found->second);
+  return found == integers_.end() ? 0 : static_cast<std::int64_t>(found->second);
 }
 
 std::string_view ProtobufMessage::text(int field) const {

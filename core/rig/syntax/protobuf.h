@@ -15,11 +15,13 @@ class ProtobufMessage {
   explicit ProtobufMessage(std::string_view bytes);
 
   [[nodiscard]] std::int32_t integer(int field) const;
+  [[nodiscard]] std::int64_t long_integer(int field) const;
+  [[nodiscard]] double real(int field) const;
   [[nodiscard]] std::string_view text(int field) const;
   [[nodiscard]] ProtobufMessage message(int field) const { return ProtobufMessage(text(field)); }
 
  private:
-  std::map<std::uint64_t, std::uint64_t> integers_;
+  std::map<std::uint64_t, std::uint64_t> integers_;  ///< And the bits of doubles.
   std::map<std::uint64_t, std::string_view> texts_;
 };
 
