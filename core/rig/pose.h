@@ -49,6 +49,11 @@ inline kernels::Double3 turn_of(const kernels::Axes& axes) {
   return sine > 0 ? sines * (std::atan2(sine, axes.x.x + axes.y.y + axes.z.z - 1) / sine) : sines;
 }
 
+/// The turn about the world's axes that takes a frame to another.
+inline kernels::Double3 turn_from(const kernels::Axes& from, const kernels::Axes& to) {
+  return from.to_world(turn_of(to_local(from, to)));
+}
+
 /// The world's axes after turning about `turn` by its length, in radians, as a right hand does.
 inline kernels::Axes turned_about(const kernels::Double3& turn) {
   const double angle = length(turn);

@@ -113,7 +113,7 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
   if (const auto lead = drawer_ ? std::nullopt : lead_format(element_)) begin(cameras, *lead);
   if (drawer_) {
     setup_.update(timeline_, live_);
-    setup_.analysis()->motion().set(controls_.settings.accepted().steadying());
+    setup_.follow_steadying();
     update_latency(cameras);
   }
   if (!has_moment) return GST_FLOW_EOS;
@@ -275,7 +275,7 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
   if (controls_.flushed.exchange(false) && !live_) analysis.restart();
   analysis.set_live(live_);
   // Controllers have only now set the pose.
-  analysis.motion().set(controls_.settings.accepted().steadying());
+  setup_.follow_steadying();
   const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
   const bool copied = drawer_->draw(analysis, selection, seconds, moment.frames);
   setup_.follow_alignment(time.running_time);

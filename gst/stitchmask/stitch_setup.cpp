@@ -157,6 +157,11 @@ void StitchSetup::update(const OutputTimeline& timeline, bool live) {
   if (!is_published_ && builder_.is_idle()) publish_settings();
 }
 
+void StitchSetup::follow_steadying() {
+  const ContextGuard context = accelerator_.guard();
+  analysis()->motion().set(controls_.settings.accepted().steadying());
+}
+
 void StitchSetup::follow_alignment(GstClockTime running_time) {
   RigMotion& motion = analysis()->motion();
   const std::shared_ptr<const Rig> corrected = motion.corrected_rig();

@@ -21,6 +21,8 @@ class StitchSetup {
   /// takes effect at the same frame every time. On air the old picture goes on meanwhile.
   void update(const OutputTimeline& timeline, bool live);
 
+  /// Gives the analysis the settings for a rig that moves, which need nothing built.
+  void follow_steadying();
   /// Call after each analysed frame. It tells of cameras that have moved, and has them turned back.
   void follow_alignment(GstClockTime running_time);
 

@@ -257,6 +257,18 @@ TEST_P(Steady, AKnockedCameraIsFoundWithinTwoSeconds) {
   }
 }
 
+TEST_P(Steady, AKnockedCameraDoesNotTakeTheLockAlong) {
+  for (const double degrees : {0.6, 1.2, 4.0}) {
+    Take take(mast_rig(), {Stabilize::lock}, stream());
+    const auto richer_on_the_left = [](int, const Double3& ray, const Double3&) {
+      return ray.x > 0 && ray.y > 0.15 ? 100 : world(ray);
+    };
+    take.show(unturned, richer_on_the_left, 5);
+    take.rig.knocks[0] = axes_of({degrees});
+    EXPECT_LT(apart(unturned, take.show(unturned, richer_on_the_left, 20)), 0.03) << degrees;
+  }
+}
+
 TEST_P(Steady, ACameraThatWasKnockedBeforeTheStartIsFound) {
   Take take(mast_rig(), {.watch_alignment = true}, stream());
   take.rig.knocks[1] = axes_of({0, 2, 1});

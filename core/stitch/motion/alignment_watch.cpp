@@ -129,7 +129,7 @@ std::optional<AlignmentWatch::Suspicion> AlignmentWatch::find_suspect(
     const double with = support_for(sightings, fit.rotation, tolerance);
     const double without = support_for(sightings, unturned, tolerance);
     if (angle_of(fit.rotation) < least_turn ||
-        with < std::max<double>(least_probes, probes.detailed_count(camera) / 5.0) ||
+        with < std::max<double>(least_probes, probes.detailed_count(camera) / 10.0) ||
         with < 1.3 * without)
       continue;
     candidates.push_back({{camera, fit.rotation}, with - without});
@@ -138,9 +138,7 @@ std::optional<AlignmentWatch::Suspicion> AlignmentWatch::find_suspect(
   std::optional<Suspicion> suspect;
   double most_moved = 0;
   for (const auto& [suspicion, gain] : candidates) {
-    const OwnMotion& own = own_[suspicion.camera];
-    const double moved =
-        std::max(angle_of(to_local(own.when_aligned, own.now.rotation)), least_turn / 2);
+    const double moved = std::max(own_[suspicion.camera].moved(), least_turn / 2);
     if (gain < 0.7 * best_gain || moved < most_moved) continue;
     suspect = suspicion;
     most_moved = moved;
@@ -163,9 +161,11 @@ void AlignmentWatch::examine(Suspicion& suspicion) {
   const auto bears_out = [&](const Sighting& sighting) {
     return has_turned_itself(suspicion, fine_.neighbour_in(sighting, suspicion.camera));
   };
-  if (is_steady && angle > least_turn + likely_skew * speed_ &&
-      (std::ranges::any_of(sightings, bears_out) ||
-       shift_beyond_parallax(suspicion, sightings) > least_unconfirmed_shift)) {
+  const auto has_moved_instead = [&](const Sighting& sighting) {
+    return own_[fine_.neighbour_in(sighting, suspicion.camera)].moved() > own_[suspicion.camera].moved() + angle / 2;
+  };
+  if (is_steady && angle > least_turn + likely_skew * speed_ && std::ranges::none_of(sightings, has_moved_instead) &&
+      (std::ranges::any_of(sightings, bears_out) || shift_beyond_parallax(suspicion, sightings) > least_unconfirmed_shift)) {
     report(suspicion);
   }
   suspicion_.reset();

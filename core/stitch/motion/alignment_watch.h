@@ -43,6 +43,8 @@ class AlignmentWatch {
   struct OwnMotion {
     RotationFit now{unturned};
     kernels::Axes when_aligned = unturned;
+
+    [[nodiscard]] double moved() const { return length(turn_from(when_aligned, now.rotation)); }
   };
 
   void follow_own_pictures(double elapsed_seconds);

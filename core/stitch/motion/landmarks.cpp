@@ -112,6 +112,13 @@ std::span<const Sighting> Landmarks::sightings(const StitchPlan& plan) {
     landmark.sighting = static_cast<int>(sightings_.size());
     sightings_.push_back(*sighting);
   }
+  // Cameras have much the same say, so that a knocked one does not win by its detail.
+  constexpr double most_boost = 3;
+  std::array<int, max_cameras> counts{};
+  for (const Sighting& sighting : sightings_) ++counts[camera_of(sighting)];
+  const double most = std::ranges::max(counts);
+  for (Sighting& sighting : sightings_)
+    sighting.weight *= std::min(most / counts[camera_of(sighting)], most_boost);
   return sightings_;
 }
 

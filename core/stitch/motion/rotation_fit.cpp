@@ -70,7 +70,8 @@ struct NormalEquations {
   [[nodiscard]] Double3 solution() const { return inverse().to_local(right); }
 };
 
-Double3 best_sampled_turn(const std::vector<LinearMiss>& misses, double pixel) {
+Double3 best_sampled_turn(const std::vector<LinearMiss>& misses, double pixel,
+                          const Double3& preferred) {
   // NOLINTNEXTLINE(cert-msc32-c,cert-msc51-cpp): files must stitch the same every time.
   std::minstd_rand random;
   const auto score_of = [&](const Double3& turn) {
@@ -84,7 +85,7 @@ Double3 best_sampled_turn(const std::vector<LinearMiss>& misses, double pixel) {
   for (const LinearMiss& miss : misses) running_weights.push_back(total += miss.weight);
   std::vector<std::pair<double, Double3>> scored{{score_of({}), {}}};
   // Where most agree, there is nothing else to find.
-  for (int i = 0; i < samples && scored.back().first < 0.6 * total; ++i) {
+  for (int i = 0; i < samples && scored.back().first < 0.65 * total; ++i) {
     NormalEquations equations;
     for (int k = 0; k < 3; ++k) {
       const double drawn = total * static_cast<double>(random()) / std::minstd_rand::modulus;
@@ -98,9 +99,9 @@ Double3 best_sampled_turn(const std::vector<LinearMiss>& misses, double pixel) {
   const auto best = *std::ranges::max_element(scored, {}, &std::pair<double, Double3>::first);
   auto chosen = best;
   for (const auto& rival : scored) {
-    const bool is_other = length(rival.second - best.second) > 2 * pixel;
+    const bool is_other = length(rival.second - best.second) > pixel;
     if (is_other && rival.first * incumbency > best.first &&
-        length(rival.second) < length(chosen.second))
+        length(rival.second - preferred) < length(chosen.second - preferred))
       chosen = rival;
   }
   return chosen.second;
@@ -120,16 +121,19 @@ double support_for(std::span<const Sighting> sightings, const Axes& rotation, do
   return support;
 }
 
-RotationFit fit_rotation(std::span<const Sighting> sightings, const Axes& expected, double pixel) {
+RotationFit fit_rotation(std::span<const Sighting> sightings, const Axes& expected, double pixel,
+                         const std::optional<Axes>& preferred) {
   RotationFit fit{expected, pixel};
   if (sightings.empty()) return fit;
   std::vector<LinearMiss> misses;
   misses.reserve(sightings.size());
   for (const Sighting& sighting : sightings) misses.emplace_back(sighting, expected);
-  const Axes start = to_world(turned_about(best_sampled_turn(misses, pixel)), expected);
+  const Double3 to_preferred = turn_from(expected, preferred.value_or(expected));
+  const Axes start =
+      to_world(turned_about(best_sampled_turn(misses, pixel, to_preferred)), expected);
   for (std::size_t i = 0; i < misses.size(); ++i) misses[i] = {sightings[i], start};
 
-  const Double3 rest = turn_of(to_local(start, expected));
+  const Double3 rest = turn_from(start, expected);
   Double3 turn{};
   std::vector<double> squares;
   for (int round = 0; round < 4; ++round) {
@@ -147,7 +151,7 @@ RotationFit fit_rotation(std::span<const Sighting> sightings, const Axes& expect
     }
     fit.agreeing = static_cast<int>(squares.size());
     if (squares.empty()) return fit;
-    equations.lean_to(start.to_world(rest), 1e-5);
+    equations.lean_to(rest, 1e-5);
     turn = equations.solution();
     const Axes covariance = equations.inverse();
     fit.uncertainty = std::sqrt((covariance.x.x + covariance.y.y + covariance.z.z) *

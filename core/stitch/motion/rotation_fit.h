@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -29,10 +30,12 @@ struct RotationFit {
 };
 
 /// The rotation that the greatest weight of sightings agrees on, by RANSAC and then Tukey's
-/// biweight. Of two that are nearly as good, it is the one nearer to `expected`, and what the
-/// sightings leave open stays as it is there. `pixel` is the radians to about which they are good.
+/// biweight. It is within some degrees of `expected`, and what the sightings leave open stays as it
+/// is there. `pixel` is the radians to about which they are good. Of two rotations that are nearly
+/// as good, it is the one nearer to `preferred`, or else to `expected`.
 RotationFit fit_rotation(std::span<const Sighting> sightings, const kernels::Axes& expected,
-                         double pixel);
+                         double pixel,
+                         const std::optional<kernels::Axes>& preferred = std::nullopt);
 
 /// The weight of the sightings that miss by less than `tolerance`.
 double support_for(std::span<const Sighting> sightings, const kernels::Axes& rotation,

@@ -12,6 +12,8 @@ constexpr int fine_count = 320;
 /// Pixels. The fine search has only the coarse one's error to cover.
 constexpr int coarse_radius = 7;
 constexpr int fine_radius = 3;
+/// Pixels to which a coarse landmark is good.
+constexpr double coarse_precision = 0.4;
 /// The time constant of the velocity that predicts the next pose. Shake must not get into it.
 constexpr double velocity_seconds = 0.15;
 /// A longer pause between frames tells nothing of the landmarks, or of the velocity.
@@ -80,8 +82,9 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
                                   const std::function<void()>& meanwhile) {
   const auto fit_of = [&](Landmarks& landmarks, const Axes& expected) {
     stream.wait();
+    const double pixel = std::max(scales_.fine, coarse_precision * landmarks.pixel());
     const RotationFit fit =
-        fit_rotation(landmarks.sightings(frame.plan), expected, landmarks.pixel());
+        fit_rotation(landmarks.sightings(frame.plan), expected, pixel, frame.predicted);
     return landmarks.are_too_few(fit.agreeing) ? RotationFit{pose_} : fit;
   };
   coarse_.seek(
@@ -126,7 +129,7 @@ std::optional<Axes> RotationTracker::track(const StitchPlan& plan, CameraPyramid
   } else {
     fit = find(frame, stream, meanwhile);
   }
-  const Double3 turn = pose_.to_world(turn_of(to_local(pose_, fit.rotation)));
+  const Double3 turn = turn_from(pose_, fit.rotation);
   const bool is_noise = length(turn) <= std::min(noise_errors * fit.uncertainty, fit.tolerance / 4);
   const Axes pose = is_noise ? pose_ : fit.rotation;
   if (seconds) {

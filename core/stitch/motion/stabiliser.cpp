@@ -22,7 +22,7 @@ void Stabiliser::follow(const kernels::Axes& pose, const Steadying& settings, do
     velocity_ = {};
     return;
   }
-  const kernels::Double3 behind = frame_.to_world(turn_of(to_local(frame_, pose)));
+  const kernels::Double3 behind = turn_from(frame_, pose);
   const double frequency = natural_frequency * (1 + dot(behind, behind) / (slack_ * slack_));
   // The spring's exact solution, which is stable at any frame rate.
   const double decay = std::exp(-frequency * elapsed);
