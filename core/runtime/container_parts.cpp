@@ -27,6 +27,12 @@ std::string read_bytes(std::istream& file, std::uint64_t start, std::size_t coun
   return bytes;
 }
 
+std::string big_endian(std::uint64_t number, std::size_t bytes) {
+  std::string text(bytes, '\0');
+  for (std::size_t i = bytes; i-- > 0; number >>= 8) text[i] = static_cast<char>(number);
+  return text;
+}
+
 std::uint64_t from_big_endian(std::string_view bytes) {
   std::uint64_t number = 0;
   for (const unsigned char byte : bytes) number = number << 8 | byte;

@@ -30,6 +30,7 @@ std::uint64_t byte_count(std::istream& file);
 /// Fewer than `count` at the end of the file.
 std::string read_bytes(std::istream& file, std::uint64_t start, std::size_t count);
 
+std::string big_endian(std::uint64_t number, std::size_t bytes);
 std::uint64_t from_big_endian(std::string_view bytes);
 std::uint64_t from_little_endian(std::string_view bytes);
 

@@ -104,6 +104,7 @@ double rms_of(const std::vector<double>& errors) {
 /// Turf with lines and running players, under a stand and a plain sky.
 MovingRig::Scene match_at(double seconds) {
   std::vector<Disc> players;
+  players.reserve(14);
   for (int i = 0; i < 14; ++i)
     players.emplace_back(-65 + 10 * i + 3 * seconds * (1 + i % 3), -8 - 2.0 * (i * 5 % 11), 2.5);
   return [=](int, const Double3& ray, const Double3&) -> double {
@@ -227,6 +228,7 @@ TEST_P(Steady, SmoothKeepsATurnAndTakesOutTheShake) {
 std::vector<double> misses_of(const Take& take, const Rig& rig) {
   const Rig corrected = take.stitcher.corrected_rig();
   std::vector<double> misses;
+  misses.reserve(rig.cameras.size());
   for (std::size_t i = 0; i < rig.cameras.size(); ++i) {
     misses.push_back(apart(axes_of(corrected.cameras[i].rotation),
                            to_world(take.rig.knocks[i], axes_of(rig.cameras[i].rotation))));

@@ -157,7 +157,7 @@ PLAIN_TEST(stitch_tags, damaged_tags_are_passed_over, needs_tag_judges()) {
       fail_unless(g_utf8_validate(capture.model.c_str(), -1, nullptr));
       const auto code = capture.frame_timecode(30000, 1001);
       fail_unless(!code || gst_video_time_code_is_valid(&*code));
-      std::string exif(tags::tiff_header);
+      std::string exif(tiff_header);
       append_tiff_tags(exif, tags::exif_of(capture));
     }
     fail_unless(named > 500 && named < 1000, "%s: %d", file.c_str(), named);

@@ -4,12 +4,6 @@
 
 namespace seamline::output {
 
-std::string big_endian(std::uint64_t number, std::size_t bytes) {
-  std::string text(bytes, '\0');
-  for (std::size_t i = bytes; i-- > 0; number >>= 8) text[i] = static_cast<char>(number);
-  return text;
-}
-
 std::string make_box(const char* type, const std::string& body) {
   return big_endian(8 + body.size(), 4) + type + body;
 }

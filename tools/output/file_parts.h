@@ -11,7 +11,6 @@
 
 namespace seamline::output {
 
-std::string big_endian(std::uint64_t number, std::size_t bytes);
 std::string make_box(const char* type, const std::string& body);
 
 /// A header in memory, whose parts are found by their types, and changed.

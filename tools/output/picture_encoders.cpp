@@ -6,9 +6,9 @@
 #include <csetjmp>
 #include <stdexcept>
 
+#include "core/runtime/tiff_directory.h"
 #include "gst/gobject/element_type.h"
 #include "gst/gobject/owned.h"
-#include "tools/tags/tiff_directory.h"
 
 namespace seamline::output {
 namespace {
@@ -28,32 +28,30 @@ struct Tiff {
   static constexpr const char* caps = "image/tiff";
 
   static std::string encode(const Pixels& pixels) {
-    using tags::TiffField;
-    using enum tags::TiffType;
+    using enum TiffType;
     const std::size_t row_bytes = pixels.width * pixels.bits / 2;
     constexpr std::size_t room_for_tags = 1 << 17;
-    std::string file(tags::tiff_header);
+    std::string file(tiff_header);
     file.reserve(row_bytes * pixels.height + room_for_tags);
     for (std::size_t y = 0; y < pixels.height; ++y)
       file.append(pixels.data + y * pixels.stride, row_bytes);
     const std::uint32_t bits = pixels.bits;
     const auto size = static_cast<std::uint32_t>(row_bytes * pixels.height);
-    tags::append_tiff_tags(
-        file,
-        {{
-            {256, TiffField::of(dword, {pixels.width})},
-            {257, TiffField::of(dword, {pixels.height})},
-            {258, TiffField::of(word, {bits, bits, bits, bits})},
-            {259, TiffField::of(word, {1})},                          // No compression.
-            {262, TiffField::of(word, {2})},                          // RGB.
-            {273, TiffField::of(dword, {tags::tiff_header.size()})},  // Where the only strip is.
-            {277, TiffField::of(word, {4})},                          // Samples in a pixel.
-            {278, TiffField::of(dword, {pixels.height})},             // Rows in the strip.
-            {279, TiffField::of(dword, {size})},                      // Its bytes.
-            {282, TiffField::of(ratio, {72, 1})},  // Pixels in an inch, across and down.
-            {283, TiffField::of(ratio, {72, 1})},
-            {338, TiffField::of(word, {2})},  // Colours are not multiplied by alpha.
-        }});
+    append_tiff_tags(
+        file, {{
+                  {256, TiffField::of(dword, {pixels.width})},
+                  {257, TiffField::of(dword, {pixels.height})},
+                  {258, TiffField::of(word, {bits, bits, bits, bits})},
+                  {259, TiffField::of(word, {1})},                    // No compression.
+                  {262, TiffField::of(word, {2})},                    // RGB.
+                  {273, TiffField::of(dword, {tiff_header.size()})},  // Where the only strip is.
+                  {277, TiffField::of(word, {4})},                    // Samples in a pixel.
+                  {278, TiffField::of(dword, {pixels.height})},       // Rows in the strip.
+                  {279, TiffField::of(dword, {size})},                // Its bytes.
+                  {282, TiffField::of(ratio, {72, 1})},  // Pixels in an inch, across and down.
+                  {283, TiffField::of(ratio, {72, 1})},
+                  {338, TiffField::of(word, {2})},  // Colours are not multiplied by alpha.
+              }});
     return file;
   }
 };

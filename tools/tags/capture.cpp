@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "core/rig/recordings/insta360.h"
+#include "core/runtime/picture_parts.h"
 #include "gst/gobject/owned.h"
 #include "gst/input/chapter_list.h"
 #include "tools/tags/exif.h"
@@ -75,7 +76,7 @@ Capture read_capture(std::filesystem::path path, bool with_place) {
   if (!std::filesystem::is_regular_file(path, missing)) return {};
   std::ifstream file(path, std::ios::binary);
   const std::uint64_t size = std::filesystem::file_size(path, missing);
-  const std::optional<TiffTags> exif = find_exif(file, size);
+  const std::optional<TiffTags> exif = read_exif(file);
   Capture capture = exif ? capture_in_exif(*exif) : capture_in_movie(file, size);
   if (capture.model.empty()) {
     capture.model = recordings::insta360_model(file);

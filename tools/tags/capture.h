@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-#include "tools/tags/tiff_directory.h"
+#include "core/runtime/tiff_directory.h"
 
 namespace seamline::tags {
 

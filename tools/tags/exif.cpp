@@ -4,8 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "core/runtime/container_parts.h"
-
 namespace seamline::tags {
 namespace {
 
@@ -70,34 +68,6 @@ TiffDirectory gps_of(const Place& place) {
 }
 
 }  // namespace
-
-std::optional<TiffTags> find_exif(std::istream& file, std::uint64_t size) {
-  constexpr std::string_view name{"Exif\0\0", 6};
-  const std::string start = read_bytes(file, 0, 4);
-  if (start.starts_with("II") || start.starts_with("MM")) return read_tiff_tags(file, 0);
-  const auto in_body = [&](std::uint64_t body) {
-    return read_tiff_tags(file, body + (read_bytes(file, body, 6) == name ? name.size() : 0));
-  };
-  if (start.starts_with("\xFF\xD8")) {
-    for (std::uint64_t at = 2; at < size;) {
-      const std::string head = read_bytes(file, at, 10);
-      if (head.size() < 10 || head[0] != '\xFF' || head[1] == '\xDA') break;
-      if (head[1] == '\xE1' && head.ends_with(name)) return in_body(at + 4);
-      at += 2 + from_big_endian(head.substr(2, 2));
-    }
-  } else if (start == "\x89PNG") {
-    for (std::uint64_t at = 8; at < size; at += 12 + from_big_endian(read_bytes(file, at, 4))) {
-      if (read_bytes(file, at + 4, 4) == "eXIf") return in_body(at + 8);
-    }
-  } else if (start == "RIFF" && read_bytes(file, 8, 4) == "WEBP") {
-    for (std::uint64_t at = 12; at < size;) {
-      if (read_bytes(file, at, 4) == "EXIF") return in_body(at + 8);
-      const std::uint64_t length = TiffField{TiffType::dword, read_bytes(file, at + 4, 4)}.dword(0);
-      at += 8 + length + length % 2;
-    }
-  }
-  return std::nullopt;
-}
 
 Capture capture_in_exif(TiffTags tags) {
   std::erase_if(tags.image, [](const auto& field) {

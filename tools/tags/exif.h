@@ -5,9 +5,6 @@
 
 namespace seamline::tags {
 
-/// In a JPEG, PNG, TIFF or WebP picture.
-std::optional<TiffTags> find_exif(std::istream& file, std::uint64_t size);
-
 Capture capture_in_exif(TiffTags tags);
 
 /// For an upright picture in sRGB.

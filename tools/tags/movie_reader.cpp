@@ -3,14 +3,18 @@
 #include <algorithm>
 #include <sstream>
 
-#include "core/runtime/container_parts.h"
+#include "core/rig/recordings/part_tree.h"
 #include "gst/gobject/owned.h"
 
 namespace seamline::tags {
 namespace {
 
+using recordings::PartTree;
+
 /// Texts, by their names in lower case with no prefix such as "com.apple.quicktime.".
 using Texts = std::map<std::string, std::string>;
+
+constexpr std::uint64_t longest_text = 256;
 
 void add_text(Texts& texts, const std::string& name, const std::string& text) {
   const std::string key = gst::take_string(g_ascii_strdown(name.c_str(), -1));
@@ -51,44 +55,21 @@ void apply_texts(Texts texts, Capture& capture) {
     capture.timecode = code;
 }
 
-/// A part that is not there is empty, and so are its children.
-class Header {
- public:
-  Header(std::istream& file, decltype(&read_box) read_part) : file_(file), read_part_(read_part) {}
-
-  [[nodiscard]] std::vector<Part> all(const Part& parent, std::string_view type = "",
-                                      int skip = 0) const {
-    std::vector<Part> parts = read_parts(file_, read_part_, parent.body + skip, parent.end);
-    std::erase_if(parts, [&](const Part& part) { return !type.empty() && part.type != type; });
-    return parts;
-  }
-  [[nodiscard]] Part first(const Part& parent, std::string_view type, int skip = 0) const {
-    const std::vector<Part> parts = all(parent, type, skip);
-    return parts.empty() ? Part{} : parts.front();
-  }
-  [[nodiscard]] std::string body(const Part& part, std::uint64_t skip = 0,
-                                 std::uint64_t most = 65536) const {
-    const std::uint64_t start = std::min(part.body + skip, part.end);
-    return read_bytes(file_, start, std::min(part.end - start, most));
-  }
-  [[nodiscard]] std::uint64_t number(const Part& part, std::uint64_t skip, int width) const {
-    return from_big_endian(body(part, skip, width));
-  }
-
- private:
-  std::istream& file_;
-  decltype(&read_box) read_part_;
-};
+/// Without its first bytes.
+Part rest_of(Part part, std::uint64_t skip) {
+  part.body = std::min(part.body + skip, part.end);
+  return part;
+}
 
 /// A `meta` box lists items, which are named by their types or by their numbers among its `keys`.
-void add_items(const Header& movie, const Part& meta, Texts& texts) {
+void add_items(const PartTree& movie, const Part& meta, Texts& texts) {
   // MP4's has a version and flags, and QuickTime's has none.
-  const int skip = movie.number(meta, 0, 4) == 0 ? 4 : 0;
-  const std::vector<Part> keys = movie.all(movie.first(meta, "keys", skip), "", 8);
-  for (const Part& item : movie.all(movie.first(meta, "ilst", skip))) {
+  const Part boxes = rest_of(meta, movie.number(meta, 0, 4) == 0 ? 4 : 0);
+  const std::vector<Part> keys = movie.children(movie.find(boxes, {"keys"}), 8);
+  for (const Part& item : movie.children(movie.find(boxes, {"ilst"}))) {
     const std::uint64_t index = from_big_endian(item.type) - 1;
-    add_text(texts, index < keys.size() ? movie.body(keys[index]) : item.type,
-             movie.body(movie.first(item, "data"), 8));
+    add_text(texts, index < keys.size() ? movie.bytes(keys[index], longest_text) : item.type,
+             movie.bytes(rest_of(movie.find(item, {"data"}), 8), longest_text));
   }
 }
 
@@ -104,14 +85,14 @@ std::optional<Place> place_in_loci(const std::string& body) {
 }
 
 /// The track's first sample counts the frames since midnight.
-std::optional<Timecode> timecode_of_track(const Header& movie, const Part& track) {
-  const Part tables = movie.first(movie.first(movie.first(track, "mdia"), "minf"), "stbl");
-  const Part entry = movie.first(movie.first(tables, "stsd"), "tmcd", 8);
+std::optional<Timecode> timecode_of_track(const PartTree& movie, const Part& track) {
+  const Part tables = movie.find(track, {"mdia", "minf", "stbl"});
+  const Part entry = movie.find(rest_of(movie.find(tables, {"stsd"}), 8), {"tmcd"});
   const std::uint64_t timescale = movie.number(entry, 16, 4);
   const std::uint64_t duration = movie.number(entry, 20, 4);
   auto rate = static_cast<int>(movie.number(entry, 24, 1));
-  const std::uint64_t sample = std::max(movie.number(movie.first(tables, "stco"), 8, 4),
-                                        movie.number(movie.first(tables, "co64"), 8, 8));
+  const std::uint64_t sample = std::max(movie.number(movie.find(tables, {"stco"}), 8, 4),
+                                        movie.number(movie.find(tables, {"co64"}), 8, 8));
   if (rate == 0 || duration == 0 || sample == 0) return std::nullopt;
   // Some cameras write 29 for 29.97.
   if (timescale % duration != 0 && static_cast<std::uint64_t>(rate) == timescale / duration) ++rate;
@@ -131,26 +112,26 @@ std::optional<Timecode> timecode_of_track(const Header& movie, const Part& track
 }
 
 Capture capture_in_quicktime(std::istream& file, std::uint64_t size) {
-  const Header movie(file, read_box);
-  const Part moov = movie.first({.end = size}, "moov");
-  const Part general = movie.first(moov, "mvhd");
-  const Part user_data = movie.first(moov, "udta");
+  const PartTree movie(file, read_box);
+  const Part moov = movie.find({.end = size}, {"moov"});
+  const Part general = movie.find(moov, {"mvhd"});
+  const Part user_data = movie.find(moov, {"udta"});
   const std::uint64_t created = movie.number(general, 4, movie.number(general, 0, 1) == 1 ? 8 : 4);
   Capture capture{.date = Date{static_cast<std::int64_t>(created - quicktime_epoch)},
-                  .place = place_in_loci(movie.body(movie.first(user_data, "loci")))};
-  for (const Part& track : movie.all(moov, "trak")) {
+                  .place = place_in_loci(movie.bytes(movie.find(user_data, {"loci"})))};
+  for (const Part& track : movie.children(moov)) {
     if (!capture.timecode) capture.timecode = timecode_of_track(movie, track);
   }
   Texts texts;
-  add_items(movie, movie.first(moov, "meta"), texts);
-  add_items(movie, movie.first(user_data, "meta"), texts);
-  for (const Part& box : movie.all(user_data)) {
+  add_items(movie, movie.find(moov, {"meta"}), texts);
+  add_items(movie, movie.find(user_data, {"meta"}), texts);
+  for (const Part& box : movie.children(user_data)) {
     // A length and a language come first.
     if (box.type[0] == '\251')
-      add_text(texts, box.type, movie.body(box, 4, movie.number(box, 0, 2)));
+      add_text(texts, box.type, movie.bytes(rest_of(box, 4), movie.number(box, 0, 2)));
   }
   // Among GoPro's settings: a name, a type, and the length in three bytes.
-  const std::string gopro = movie.body(movie.first(user_data, "GPMF"));
+  const std::string gopro = movie.bytes(movie.find(user_data, {"GPMF"}));
   if (const std::size_t model = gopro.find("MINFc\x01");
       model != std::string::npos && model + 8 < gopro.size()) {
     add_text(texts, "make", "GoPro");
@@ -164,24 +145,23 @@ Capture capture_in_matroska(std::istream& file, std::uint64_t size) {
   constexpr std::string_view info_id = "\x15\x49\xA9\x66";
   constexpr std::string_view date_id = "\x44\x61";
   constexpr std::string_view tags_id = "\x12\x54\xC3\x67";
-  constexpr std::string_view simple_tag_id = "\x67\xC8";
   constexpr std::string_view name_id = "\x45\xA3";
   constexpr std::string_view text_id = "\x44\x87";
   constexpr std::int64_t year_2001 = 978'307'200;
   // It would take long to pass over all of the frames.
   constexpr std::uint64_t longest_header = 1 << 20;
-  const Header movie(file, read_ebml_element);
-  Part segment = movie.first({.end = size}, ebml_segment_id);
+  const PartTree movie(file, read_ebml_element);
+  Part segment = movie.find({.end = size}, {ebml_segment_id});
   segment.end = std::min(segment.end, longest_header);
   Capture capture;
-  const auto nanoseconds = static_cast<std::int64_t>(
-      movie.number(movie.first(movie.first(segment, info_id), date_id), 0, 8));
+  const auto nanoseconds =
+      static_cast<std::int64_t>(movie.number(movie.find(segment, {info_id, date_id}), 0, 8));
   if (nanoseconds != 0) capture.date = Date{year_2001 + nanoseconds / 1'000'000'000};
   Texts texts;
-  for (const Part& tag : movie.all(movie.first(segment, tags_id))) {
-    for (const Part& simple : movie.all(tag, simple_tag_id))
-      add_text(texts, movie.body(movie.first(simple, name_id)),
-               movie.body(movie.first(simple, text_id)));
+  for (const Part& tag : movie.children(movie.find(segment, {tags_id}))) {
+    for (const Part& simple : movie.children(tag))
+      add_text(texts, movie.bytes(movie.find(simple, {name_id})),
+               movie.bytes(movie.find(simple, {text_id})));
   }
   apply_texts(std::move(texts), capture);
   return capture;

@@ -8,7 +8,7 @@
 #include <map>
 #include <string>
 
-namespace seamline::tags {
+namespace seamline {
 
 enum class TiffType : std::uint8_t {
   byte = 1,
@@ -21,12 +21,13 @@ enum class TiffType : std::uint8_t {
 
 struct TiffField {
   TiffType type;
-  std::string value;  ///< Little-endian.
+  std::string value;              ///< Little-endian.
+  std::uint64_t lowest_byte = 0;  ///< Of its first number, in the file that it was read from.
 
   /// A ratio takes two numbers.
   static TiffField of(TiffType type, std::initializer_list<std::uint32_t> numbers);
   static TiffField of(const std::string& text) { return {TiffType::text, text + '\0'}; }
-  /// Of the 32-bit ones that it holds; 0 past the last.
+  /// Of the 32-bit ones that it holds, or its only shorter one; 0 past the last.
   [[nodiscard]] std::uint32_t dword(std::size_t index) const;
 };
 
@@ -42,10 +43,11 @@ struct TiffTags {
 /// A header that points at no directory yet.
 inline constexpr std::string_view tiff_header{"II*\0\0\0\0\0", 8};
 
-/// From the TIFF header at `start`. Fields that are damaged, or are no longer small, are left out.
-TiffTags read_tiff_tags(std::istream& file, std::uint64_t start);
+/// From the TIFF header at `start`. Fields that are damaged, or longer than `longest_field`, are
+/// left out.
+TiffTags read_tiff_tags(std::istream& file, std::uint64_t start, std::size_t longest_field = 4096);
 
 /// Adds them at the end, as the only ones that the header points at. Throws past 4 GiB.
 void append_tiff_tags(std::string& tiff, TiffTags tags);
 
-}  // namespace seamline::tags
+}  // namespace seamline

@@ -1,18 +1,17 @@
-#include "tools/tags/tiff_directory.h"
+#include "core/runtime/tiff_directory.h"
 
 #include <algorithm>
 #include <array>
 #include <stdexcept>
 
-#include "tools/output/file_parts.h"
+#include "core/runtime/container_parts.h"
 
-namespace seamline::tags {
+namespace seamline {
 namespace {
 
 constexpr std::uint16_t exif_pointer = 0x8769;
 constexpr std::uint16_t gps_pointer = 0x8825;
 constexpr std::size_t entry_size = 12;
-constexpr std::size_t longest_field = 4096;
 
 /// Bytes in a value, and in each number of it. Both are 0 for a type that TIFF does not have.
 std::pair<std::size_t, std::size_t> widths_of(TiffType type) {
@@ -24,7 +23,7 @@ std::pair<std::size_t, std::size_t> widths_of(TiffType type) {
 }
 
 std::string little_endian(std::uint64_t number, std::size_t bytes) {
-  std::string text = output::big_endian(number, bytes);
+  std::string text = big_endian(number, bytes);
   std::ranges::reverse(text);
   return text;
 }
@@ -60,12 +59,10 @@ TiffField TiffField::of(TiffType type, std::initializer_list<std::uint32_t> numb
 }
 
 std::uint32_t TiffField::dword(std::size_t index) const {
-  std::string bytes = value.substr(std::min(4 * index, value.size()), 4);
-  std::ranges::reverse(bytes);
-  return from_big_endian(bytes);
+  return from_little_endian(value.substr(std::min(4 * index, value.size()), 4));
 }
 
-TiffTags read_tiff_tags(std::istream& file, std::uint64_t start) {
+TiffTags read_tiff_tags(std::istream& file, std::uint64_t start, std::size_t longest_field) {
   const std::string magic = read_bytes(file, start, 4);
   const bool is_big_endian = magic == std::string_view("MM\0*", 4);
   if (!is_big_endian && magic != tiff_header.substr(0, 4)) return {};
@@ -77,18 +74,22 @@ TiffTags read_tiff_tags(std::istream& file, std::uint64_t start) {
     return bytes;
   };
   const auto number = [&](std::uint64_t place, std::size_t width) -> std::uint64_t {
-    return TiffField{TiffType::dword, read(place, width, width)}.dword(0);
+    return from_little_endian(read(place, width, width));
   };
   const auto directory_at = [&](std::uint64_t place) {
     TiffDirectory directory;
-    for (std::uint64_t i = 0, count = number(place, 2); i < count; ++i) {
+    // More than any real one has. It bounds what a damaged one can take.
+    constexpr std::uint64_t most_entries = 512;
+    for (std::uint64_t i = 0, count = std::min(number(place, 2), most_entries); i < count; ++i) {
       const std::uint64_t entry = place + 2 + entry_size * i;
       const auto type = static_cast<TiffType>(std::min<std::uint64_t>(number(entry + 2, 2), 255));
       const auto [value_width, number_width] = widths_of(type);
       const std::uint64_t size = number(entry + 4, 4) * value_width;
       if (size == 0 || size > longest_field) continue;
-      std::string value = read(size <= 4 ? entry + 8 : number(entry + 8, 4), size, number_width);
-      if (!value.empty()) directory.emplace(number(entry, 2), TiffField{type, std::move(value)});
+      const std::uint64_t at = size <= 4 ? entry + 8 : number(entry + 8, 4);
+      TiffField field{type, read(at, size, number_width),
+                      start + at + (is_big_endian ? number_width - 1 : 0)};
+      if (!field.value.empty()) directory.emplace(number(entry, 2), std::move(field));
     }
     return directory;
   };
@@ -111,4 +112,4 @@ void append_tiff_tags(std::string& tiff, TiffTags tags) {
   tiff.replace(4, 4, little_endian(first, 4));
 }
 
-}  // namespace seamline::tags
+}  // namespace seamline
