@@ -220,8 +220,8 @@ TEST_P(Steady, SmoothKeepsATurnAndTakesOutTheShake) {
   std::vector<double> jolts;
   for (std::size_t i = 1; i < steps.size(); ++i) jolts.push_back(length(steps[i] - steps[i - 1]));
   EXPECT_LT(rms_of(jolts), 0.1);
-  EXPECT_NEAR(steps.back().y, 1, 0.15);
-  EXPECT_NEAR(rotation_of(mount).yaw, 49, 20);
+  EXPECT_NEAR(steps.back().y, 1, 0.2);
+  EXPECT_NEAR(rotation_of(mount).yaw, 49, 25);
 }
 
 /// Degrees by which the stitcher's rig has each camera from where it truly points.

@@ -81,6 +81,7 @@ Double3 best_sampled_turn(const std::vector<LinearMiss>& misses, double pixel,
     return support;
   };
   std::vector<double> running_weights;
+  running_weights.reserve(misses.size());
   double total = 0;
   for (const LinearMiss& miss : misses) running_weights.push_back(total += miss.weight);
   std::vector<std::pair<double, Double3>> scored{{score_of({}), {}}};

@@ -99,7 +99,8 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
       frame.learns, stream);
   const RotationFit exact = fit_of(fine_, rough.rotation);
   if (exact.agreeing > 0) {
-    const RotationFit by_steps = fit_rotation(fine_.steps(), exact.rotation, fine_.pixel());
+    const RotationFit by_steps =
+        fit_rotation(fine_.steps(), exact.rotation, fine_.pixel(), frame.predicted);
     return fine_.are_too_few(by_steps.agreeing) ? exact : blended(exact, by_steps, frame.elapsed);
   }
   // Blur hides the fine ones. But a few coarse ones may agree by chance, in so wide a search.

@@ -6,12 +6,12 @@ namespace seamline {
 namespace {
 
 /// Radians a second. A shake of 1 Hz keeps a twenty-fifth of its size.
-constexpr double natural_frequency = 1.25;
+constexpr double natural_frequency = 1.2;
 
 }  // namespace
 
 void Stabiliser::set_sees_all_round(bool all_round) {
-  slack_ = kernels::radians(all_round ? 12 : 4);
+  slack_ = kernels::radians(all_round ? 22 : 4);
 }
 
 void Stabiliser::follow(const kernels::Axes& pose, const Steadying& settings, double seconds) {
