@@ -95,6 +95,18 @@ core_sources = files(
   'stitch/view/panorama_model.cpp',
   'stitch/view/view_renderer.cpp',
   'test_scene/test_camera.cpp',
+  'stitch/play/blobs.cpp',
+  'stitch/play/director.cpp',
+  'stitch/play/motion_detector.cpp',
+  'stitch/play/path_solver.cpp',
+  'stitch/play/play_area.cpp',
+  'stitch/play/play_finder.cpp',
+  'stitch/play/play_tracker.cpp',
+  'stitch/play/shot.cpp',
+  'stitch/play/sightings.cpp',
+  'stitch/play/tracks.cpp',
+  'stitch/play/view_bounds.cpp',
+  'rig/field.cpp',
 )
 
 public_include = include_directories('include')

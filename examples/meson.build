@@ -1,6 +1,6 @@
 demo = executable('seamline-demo', 'demo.cpp',
-  link_with: stitch_command,
-  dependencies: [seamline_internal, gst_video, cli11],
+  link_with: [stitch_command, match_renderer],
+  dependencies: [seamline_internal, gst_app, gst_video, cli11],
 )
 
 # These use only what an install offers.

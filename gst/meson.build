@@ -41,6 +41,7 @@ plugin_sources = files(
   'stitchmask/stats.cpp',
   'stitchmask/stitch_setup.cpp',
   'stitchmask/stitcher_builder.cpp',
+  'stitchmask/view_follower.cpp',
   'stitchmask/view_pad.cpp',
   'stitchmask/view_pads.cpp',
   'stitchmask/view_stream.cpp',

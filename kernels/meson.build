@@ -3,6 +3,7 @@ tbb = dependency('tbb', include_type: 'system')
 
 kernel_sources = files(
   'cpu/deinterlace.cpp',
+  'cpu/background.cpp',
   'cpu/mask.cpp',
   'cpu/memory.cpp',
   'cpu/patch_match.cpp',

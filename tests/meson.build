@@ -51,10 +51,11 @@ core_test_sources = files(
   'tools/rig_commands_test.cpp',
   'tools/stitch_steady_test.cpp',
   'tools/telemetry_test.cpp',
+  'core/follow_test.cpp',
 )
 core_tests = executable('core-tests', core_test_sources,
   dependencies: [seamline_internal, steady, gtest],
-  link_with: support,
+  link_with: [support, match_renderer],
   override_options: test_options,
 )
 
@@ -107,11 +108,12 @@ element_test_sources = files(
   'tools/stitch_sync_test.cpp',
   'tools/stitch_tags_test.cpp',
   'tools/stitch_views_test.cpp',
+  'tools/follow_test.cpp',
 )
 element_tests = executable('element-tests', element_test_sources,
   dependencies: [media_input, gst_check, dependency('gio-2.0', include_type: 'system'),
                  gst_controller],
-  link_with: [support, stitch_command],
+  link_with: [support, stitch_command, match_renderer],
   override_options: test_options,
 )
 

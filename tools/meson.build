@@ -32,8 +32,15 @@ steady = declare_dependency(
   ),
 )
 
+# A rendered football match, for the benchmark, examples/demo and the tests.
+match_renderer = static_library('match-renderer', 'follow/match.cpp', 'follow/match_camera.cpp',
+  dependencies: seamline_internal,
+  override_options: product_options,
+)
+
 # examples/demo and the tests use it too.
 stitch_command = static_library('stitch-command',
+  'follow/recorded_play.cpp',
   'output/containers.cpp',
   'output/edit_list.cpp',
   'output/elements.cpp',
@@ -88,6 +95,7 @@ command_sources = files(
   'bench/cpu_flip.cpp',
   'bench/decoding.cpp',
   'bench/ffmpeg.cpp',
+  'bench/follow.cpp',
   'bench/footage.cpp',
   'bench/hugin.cpp',
   'bench/pipeline.cpp',
@@ -114,7 +122,7 @@ if have_cuda
 endif
 
 command = executable('seamline', command_sources,
-  link_with: stitch_command,
+  link_with: [stitch_command, match_renderer],
   dependencies: command_dependencies,
   override_options: product_options,
   install: true,

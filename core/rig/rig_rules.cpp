@@ -5,6 +5,7 @@
 #include <cmath>
 #include <span>
 
+#include "core/rig/field.h"
 #include "core/runtime/arguments.h"
 
 namespace seamline {
@@ -204,6 +205,7 @@ void check_rig(const Rig& rig) {
     }
   }
   check_output(rig.output);
+  if (!rig.field.empty()) static_cast<void>(Field(rig.field));
 }
 
 }  // namespace seamline

@@ -1,5 +1,6 @@
 #include "core/rig/transform.h"
 
+#include "core/rig/field.h"
 #include "core/rig/pose.h"
 #include "core/runtime/arguments.h"
 
@@ -43,6 +44,7 @@ Rig turned_to(Rig rig, const Rotation& look) {
       position = {x, y, z};
     }
   }
+  for (Bearing& corner : rig.field) corner = bearing_of(frame.to_local(direction_of(corner)));
   return rig;
 }
 

@@ -200,6 +200,7 @@ void StitchMask::class_init(Class* klass) {
                                                writable_caps().get(), ViewPad::type()));
   gst_type_mark_as_plugin_api(ViewPad::type(), GstPluginAPIFlags(0));
   register_view_meta();
+  register_play_meta();
   element->change_state = [](GstElement* self, GstStateChange change) {
     return Type::of(self).change_state(change);
   };

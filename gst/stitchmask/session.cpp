@@ -68,6 +68,27 @@ bool StitchSession::analyses_every_frame() const {
   return !live_ && drawer_ && setup_.analysis()->learns();
 }
 
+void StitchSession::set_up_following() {
+  const ContextGuard context = accelerator_.guard();
+  RigAnalysis& analysis = *setup_.analysis();
+  const auto follows = [](const ViewStream& view) {
+    return view.is_wanted() && view.settings().follow == Follow::play;
+  };
+  analysis.follow_play(std::ranges::any_of(setup_.views(), follows), accelerator_.stream());
+}
+
+void StitchSession::pass_detections(const std::vector<SelectedFrame>& selection) {
+  play::PlayFinder* const finder = setup_.analysis()->play();
+  if (finder == nullptr) return;
+  detected_frames_.resize(selection.size());
+  for (int input = 0; input < std::ssize(selection); ++input) {
+    const SelectedFrame& pick = selection[input];
+    // A frame that is repeated has nothing new to say.
+    if (pick.buffer && std::exchange(detected_frames_[input], pick.number) != pick.number)
+      add_detections(*finder, input, pick.buffer.get(), pick.info);
+  }
+}
+
 std::vector<const FrameGrid*> StitchSession::grids() {
   std::vector<const FrameGrid*> grids;
   for (const ViewStream& view : setup_.views()) {
@@ -114,6 +135,7 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
   if (drawer_) {
     setup_.update(timeline_, live_);
     setup_.follow_steadying();
+    set_up_following();
     update_latency(cameras);
   }
   if (!has_moment) return GST_FLOW_EOS;
@@ -268,11 +290,12 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
     gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,
                                     nullptr);
   }
-  for (const DueFrame& frame : moment.frames) frame.view->steer(frame.time, on_air());
-
-  const GstClockTime start = gst_util_get_timestamp();
   RigAnalysis& analysis = *setup_.analysis();
   if (controls_.flushed.exchange(false) && !live_) analysis.restart();
+  for (const DueFrame& frame : moment.frames) frame.view->steer(frame.time, analysis, on_air());
+
+  const GstClockTime start = gst_util_get_timestamp();
+  if (moment.is_analysed) pass_detections(selection);
   analysis.set_live(live_);
   // Controllers have only now set the pose.
   setup_.follow_steadying();

@@ -39,6 +39,8 @@ class StitchSession {
   /// The grids of the views that are being drawn, and the cameras' own where that counts too.
   [[nodiscard]] std::vector<const FrameGrid*> grids();
   [[nodiscard]] bool analyses_every_frame() const;
+  void set_up_following();
+  void pass_detections(const std::vector<SelectedFrame>& selection);
   Moment moment();
   void advance(std::int64_t at_least = 0);
 
@@ -69,7 +71,8 @@ class StitchSession {
   bool live_ = false;
   GstClockTime camera_timeout_ = 0;
   GstClockTime latency_ = GST_CLOCK_TIME_NONE;
-  std::map<int, std::string> complaints_;  ///< The standing warning about each input.
+  std::vector<std::uint64_t> detected_frames_;  ///< For each input, the last one that was read.
+  std::map<int, std::string> complaints_;       ///< The standing warning about each input.
 };
 
 }  // namespace seamline::gst

@@ -39,6 +39,8 @@ struct RigProperties : StitchSettings {
 /// 0 is the rig's, and the rest are kernels::projection_kinds.
 enum class ProjectionChoice { rig };
 
+enum class Follow { off, play };
+
 struct ViewProperties : Look {
   [[nodiscard]] Framing framing() const;
 
@@ -48,6 +50,10 @@ struct ViewProperties : Look {
   View view = View::panorama;
   bool keep_inside = false;
   bool navigation = true;
+  Follow follow = Follow::off;
+  double follow_tightness = 0.5;
+  double follow_liveliness = 0.5;
+  double follow_resume = 3;
 };
 
 inline constexpr const char* best_choice = "The best picture that the back end can deliver live";
@@ -102,6 +108,19 @@ inline void add_properties(PropertyTable<ViewProperties> table) {
             &Settings::navigation, Mutable::while_playing);
   table.add({"keep-inside", "Keep inside", "Move and narrow the view so that it shows no black"},
             &Settings::keep_inside, Mutable::while_playing);
+  table.add({"follow", "Follow", "What steers the view, when nobody else does"}, &Settings::follow,
+            enum_type<Follow>("GstStitchMaskFollow",
+                              {{Follow::off, "off", "Nothing"},
+                               {Follow::play, "play", "The ball and the players"}}),
+            Mutable::while_playing);
+  table.add<double>({"follow-tightness", "Follow tightness", "How closely the play is framed"},
+                    &Settings::follow_tightness, 0, 1, Mutable::while_playing);
+  table.add<double>(
+      {"follow-liveliness", "Follow liveliness", "How quickly the view goes after the play"},
+      &Settings::follow_liveliness, 0, 1, Mutable::while_playing);
+  table.add<double>({"follow-resume", "Follow resume",
+                     "Seconds after an operator's last move at which the view follows again"},
+                    &Settings::follow_resume, 0, 1e6, Mutable::while_playing);
   table.add<Interpolation>(
       {"interpolation", "Interpolation", "How the cameras are read between their pixels"},
       &Settings::interpolation,

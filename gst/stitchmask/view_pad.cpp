@@ -110,8 +110,12 @@ void ViewPad::review(GParamSpec* property) {
       allowed_panoramas(accelerator_of(element.get()), pad_, true);
     }
   });
-  if (!objection) return;
   const std::string_view name = property->name;
+  if (!objection) {
+    const auto* angle = std::ranges::find(look_properties, name, &LookProperty::first);
+    if (angle != look_properties.end()) steered_ |= 1U << (angle - look_properties.begin());
+    return;
+  }
   post_warning(element.get(), prefix() + *objection +
                                   (name == "fov"    ? ". The old one stays"
                                    : name == "view" ? ". The old view stays"
@@ -143,10 +147,13 @@ bool ViewPad::navigate(GstEvent* event) {
   const ViewProperties settings = settings_.accepted();
   const auto picture = picture_.get();
   if (!settings.navigation || !picture) return false;
+  const Look from = followed_look_.get().value_or(settings);
   std::optional<Look> look;
-  mouse_.update([&](MouseSteering& mouse) { look = mouse.follow(event, *picture, settings); });
+  mouse_.update([&](MouseSteering& mouse) { look = mouse.follow(event, *picture, from); });
+  // Several events may come between two frames.
+  if (look && settings.follow == Follow::play) followed_look_.set(look);
   // As properties, so that the application is told.
-  if (look && look->fov != settings.fov) {
+  if (look && look->fov != from.fov) {
     g_object_set(owner().get(), "fov", look->fov, nullptr);
   } else if (look) {
     g_object_set(owner().get(), "yaw", look->yaw, "pitch", look->pitch, nullptr);

@@ -11,6 +11,7 @@
 #include "gst/gobject/reviewed_settings.h"
 #include "gst/stitchmask/mouse_steering.h"
 #include "gst/stitchmask/settings.h"
+#include "gst/stitchmask/view_follower.h"
 
 namespace seamline::gst {
 
@@ -61,6 +62,11 @@ class ViewPad {
   void sync_controllers(GstClockTime stream_time);
   void set_picture(std::optional<SteeredPicture> picture) { picture_.set(std::move(picture)); }
 
+  /// Those that have been set since the last call.
+  SteeredAngles take_steered() { return steered_.exchange(0); }
+  /// Where a view that follows the play is looking, which the mouse goes on from.
+  void set_followed_look(const std::optional<Look>& look) { followed_look_.set(look); }
+
   Qos& qos() { return *qos_; }
   PadQueue& queue() { return queue_; }
   /// What downstream said to the last frame.
@@ -95,6 +101,8 @@ class ViewPad {
   Locked<std::shared_ptr<const Rig>> guarding_rig_;
   Locked<std::optional<SteeredPicture>> picture_;  ///< None until it is drawn.
   Locked<MouseSteering> mouse_;
+  std::atomic<unsigned> steered_ = 0;
+  Locked<std::optional<Look>> followed_look_;
   std::unique_ptr<Qos> qos_;
   std::atomic<GstFlowReturn> flow_ = GST_FLOW_OK;
   PadQueue queue_;

@@ -116,6 +116,7 @@ void ViewStream::finish_negotiation(const OutputTimeline& timeline) {
 void ViewStream::set_built(BuiltView* built) {
   if (std::exchange(built_, built) == built || built == nullptr) return;
   fov_ = built->config.properties.fov;
+  if (follower_) follower_->forget_renderer();
   pad_->set_picture({{built->renderer.output(), built->renderer.size()}});
 }
 
@@ -126,8 +127,9 @@ bool ViewStream::can_draw() const {
          (renderer.view() != View::mask || GST_VIDEO_INFO_FORMAT(&info()) == GST_VIDEO_FORMAT_RGBA);
 }
 
-void ViewStream::steer(const OutputFrameTime& time, bool on_air) {
+void ViewStream::steer(const OutputFrameTime& time, const RigAnalysis& analysis, bool on_air) {
   pad_->sync_controllers(time.stream_time);
+  const SteeredAngles steered = pad_->take_steered();
   const ViewProperties latest = pad_->settings().accepted();
   Look look = latest;
   // A field of view that is meant for the next projection or rig may not suit this one.
@@ -140,6 +142,16 @@ void ViewStream::steer(const OutputFrameTime& time, bool on_air) {
     built_->renderer.steer(look, latest.keep_inside);
   }
   fov_ = look.fov;
+  if (latest.follow == Follow::off || analysis.play() == nullptr) {
+    follower_.reset();
+    return;
+  }
+  if (!follower_) follower_.emplace(sent_look_);
+  ViewProperties settings = latest;
+  settings.fov = fov_;
+  built_->renderer.steer(
+      follower_->look_for(1e-9 * time.running_time, settings, steered, built_->renderer, analysis),
+      true);
 }
 
 Owned<GstBuffer> ViewStream::new_frame(const OutputFrameTime& time, bool wait) const {
@@ -162,6 +174,9 @@ void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const
       "fov", G_TYPE_DOUBLE, look.fov, "pose-yaw", G_TYPE_DOUBLE, pose.yaw, "pose-pitch",
       G_TYPE_DOUBLE, pose.pitch, "pose-roll", G_TYPE_DOUBLE, pose.roll, "pose-measured",
       G_TYPE_BOOLEAN, motion.is_pose_measured() ? TRUE : FALSE, nullptr);
+  sent_look_ = look;
+  pad_->set_followed_look(follower_ ? sent_look_ : std::nullopt);
+  if (follower_) follower_->label(frame.get());
   pad_->send_frame(std::move(frame), format_.caps.get(), time.period, events);
 }
 

@@ -46,7 +46,7 @@ class ViewStream {
   [[nodiscard]] bool can_draw() const;
 
   /// Steers the view for this frame. Throws if it cannot look so, unless `on_air`.
-  void steer(const OutputFrameTime& time, bool on_air);
+  void steer(const OutputFrameTime& time, const RigAnalysis& analysis, bool on_air);
   /// Null while flushing or, without `wait`, if downstream holds all of its pool.
   [[nodiscard]] Owned<GstBuffer> new_frame(const OutputFrameTime& time, bool wait) const;
   /// Labels a frame that has been drawn, and hands it to the pad's thread.
@@ -76,6 +76,8 @@ class ViewStream {
   bool has_failed_ = false;  ///< To negotiate, and nothing has changed since.
   FrameGrid grid_;
   BuiltView* built_ = nullptr;
+  std::optional<ViewFollower> follower_;
+  std::optional<Look> sent_look_;
   double fov_ = 0;  ///< The last one that the renderer took.
 };
 

@@ -85,7 +85,7 @@ kernel_sources += compile_cuda.process(
   'tiler.cu',
 )
 # For estimates and colours, division and roots within 2 ulp will do.
-kernel_sources += compile_cuda.process('recolour.cu', 'seam_steps.cu', 'warp.cu',
+kernel_sources += compile_cuda.process('background.cu', 'recolour.cu', 'seam_steps.cu', 'warp.cu',
   extra_args: ['-prec-div=false', '-prec-sqrt=false', '-ftz=true'],
 )
 kernel_dependencies += cuda_runtime

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "core/runtime/backend.h"
+#include "tools/bench/follow.h"
 #include "tools/bench/operations.h"
 #include "tools/bench/pipeline.h"
 #include "tools/bench/report.h"
@@ -18,8 +19,8 @@ namespace {
 
 std::vector<Workload> all_workloads() {
   std::vector<Workload> workloads;
-  for (const auto group :
-       {stitch_workloads, stereo_workloads, cpu_flip_workloads, pipeline_workloads}) {
+  for (const auto group : {stitch_workloads, follow_workloads, stereo_workloads, cpu_flip_workloads,
+                           pipeline_workloads}) {
     std::ranges::move(group(), std::back_inserter(workloads));
   }
   if constexpr (have_cuda) {

@@ -184,7 +184,8 @@ void print_json(const Findings& findings) {
 void run(const Check& options) {
   check_outputs({options.picture}, options.rig.paths());
   const Findings findings{options.rig.read()};
-  if (!options.picture.empty()) write_png(findings.coverage.picture().view(), options.picture);
+  if (!options.picture.empty())
+    write_png(findings.coverage.picture(findings.rig.field).view(), options.picture);
   (options.json ? print_json : print_sentences)(findings);
   if (!std::cout.flush()) refuse("The findings cannot be printed");
 }

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/image/colour_space.h"
+#include "core/rig/field.h"
 #include "core/stitch/view/panorama_model.h"
 
 namespace seamline::commands {
@@ -179,7 +180,8 @@ std::vector<Region> Coverage::blind_spots() const {
   return spots;
 }
 
-OwnedPlane Coverage::picture() const {
+OwnedPlane Coverage::picture(const std::vector<Bearing>& corners) const {
+  const auto field = corners.empty() ? std::nullopt : std::optional(Field(corners));
   constexpr int zoom = 2;
   constexpr int line_every = columns * zoom / 12;
   OwnedPlane picture(columns * zoom, rows * zoom, 4, Backend::cpu);
@@ -195,6 +197,12 @@ OwnedPlane Coverage::picture() const {
       }
       if (x % line_every == 0 || y % line_every == 0)
         colour = colour * 0.5F + kernels::Float3{0.2F, 0.2F, 0.2F};
+      if (field) {
+        const Double3 direction =
+            direction_of(Bearing{(x + 0.5) * step / zoom - 180, 90 - (y + 0.5) * step / zoom});
+        if (field->contains(direction)) colour = colour * 0.6F + kernels::Float3{0.3F, 0.3F, 0.3F};
+        if (field->distance_to_edge(direction) < radians(step / zoom)) colour = {1, 1, 1};
+      }
       const std::array channels{colour.x, colour.y, colour.z, 1.0F};
       std::ranges::transform(channels, pixel,
                              [](float each) { return std::lround(255 * std::min(each, 1.0F)); });

@@ -40,8 +40,8 @@ class Coverage {
   /// The largest first.
   [[nodiscard]] std::vector<Region> blind_spots() const;
   /// Equirectangular RGBA: the cameras' hues, brighter where they overlap, and lines every 30
-  /// degrees.
-  [[nodiscard]] OwnedPlane picture() const;
+  /// degrees. A field with these corners is pale, with a white edge.
+  [[nodiscard]] OwnedPlane picture(const std::vector<Bearing>& corners) const;
 
  private:
   [[nodiscard]] bool sees(int camera, const Double3& direction) const;

@@ -46,6 +46,11 @@ class OutputArguments {
     command_.add_flag_callback("--" + name, set, text)->trigger_on_parse()->group(group);
   }
 
+  void add_flag(const std::string& name, bool OutputOptions::* member, const char* text) {
+    const auto set = [options = options_, member] { options->outputs.back().*member = true; };
+    command_.add_flag_callback(name, set, text)->trigger_on_parse()->group(group);
+  }
+
   void add_assignments(const char* text) {
     const auto set = [options = options_](const std::string& assignment) {
       options->outputs.back().properties.push_back(assignment);
@@ -96,6 +101,8 @@ void add_output_arguments(OutputArguments output) {
   output.add_property("roll", "DEGREES", "Turn it clockwise");
   output.add_property("fov", "DEGREES", "Its width");
   output.add_switch("keep-inside", "Move and narrow it so that it shows no black");
+  output.add_flag("--follow", &OutputOptions::follow,
+                  "Make it a flat 16:9 view that follows the play");
   output.add("--path", &OutputOptions::path, "FILE",
              "Move it as a CSV of time,yaw,pitch,roll,fov says");
   output.add("--save-path", &OutputOptions::saved_path, "FILE",

@@ -36,11 +36,21 @@ std::vector<std::string> set_properties(GstElement* stitch, GstObject* view,
   return for_encoder;
 }
 
-Framing framing_of(GstObject* view) {
-  Framing framing{.projection = property_text(view, "projection")};
-  g_object_get(view, "crop", &framing.crop, "yaw", &framing.look.yaw, "pitch", &framing.look.pitch,
-               "roll", &framing.look.roll, "fov", &framing.look.fov, nullptr);
-  return framing;
+constexpr Size followed_size{1920, 1080};
+
+/// Before the output's own properties, which may change these.
+void set_up_following(GstObject* view, const OutputOptions& options) {
+  for (const std::string& assignment : options.properties) {
+    const std::string name = assignment.substr(0, assignment.find('='));
+    if (options.path.empty() &&
+        (name == "yaw" || name == "pitch" || name == "roll" || name == "fov")) {
+      refuse("--follow steers the view, so it takes no --" + name +
+             ". To frame it closer, --set follow-tightness=0.7");
+    }
+  }
+  for (const auto& [name, value] :
+       {std::pair("projection", "rectilinear"), {"keep-inside", "true"}, {"follow", "play"}})
+    gst_util_set_object_arg(G_OBJECT(view), name, value);
 }
 
 Size choose_size(const std::string& text, Size natural, bool even) {
@@ -72,8 +82,10 @@ OutputFile::OutputFile(const Shared& shared, int number) {
   const std::string name = number == 0 ? "src" : "src_" + std::to_string(number);
   if (number > 0) gst::adopt(gst_element_request_pad_simple(shared.source, name.c_str()));
   pad_ = output::pad_of(shared.source, name.c_str());
-  auto* view = number == 0 ? GST_OBJECT(shared.stitch)
-                           : GST_OBJECT(output::pad_of(shared.stitch, name.c_str()));
+  view_ = number == 0 ? GST_OBJECT(shared.stitch)
+                      : GST_OBJECT(output::pad_of(shared.stitch, name.c_str()));
+
+  if (options.follow) set_up_following(view_, options);
 
   output::EncoderSettings encoding{.codecs = std::string(container.codecs),
                                    .container = std::string(container.extension),
@@ -82,20 +94,20 @@ OutputFile::OutputFile(const Shared& shared, int number) {
                                    .quality = options.quality,
                                    .bits = options.bits,
                                    .kilobits = output::parse_kilobits(options.bitrate),
-                                   .properties = set_properties(shared.stitch, view, options),
+                                   .properties = set_properties(shared.stitch, view_, options),
                                    .live = shared.live,
                                    .turns_out_live = shared.is_unrepeatable};
-  Framing framing = framing_of(view);
-  bool zooms = property_text(view, "keep-inside") == "true";
+  const bool follows = property_text(view_, "follow") == "play";
+  follows_play_ = follows && options.follow;
+  bool zooms = follows || property_text(view_, "keep-inside") == "true";
   if (!options.path.empty()) {
-    CameraPath path(options.path, framed_output(shared.rig, framing), framing.look);
-    const Look first = framing.look = path.at(0);
-    g_object_set(view, "yaw", first.yaw, "pitch", first.pitch, "roll", first.roll, "fov", first.fov,
-                 nullptr);
+    CameraPath path(options.path, framed_output(shared.rig, framing()), framing().look);
     zooms = zooms || path.zooms();
-    follow_path(view, pad_, std::move(path));
+    take_path(std::move(path));
   }
-  size_ = choose_size(options.size, framed_size(shared.rig, framing), container.is_video());
+  size_ =
+      choose_size(options.size, options.follow ? followed_size : framed_size(shared.rig, framing()),
+                  container.is_video());
   encoding.width = size_.width;
   encoding.height = size_.height;
 
@@ -104,7 +116,7 @@ OutputFile::OutputFile(const Shared& shared, int number) {
              .encoder = encoder.get(),
              .seconds = shared.options.seconds,
              .is_unrepeatable = shared.is_unrepeatable};
-  if (!zooms) recipe_.destination.area = area_on_sphere(shared.rig, framing, size_);
+  if (!zooms) recipe_.destination.area = area_on_sphere(shared.rig, framing(), size_);
   if (container.is_video() && !shared.options.no_audio && !shared.options.add_cameras) {
     recipe_.sound = output::sound_encoder_for(container);
     lacks_sound_encoder_ = recipe_.sound == nullptr;
@@ -116,6 +128,22 @@ OutputFile::OutputFile(const Shared& shared, int number) {
     recipe_.on_frame = std::bind_front(&PathWriter::add, path_writer_.get());
   }
   recorder_ = std::make_unique<output::Recorder>(recipe_);
+}
+
+Framing OutputFile::framing() const {
+  Framing framing{.projection = property_text(view_, "projection")};
+  g_object_get(view_, "crop", &framing.crop, "yaw", &framing.look.yaw, "pitch", &framing.look.pitch,
+               "roll", &framing.look.roll, "fov", &framing.look.fov, nullptr);
+  return framing;
+}
+
+void OutputFile::take_path(CameraPath path) {
+  const Look first = path.at(0);
+  g_object_set(view_, "yaw", first.yaw, "pitch", first.pitch, "roll", first.roll, "fov", first.fov,
+               nullptr);
+  gst_util_set_object_arg(G_OBJECT(view_), "follow", "off");
+  follows_play_ = false;
+  follow_path(view_, pad_, std::move(path));
 }
 
 bool OutputFile::is_over() {

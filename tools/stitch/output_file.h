@@ -30,6 +30,14 @@ class OutputFile {
   OutputFile(const Shared& shared, int number);
 
   [[nodiscard]] GstPad* pad() const { return pad_; }
+  /// The object that has its view's properties.
+  [[nodiscard]] GstObject* view() const { return view_; }
+  [[nodiscard]] Framing framing() const;
+  [[nodiscard]] Size size() const { return size_; }
+  /// True if it has `--follow`, and no path yet.
+  [[nodiscard]] bool follows_play() const { return follows_play_; }
+  /// Steers the view by this, and by nothing else.
+  void take_path(CameraPath path);
   [[nodiscard]] bool takes_sound() const { return recipe_.sound != nullptr; }
   /// True if it should have sound, and GStreamer cannot give it any.
   [[nodiscard]] bool lacks_sound_encoder() const { return lacks_sound_encoder_; }
@@ -45,7 +53,9 @@ class OutputFile {
  private:
   output::Recipe recipe_;
   GstPad* pad_;
+  GstObject* view_;
   Size size_;
+  bool follows_play_ = false;
   bool lacks_sound_encoder_ = false;
   std::unique_ptr<PathWriter> path_writer_;
   std::unique_ptr<output::Recorder> recorder_;

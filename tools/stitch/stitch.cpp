@@ -11,6 +11,7 @@
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "gst/input/video_tracks.h"
+#include "tools/follow/recorded_play.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
 #include "tools/properties.h"
@@ -84,9 +85,9 @@ void match_cameras(Options& options, const Rig& rig) {
 }
 
 bool is_live(const Options& options) {
-  return options.add_cameras || !std::ranges::all_of(options.cameras, [](const std::string& name) {
-           return gst::Location(name).is_recording();
-         });
+  if (options.add_cameras) return options.added_cameras_are_live;
+  return !std::ranges::all_of(
+      options.cameras, [](const std::string& name) { return gst::Location(name).is_recording(); });
 }
 
 /// Gives each output that takes it the source's sound. False if none does.
@@ -250,6 +251,7 @@ int run(Options options) {
   const FirstPass first_pass(options, rig, stitch, synchroniser ? &*synchroniser : nullptr,
                              console);
   steady_views(stitch, rig, options, first_pass, console);
+  if (can_read_twice(options)) follow_with_hindsight(first_pass, rig, stitch, outputs);
   if (synchroniser) synchroniser->follow_drift(stitch, options.start);
   if (options.start > 0) late_start = std::make_unique<LateStart>(stitch, pads, options.start);
 

@@ -21,6 +21,7 @@ struct OutputOptions {
   /// "name=value" for this view, or else for stitchmask; "sink_1::name=value" for a pad; or
   /// "encoder::name=value".
   std::vector<std::string> properties;
+  bool follow = false;     ///< A flat 16:9 view, which follows the play unless it has a path.
   std::string path;        ///< A CSV file of the view's moves to follow.
   std::string saved_path;  ///< One to write.
 };
@@ -38,8 +39,9 @@ struct Options {
   bool horizon_lock = false;
   bool keep_location = false;
   bool quiet = false;
-  /// In place of `cameras`: adds live ones and a stitchmask, which it returns, to a pipeline.
+  /// In place of `cameras`: adds some and a stitchmask, which it returns, to a pipeline.
   std::function<GstElement*(GstBin*)> add_cameras;
+  bool added_cameras_are_live = true;
 };
 
 /// Returns the exit status: 0, or 128 plus the signal that cut recordings short. Throws an error,

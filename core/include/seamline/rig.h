@@ -104,10 +104,19 @@ struct Output {
   std::optional<Box> crop;
 };
 
+/// A direction from the rig's centre: yaw to the right, and pitch upwards.
+struct Bearing {
+  double yaw = 0;
+  double pitch = 0;
+
+  bool operator==(const Bearing&) const = default;
+};
+
 struct Rig {
   std::vector<Camera> cameras;
   Output output;
   std::vector<std::string> warnings;  ///< What the file said and Seamline ignores.
+  std::vector<Bearing> field;  ///< The corners of the playing area; empty if it is not known.
 
   [[nodiscard]] int input_count() const;
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/rig/field.h"
 #include "core/rig/fitting_output.h"
 #include "core/rig/formats/formats.h"
 #include "core/rig/rig_rules.h"
@@ -122,12 +123,19 @@ Rig parse_seamline_json(Sources sources, const ImportHints& /*hints*/) {
                "up to version " + std::to_string(format_version));
   }
   Rig rig;
-  json.expect_fields({"version", "cameras", "output"}, rig);
+  json.expect_fields({"version", "cameras", "output", "field"}, rig);
   const std::vector<Value> cameras = json["cameras"].items();
   check_camera_count(cameras.size());
   for (const Value& camera : cameras) rig.cameras.push_back(read_camera(camera, rig));
   const auto output = json.find("output");
   rig.output = output ? read_output(*output, rig) : natural_output(rig.cameras);
+  if (const auto field = json.find("field")) {
+    for (const Value& corner : field->items()) {
+      const auto [yaw, pitch] = corner.as<std::array<double, 2>>();
+      rig.field.push_back({yaw, pitch});
+    }
+    field->blame([&] { return Field(rig.field); });
+  }
   return rig;
 }
 
@@ -200,6 +208,7 @@ std::string to_json(const Rig& rig) {
   if (rig.output.crop) output["crop"] = formats::list(*rig.output.crop);
   OrderedJson json = {{"version", formats::format_version}, {"output", output}};
   for (const Camera& camera : rig.cameras) json["cameras"].push_back(formats::write_camera(camera));
+  for (const auto& [yaw, pitch] : rig.field) json["field"].push_back({yaw, pitch});
   // Names come from other programs' files, in any encoding.
   return json.dump(2, ' ', false, OrderedJson::error_handler_t::replace) + '\n';
 }

@@ -43,6 +43,12 @@ RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSet
   }
 }
 
+void RigAnalysis::follow_play(bool follows, Stream stream) {
+  if (follows == (play_ != nullptr)) return;
+  play_ = follows ? std::make_shared<play::PlayFinder>(plan_, stream) : nullptr;
+  motion_.set_measuring(follows);
+}
+
 void RigAnalysis::apply_results(Stream stream) {
   if (!analysed_picture_) return;
   dispatch(stream, [&](auto /*target*/) {
@@ -72,6 +78,12 @@ void RigAnalysis::forget(Stream stream) {
 void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
   geometry_version_ = previous.geometry_version_ + 1;
   motion_.continue_from(previous.motion_);
+  if (previous.plan_ == plan_) {
+    play_ = previous.play_;
+  } else if (previous.play_) {
+    follow_play(true, stream);
+    play_->continue_from(*previous.play_);
+  }
   if (previous.plan_->cameras.size() != plan_->cameras.size()) return;
   gains_.continue_from(previous.gains_, stream);
   if (previous.plan_->backend != plan_->backend) return;
@@ -120,6 +132,8 @@ void RigAnalysis::begin_stages(Stream stream) {
 
 void RigAnalysis::end_frame(Stream stream) {
   if (unanalysed_seconds_) start_analysis(*unanalysed_seconds_, stream);
+  if (play_ && seconds_)
+    play_->analyse(cameras_, motion_.scene_pose(), pose().value_or(unturned), *seconds_, stream);
   motion_.end_frame(cameras_, live_cameras_, seconds_, stream);
 }
 

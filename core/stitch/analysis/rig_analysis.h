@@ -8,6 +8,7 @@
 #include "core/stitch/analysis/seam_finder.h"
 #include "core/stitch/analysis/seam_maps.h"
 #include "core/stitch/motion/rig_motion.h"
+#include "core/stitch/play/play_finder.h"
 #include "core/stitch/render/strip_renderer.h"
 #include "kernels/runtime/side_queue.h"
 
@@ -39,7 +40,10 @@ class RigAnalysis {
   /// Live, nothing waits for the stages: if they are late, older results stay and frames go unseen.
   void set_live(bool live) { live_ = live; }
   /// Forgets all results at the next frame, but for gains that are held.
-  void restart() { must_forget_ = true; }
+  void restart() {
+    must_forget_ = true;
+    if (play_) play_->restart();
+  }
   /// Puts the stages' last results in force, if they are ready or are to be waited for.
   void apply_results(Stream stream);
   /// Takes over the results that another has in force. Call it before the first frame. It waits for
@@ -61,6 +65,11 @@ class RigAnalysis {
   RigMotion& motion() { return motion_; }
   /// As RigMotion's.
   [[nodiscard]] const std::optional<kernels::Axes>& pose() const { return motion_.pose(); }
+  /// Starts or stops finding the play. While it does, the stream must have finished each frame
+  /// before the next begins.
+  void follow_play(bool follows, Stream stream);
+  /// Null unless it does.
+  [[nodiscard]] play::PlayFinder* play() const { return play_.get(); }
   CameraPyramid& cameras() { return cameras_; }
   const SeamMaps& seam_maps(Stream stream);
   /// With the results in force. The plan must have strips, and the settings a use for them.
@@ -101,6 +110,8 @@ class RigAnalysis {
   int made_differences_ = 0;
 
   RigMotion motion_;
+  /// Shared with the analyses of the same plan, of which only one is in use.
+  std::shared_ptr<play::PlayFinder> play_;
   GainSolver gains_;
   std::optional<ParallaxMatcher> parallax_;
   std::optional<SeamFinder> seam_finder_;

@@ -7,7 +7,7 @@ namespace seamline {
 void RigMotion::set(const Steadying& settings) {
   const bool has_tracked = tracks();
   settings_ = settings;
-  if (tracks() && !tracker_) tracker_ = std::make_shared<RotationTracker>(*plan_);
+  if (measures() && !tracker_) tracker_ = std::make_shared<RotationTracker>(*plan_);
   if (tracks() && !has_tracked) restart();
   if (settings.watch_alignment && !watch_ && plan_->cameras.size() > 1)
     watch_ = std::make_shared<AlignmentWatch>(plan_);
@@ -16,6 +16,13 @@ void RigMotion::set(const Steadying& settings) {
   pose_ =
       yaw != 0 || pitch != 0 || roll != 0 ? std::optional(axes_of(settings.pose)) : std::nullopt;
   is_pose_measured_ = false;
+}
+
+void RigMotion::set_measuring(bool measuring) {
+  const bool has_measured = measures();
+  measuring_ = measuring;
+  set(settings_);
+  if (measures() && !has_measured) restart();
 }
 
 void RigMotion::restart() {
@@ -37,21 +44,23 @@ void RigMotion::continue_from(const RigMotion& previous) {
   if (shares_a_camera && same_back_end) tracker_ = previous.tracker_;
   stabiliser_ = previous.stabiliser_;
   settings_ = previous.settings_;
+  measuring_ = previous.measuring_;
   set(settings_);
-  if (tracks() && tracker_ != previous.tracker_) tracker_->restart(previous.tracker_->pose());
+  if (measures() && tracker_ != previous.tracker_) tracker_->restart(previous.tracker_->pose());
 }
 
 void RigMotion::begin_frame(CameraPyramid& cameras, const CameraSet& live,
                             std::optional<double> seconds, Stream stream,
                             const std::function<void()>& meanwhile) {
-  if (!tracks()) {
+  if (!measures()) {
     meanwhile();
     return;
   }
   const auto found = tracker_->track(*plan_, cameras, live, seconds, stream, meanwhile);
-  const kernels::Axes in_scene = found.value_or(tracker_->pose());
-  if (seconds) stabiliser_.follow(in_scene, settings_, *seconds);
-  pose_ = stabiliser_.in_steady_frame(in_scene, settings_);
+  scene_pose_ = found.value_or(tracker_->pose());
+  if (!tracks()) return;
+  if (seconds) stabiliser_.follow(scene_pose_, settings_, *seconds);
+  pose_ = stabiliser_.in_steady_frame(scene_pose_, settings_);
   is_pose_measured_ = found.has_value();
 }
 

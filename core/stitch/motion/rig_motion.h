@@ -16,8 +16,11 @@ class RigMotion {
   [[nodiscard]] bool tracks() const {
     return settings_.stabilize != Stabilize::off || settings_.horizon_lock;
   }
+  /// Has scene_pose() found for each frame, even if no view is steadied.
+  void set_measuring(bool measuring);
+  [[nodiscard]] bool measures() const { return tracks() || measuring_; }
   /// False if frames teach it nothing.
-  [[nodiscard]] bool learns() const { return tracks() || (settings_.watch_alignment && watch_); }
+  [[nodiscard]] bool learns() const { return measures() || (settings_.watch_alignment && watch_); }
 
   /// The next frame's pose is the scene's.
   void restart();
@@ -31,7 +34,9 @@ class RigMotion {
 
   /// The rig's axes in the steady frame, which views look in. Nothing if that is the rig's own.
   [[nodiscard]] const std::optional<kernels::Axes>& pose() const { return pose_; }
-  /// False if that was given or held, and not found in the frame.
+  /// The rig's axes in the scene, which are as they were in the first frame that was measured.
+  [[nodiscard]] const kernels::Axes& scene_pose() const { return scene_pose_; }
+  /// False if pose() was given or held, and not found in the frame.
   [[nodiscard]] bool is_pose_measured() const { return is_pose_measured_; }
   /// These two are AlignmentWatch's.
   std::vector<Misalignment> take_news() {
@@ -50,6 +55,8 @@ class RigMotion {
   Stabiliser stabiliser_;
   std::optional<kernels::Axes> pose_;
   bool is_pose_measured_ = false;
+  bool measuring_ = false;
+  kernels::Axes scene_pose_ = unturned;
 };
 
 }  // namespace seamline

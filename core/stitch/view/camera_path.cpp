@@ -31,6 +31,15 @@ CameraPath::CameraPath(const std::filesystem::path& file, const Output& output, 
   for (Curve& curve : curves_) find_slopes(curve);
 }
 
+CameraPath::CameraPath(std::vector<double> times, const std::vector<Look>& looks)
+    : times_(std::move(times)) {
+  for (const auto& [yaw, pitch, roll, fov] : looks) {
+    const std::array values{yaw, pitch, roll, fov};
+    for (std::size_t i = 0; i < values.size(); ++i) curves_[i].values.push_back(values[i]);
+  }
+  for (Curve& curve : curves_) find_slopes(curve);
+}
+
 void CameraPath::read(std::string_view text, const Output& output, const Look& rest) {
   constexpr std::array<std::string_view, 5> columns{"time", "yaw", "pitch", "roll", "fov"};
   for (const formats::NumberRow& row : formats::read_number_table(text, columns)) {

@@ -23,6 +23,8 @@ class CameraPath {
   /// Reads a CSV file for a view of `output`. A column that it lacks keeps the value of `rest`.
   /// Errors name the file and the line.
   CameraPath(const std::filesystem::path& file, const Output& output, const Look& rest);
+  /// Times rise, there is a look for each, and angles do not wrap.
+  CameraPath(std::vector<double> times, const std::vector<Look>& looks);
 
   [[nodiscard]] Look at(double seconds) const;
   /// True if it has a column for the field of view, and that is not the same in all rows.
