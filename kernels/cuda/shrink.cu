@@ -11,12 +11,13 @@ namespace {
 constexpr int threads = 128;
 constexpr int run_bytes = 16 * threads;
 
-constexpr int planes_per_launch = 16;
+constexpr int planes_per_launch = 48;
 
 struct Batch {
   Shrinking planes[planes_per_launch];
   int boxes[planes_per_launch];  ///< For each block.
 };
+static_assert(sizeof(Batch) <= 4096, "the most that every GPU takes as a kernel's arguments");
 
 /// `sums` is padded, so that the threads' stores fall in different banks.
 template <class Channel>

@@ -33,7 +33,7 @@ class CameraPyramid {
  private:
   static constexpr std::array factors{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128};
   /// These are made from the frame. Each later one is half of the one two before it.
-  static constexpr int direct_levels = 4;
+  static constexpr int direct_levels = 5;
 
   struct Level {
     int across;  ///< The two factors differ where pixels are not square.
