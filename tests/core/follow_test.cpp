@@ -178,7 +178,7 @@ TEST_P(Follow, KeepsTheBall) {
   if (const char* asked = std::getenv("SEAMLINE_FOLLOW_SCORE"))
     return score_real_match(asked, stream());
   // At dusk, on a swaying mast.
-  Filming filming{.match = short_match()};
+  Filming filming{.match = short_match(), .has_field = false};
   filming.weather = [](double seconds) { return match::Weather{1 - seconds / 20, 0.4}; };
   const int frames = static_cast<int>(filming.match.size());
   expect_follows(filming, film(filming, stream()), 6 * frame_rate, frames, 70);

@@ -8,7 +8,7 @@ is fitted to them with Cauchy's weights.
 import sys
 from typing import Any
 
-import cv2  # type: ignore[import]
+import cv2
 import numpy as np
 
 

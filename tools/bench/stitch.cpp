@@ -119,11 +119,12 @@ Result measure(const Case& test, Stream stream) {
   std::vector<Set> sets(sets_to_defeat_cache(std::size_t{3} * format.width * format.height));
   for (int input = 0; input < rig.input_count(); ++input) {
     const Camera& first = rig.cameras[0];
-    std::optional<TestCamera> camera;
+    std::unique_ptr<TestCamera> camera;
     for (std::size_t i = 0; i < sets.size(); ++i) {
       if (i == 0 || shakes)
-        camera.emplace(shaken(rig, i), input, frame_format(test.pixels, first.width, first.height),
-                       ConstPlane{}, stream);
+        camera = std::make_unique<TestCamera>(shaken(rig, i), input,
+                                              frame_format(test.pixels, first.width, first.height),
+                                              ConstPlane{}, stream);
       sets[i].frames.push_back(copy_of(camera->render(i, 1, stream), stream.backend(), stream));
       sets[i].inputs.emplace_back(sets[i].frames.back().view());
     }

@@ -162,10 +162,13 @@ void AlignmentWatch::examine(Suspicion& suspicion) {
     return has_turned_itself(suspicion, fine_.neighbour_in(sighting, suspicion.camera));
   };
   const auto has_moved_instead = [&](const Sighting& sighting) {
-    return own_[fine_.neighbour_in(sighting, suspicion.camera)].moved() > own_[suspicion.camera].moved() + angle / 2;
+    return own_[fine_.neighbour_in(sighting, suspicion.camera)].moved() >
+           own_[suspicion.camera].moved() + angle / 2;
   };
-  if (is_steady && angle > least_turn + likely_skew * speed_ && std::ranges::none_of(sightings, has_moved_instead) &&
-      (std::ranges::any_of(sightings, bears_out) || shift_beyond_parallax(suspicion, sightings) > least_unconfirmed_shift)) {
+  if (is_steady && angle > least_turn + likely_skew * speed_ &&
+      std::ranges::none_of(sightings, has_moved_instead) &&
+      (std::ranges::any_of(sightings, bears_out) ||
+       shift_beyond_parallax(suspicion, sightings) > least_unconfirmed_shift)) {
     report(suspicion);
   }
   suspicion_.reset();

@@ -7,6 +7,7 @@ namespace {
 
 using kernels::Axes;
 
+/// On a whole sphere.
 constexpr int coarse_count = 128;
 constexpr int fine_count = 320;
 /// Pixels. The fine search has only the coarse one's error to cover.
@@ -20,6 +21,8 @@ constexpr double velocity_seconds = 0.15;
 constexpr double longest_step = 0.25;
 /// A change under this many standard errors is noise, and a still rig is not to tremble.
 constexpr double noise_errors = 4;
+/// Pixels of standard error under which the landmarks are in their places, as on a mast.
+constexpr double unscattered = 0.02;
 /// However scattered the landmarks are, the pose comes back to them with this time constant.
 constexpr double drift_seconds = 1;
 
@@ -47,7 +50,9 @@ MotionScales::MotionScales(const StitchPlan& plan) {
   double sharpest = 0;
   for (const Footprint& camera : plan.cameras)
     sharpest = std::max(sharpest, camera.model().pixels_per_radian());
-  fine = std::max(std::sqrt(seen_solid_angle(plan) / pixels_on_rig), 1 / sharpest);
+  const double seen = seen_solid_angle(plan);
+  landmark_share = std::max(std::sqrt(seen / (4 * kernels::pi)), 0.45);
+  fine = std::max(std::sqrt(seen / pixels_on_rig), 1 / sharpest);
   coarse = std::max(std::min(8 * fine, most_coarse), fine);
 }
 
@@ -63,8 +68,8 @@ struct RotationTracker::Frame {
 
 RotationTracker::RotationTracker(const StitchPlan& plan)
     : scales_(plan),
-      coarse_(plan, scales_.coarse, coarse_count),
-      fine_(plan, scales_.fine, fine_count) {
+      coarse_(plan, scales_.coarse, static_cast<int>(coarse_count * scales_.landmark_share)),
+      fine_(plan, scales_.fine, static_cast<int>(fine_count * scales_.landmark_share)) {
   if (plan.backend == Backend::cuda)
     side_queue_ = dispatch(plan.backend, [](auto target) { return make_side_queue(target); });
 }
@@ -99,6 +104,7 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
       frame.learns, stream);
   const RotationFit exact = fit_of(fine_, rough.rotation);
   if (exact.agreeing > 0) {
+    if (exact.uncertainty < unscattered * fine_.pixel()) return exact;
     const RotationFit by_steps =
         fit_rotation(fine_.steps(), exact.rotation, fine_.pixel(), frame.predicted);
     return fine_.are_too_few(by_steps.agreeing) ? exact : blended(exact, by_steps, frame.elapsed);

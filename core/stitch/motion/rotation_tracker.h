@@ -11,8 +11,9 @@ namespace seamline {
 struct MotionScales {
   explicit MotionScales(const StitchPlan& plan);
 
-  double fine;    ///< For precision.
-  double coarse;  ///< For range.
+  double fine;            ///< For precision.
+  double coarse;          ///< For range.
+  double landmark_share;  ///< Of those that a whole sphere gets.
 };
 
 /// Finds the rig's rotation in the scene, in the very frame that is about to be drawn. Coarse

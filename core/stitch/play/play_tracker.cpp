@@ -46,6 +46,8 @@ constexpr double no_field_caution = 0.4;
 constexpr double least_travel = 1.2;
 /// A share of the runners' density at its peak.
 constexpr double least_company = 0.3;
+/// A long ball is given this long to land.
+constexpr double lonely_seconds = 1.5;
 constexpr double least_appeal = 0.25;
 
 double squared(double value) { return value * value; }
@@ -231,6 +233,15 @@ void PlayTracker::find_ball(double elapsed) {
 
 void PlayTracker::follow_hidden_ball(double elapsed) {
   play_.certainty = std::exp(-hidden_seconds_ / certainty_time);
+  // With no field, one that has vanished far from everyone who runs was a part of a passer-by.
+  const double company = density_at(ground_.place_of(play_.ball));
+  if (!area_.is_given() && hidden_seconds_ > lonely_seconds &&
+      company < least_company * density_at(mode_)) {
+    play_.ball = play_.players;
+    play_.ball_rate = {};
+    holder_number_ = 0;
+    return;
+  }
   // While its track goes on, it may only be passing behind someone.
   const Track* own = balls_.find(ball_number_);
   if (own == nullptr && people_.find(holder_number_) == nullptr) {
