@@ -293,6 +293,14 @@ static_assert(is<const Output&() const>(&Stitcher::output));
 static_assert(is<std::vector<Gain>() const>(&Stitcher::gains));
 static_assert(is<void(const Stitcher&)>(&Stitcher::continue_from));
 static_assert(is<void()>(&Stitcher::restart));
+static_assert(counts_from_0({Stabilize::off, Stabilize::smooth, Stabilize::lock}));
+static_assert(is<Stabilize>(&Steadying::stabilize));
+static_assert(is<bool>(&Steadying::horizon_lock));
+static_assert(is<Rotation>(&Steadying::pose));
+static_assert(is<bool>(&Steadying::watch_alignment));
+static_assert(is<void(const Steadying&)>(&Stitcher::set_steadying));
+static_assert(is<Rotation() const>(&Stitcher::pose));
+static_assert(is<Rig() const>(&Stitcher::corrected_rig));
 static_assert(is<void(const Rig&, int, int, int)>(&check_input));
 static_assert(is<void(const Rig&, int, const FrameFormat&)>(&check_input));
 
