@@ -132,6 +132,11 @@ std::optional<AlignmentWatch::Suspicion> AlignmentWatch::find_suspect(
         with < std::max<double>(least_probes, probes.detailed_count(camera) / 10.0) ||
         with < 1.3 * without)
       continue;
+    const auto has_moved_instead = [&](const Sighting& sighting) {
+      return own_[probes.neighbour_in(sighting, camera)].moved() >
+             own_[camera].moved() + angle_of(fit.rotation) / 2;
+    };
+    if (std::ranges::any_of(sightings, has_moved_instead)) continue;
     candidates.push_back({{camera, fit.rotation}, with - without});
     best_gain = std::max(best_gain, with - without);
   }
@@ -161,12 +166,7 @@ void AlignmentWatch::examine(Suspicion& suspicion) {
   const auto bears_out = [&](const Sighting& sighting) {
     return has_turned_itself(suspicion, fine_.neighbour_in(sighting, suspicion.camera));
   };
-  const auto has_moved_instead = [&](const Sighting& sighting) {
-    return own_[fine_.neighbour_in(sighting, suspicion.camera)].moved() >
-           own_[suspicion.camera].moved() + angle / 2;
-  };
   if (is_steady && angle > least_turn + likely_skew * speed_ &&
-      std::ranges::none_of(sightings, has_moved_instead) &&
       (std::ranges::any_of(sightings, bears_out) ||
        shift_beyond_parallax(suspicion, sightings) > least_unconfirmed_shift)) {
     report(suspicion);
