@@ -8,6 +8,7 @@
 
 #include "seamline/rig.h"
 #include "tools/follow/match_camera.h"
+#include "tools/quick_exit.h"
 #include "tools/stitch/stitch.h"
 
 namespace {
@@ -137,8 +138,8 @@ int main(int argc, char** argv) try {
   } else if (options.rig.empty()) {
     throw std::runtime_error("Cameras need their rig: --rig FILE");
   }
-  return seamline::stitch::run(options);
+  seamline::commands::exit_quickly(seamline::stitch::run(options));
 } catch (const std::exception& error) {
   std::cerr << "examples/demo: " << error.what() << '\n';
-  return 1;
+  seamline::commands::exit_quickly(1);
 }

@@ -9,6 +9,7 @@
 #include "seamline_config.h"
 #include "tools/bench/bench.h"
 #include "tools/output/encoder_command.h"
+#include "tools/quick_exit.h"
 #include "tools/rig/commands.h"
 #include "tools/stitch/arguments.h"
 
@@ -126,8 +127,8 @@ int main(int argc, char** argv) try {
   add_encoder(app);
   add_bench(app, status);
   CLI11_PARSE(app, argc, argv);
-  return status;
+  commands::exit_quickly(status);
 } catch (const std::exception& error) {
   std::cerr << "seamline: " << error.what() << '\n';
-  return 1;
+  commands::exit_quickly(1);
 }
