@@ -25,8 +25,6 @@ constexpr double patience_when_lost = 1.5;
 constexpr double shortest_leash = radians(12);
 constexpr double longest_leash = radians(30);
 
-double weight_for_age(double seconds) { return std::sqrt(1 + std::min(seconds, full_age)); }
-
 /// The camera that has the direction furthest from its edge, and how far. -1 if none sees it.
 std::pair<int, double> best_camera(const StitchPlan& plan, const Double3& direction) {
   std::pair<int, double> best{-1, 0};
@@ -109,7 +107,7 @@ std::span<const Sighting> Landmarks::sightings(const StitchPlan& plan) {
     if (landmark.request < 0 || landmark.is_renewed || !landmark.place) continue;
     auto sighting = matcher_.sighting(plan, landmark.request, landmark.sought, *landmark.place);
     if (!sighting) continue;
-    sighting->weight = landmark.trust * weight_for_age(landmark.age);
+    sighting->weight = landmark.trust * std::sqrt(1 + std::min(landmark.age, full_age));
     sighting->id = id;
     landmark.sighting = static_cast<int>(sightings_.size());
     sightings_.push_back(*sighting);
@@ -131,7 +129,7 @@ std::span<const Sighting> Landmarks::steps() {
     if (!landmark.last_seen) continue;
     steps_.push_back(sighting);
     steps_.back().to = *landmark.last_seen;
-    steps_.back().weight /= weight_for_age(landmark.age);
+    steps_.back().weight = landmark.trust;
   }
   return steps_;
 }

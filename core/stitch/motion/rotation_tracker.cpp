@@ -21,8 +21,8 @@ constexpr double velocity_seconds = 0.15;
 constexpr double longest_step = 0.25;
 /// A change under this many standard errors is noise, and a still rig is not to tremble.
 constexpr double noise_errors = 4;
-/// Pixels of standard error under which the landmarks are in their places, as on a mast.
-constexpr double unscattered = 0.02;
+/// Pixels within which the landmarks agree if they are in their places, as on a mast.
+constexpr double unscattered = 0.6;
 /// However scattered the landmarks are, the pose comes back to them with this time constant.
 constexpr double drift_seconds = 1;
 
@@ -104,7 +104,7 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
       frame.learns, stream);
   const RotationFit exact = fit_of(fine_, rough.rotation);
   if (exact.agreeing > 0) {
-    if (exact.uncertainty < unscattered * fine_.pixel()) return exact;
+    if (exact.tolerance < unscattered * fine_.pixel()) return exact;
     const RotationFit by_steps =
         fit_rotation(fine_.steps(), exact.rotation, fine_.pixel(), frame.predicted);
     return fine_.are_too_few(by_steps.agreeing) ? exact : blended(exact, by_steps, frame.elapsed);
