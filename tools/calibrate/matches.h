@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/rig/camera_model.h"
+#include "tools/median.h"
 
 namespace seamline::calibration {
 
@@ -19,13 +20,6 @@ struct Match {
   std::optional<cv::Matx22d> first_weight{};
   std::optional<cv::Matx22d> second_weight{};
 };
-
-/// `values` must not be empty.
-inline double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 /// Two cameras' numbers, the lower first.
 using Pair = std::pair<int, int>;

@@ -10,6 +10,8 @@
 #include <limits>
 #include <vector>
 
+#include "tools/median.h"
+
 namespace seamline::steady {
 namespace {
 
@@ -171,12 +173,6 @@ double best_offset(std::span<const Step> steps, const SensorTrack& gyro,
     reach = spacing;
   }
   return best;
-}
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return values.empty() ? 0 : *middle;
 }
 
 /// Changes of rate leave deliberate turns out, which a steadied picture still follows. Medians

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/runtime/arguments.h"
+#include "tools/median.h"
 #include "tools/sync/correlation.h"
 
 namespace seamline::sync {
@@ -24,12 +25,6 @@ struct Observation {
   double time;
   double offset;
 };
-
-double median_of(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
 
 /// Theil and Sen's line, which a few wrong stretches do not move.
 void fit_line(const std::vector<Observation>& seen, ClockMatch& match) {
