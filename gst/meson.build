@@ -27,9 +27,6 @@ plugin_sources = files(
   'plugin.cpp',
   'rigtestsrc/element.cpp',
   'rigtestsrc/picture_file.cpp',
-  'stereossd/caps.cpp',
-  'stereossd/element.cpp',
-  'stereossd/settings.cpp',
   'stitchmask/camera_pad.cpp',
   'stitchmask/caps.cpp',
   'stitchmask/controls.cpp',
@@ -50,6 +47,7 @@ plugin_sources = files(
   'stitchsrc/reconnecting_source.cpp',
   'stitchsrc/view_ghost_pad.cpp',
 )
+subdir('stereossd')
 plugin_dependencies = [seamline_internal, gst_video, gst_app]
 
 if have_cuda

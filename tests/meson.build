@@ -53,11 +53,6 @@ core_test_sources = files(
   'tools/telemetry_test.cpp',
   'core/follow_test.cpp',
 )
-core_tests = executable('core-tests', core_test_sources,
-  dependencies: [seamline_internal, steady, gtest],
-  link_with: [support, match_renderer],
-  override_options: test_options,
-)
 
 element_test_sources = files(
   'elements/cameras_test.cpp',
@@ -110,6 +105,15 @@ element_test_sources = files(
   'tools/stitch_views_test.cpp',
   'tools/follow_test.cpp',
 )
+subdir('depth')
+subdir('ground')
+subdir('serve')
+
+core_tests = executable('core-tests', core_test_sources,
+  dependencies: [seamline_internal, steady, gtest],
+  link_with: [support, match_renderer],
+  override_options: test_options,
+)
 element_tests = executable('element-tests', element_test_sources,
   dependencies: [media_input, gst_check, dependency('gio-2.0', include_type: 'system'),
                  gst_controller],
@@ -160,5 +164,5 @@ static_library('declarations', 'interface/declarations.cpp', dependencies: seaml
 
 run_suites = configure_file(input: 'run-suites', output: 'run-suites', copy: true)
 test('all', find_program('bash'), args: run_suites, timeout: 1800,
-     depends: [core_tests, element_tests, plugin, command, demo, example_apps, calibrator, judges,
-               mock_encoders])
+     depends: [core_tests, element_tests, plugin, command, demo, example_apps, calibrator, service,
+               judges, mock_encoders])

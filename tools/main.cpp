@@ -102,19 +102,23 @@ void add_encoder(CLI::App& app) {
   command->callback([options] { output::print_encoder(*options); });
 }
 
-/// Becomes the program that calibrates, which lies beside this one and reads its own arguments.
-[[noreturn]] void start_calibrator(char** arguments) {
-  const auto program = std::filesystem::read_symlink("/proc/self/exe") += "-calibrate";
+/// Becomes the program for the subcommand `arguments[0]`, which lies beside this one and reads its
+/// own arguments. A build without `libraries` does not have it.
+[[noreturn]] void start_beside(char** arguments, const std::string& libraries) {
+  const std::string name = arguments[0];
+  const auto program = std::filesystem::read_symlink("/proc/self/exe") += "-" + name;
   execv(program.c_str(), arguments);
-  throw std::runtime_error(
-      "calibrate is not in this build, which was made without OpenCV and Ceres: " +
-      program.string() + " cannot be started. See docs/calibrate.md.");
+  throw std::runtime_error(name + " is not in this build, which was made without " + libraries +
+                           ": " + program.string() + " cannot be started. See docs/" + name +
+                           ".md.");
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc > 1 && std::string_view(argv[1]) == "calibrate") start_calibrator(argv + 1);
+  const std::string_view subcommand = argc > 1 ? argv[1] : "";
+  if (subcommand == "calibrate") start_beside(argv + 1, "OpenCV and Ceres");
+  if (subcommand == "serve") start_beside(argv + 1, "libsoup 3");
   CLI::App app("Seamline stitches cameras into one panorama.", "seamline");
   app.set_version_flag("--version", SEAMLINE_VERSION);
   app.require_subcommand(1);
@@ -124,6 +128,7 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_project(app);
   stitch::add_command(app, status);
+  app.add_subcommand("serve", "Run a show's cameras, recordings and streams, with a console");
   add_encoder(app);
   add_bench(app, status);
   CLI11_PARSE(app, argc, argv);

@@ -91,20 +91,6 @@ stitch_command = static_library('stitch-command',
 )
 
 command_sources = files(
-  'bench/bench.cpp',
-  'bench/cpu_flip.cpp',
-  'bench/decoding.cpp',
-  'bench/ffmpeg.cpp',
-  'bench/follow.cpp',
-  'bench/footage.cpp',
-  'bench/hugin.cpp',
-  'bench/pipeline.cpp',
-  'bench/program.cpp',
-  'bench/report.cpp',
-  'bench/running_pipeline.cpp',
-  'bench/stereo.cpp',
-  'bench/stitch.cpp',
-  'bench/timing.cpp',
   'main.cpp',
   'rig/check.cpp',
   'rig/convert.cpp',
@@ -115,11 +101,8 @@ command_sources = files(
 )
 command_dependencies = [seamline_internal, cli11, json, png, gst_app, gst_video]
 
-if have_cuda
-  command_sources += files('bench/gpu_operations.cpp', 'bench/npp.cpp', 'bench/remap_peer.cpp')
-  command_sources += compile_cuda.process('bench/cub_sum.cu')
-  command_dependencies += [cuda_headers, cuda_runtime]
-endif
+subdir('bench')
+subdir('depth')
 
 command = executable('seamline', command_sources,
   link_with: [stitch_command, match_renderer],
@@ -151,36 +134,15 @@ endif
 
 calibrator = []
 if have_calibration
-  calibrator += executable('seamline-calibrate',
-    'calibrate/back_to_back.cpp',
-    'calibrate/bundle_adjustment.cpp',
-    'calibrate/calibration.cpp',
-    'calibrate/cameras.cpp',
-    'calibrate/circles.cpp',
-    'calibrate/duplicates.cpp',
-    'calibrate/features.cpp',
-    'calibrate/fit.cpp',
-    'calibrate/horizon.cpp',
-    'calibrate/initial_guess.cpp',
-    'calibrate/intrinsics.cpp',
-    'calibrate/main.cpp',
-    'calibrate/mounting.cpp',
-    'calibrate/recordings.cpp',
-    'calibrate/rim_fade.cpp',
-    'calibrate/rim_search.cpp',
-    'calibrate/seam_band.cpp',
-    'calibrate/seam_tracking.cpp',
-    'calibrate/sky.cpp',
-    'calibrate/source.cpp',
-    'calibrate/strip.cpp',
-    'calibrate/tracking.cpp',
-    'calibrate/vanishing_points.cpp',
-    'calibrate/vignetting.cpp',
-    'rig/png_file.cpp',
+  subdir('calibrate')
+  calibrator += executable('seamline-calibrate', calibrator_sources,
     dependencies: [sound_sync, png, opencv, ceres],
     override_options: product_options + ['optimization=2'],
     install: true,
     install_rpath: command_rpath,
   )
 endif
-alias_target('commands', command, calibrator)
+
+service = []
+subdir('serve')
+alias_target('commands', command, calibrator, service)

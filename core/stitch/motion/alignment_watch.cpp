@@ -9,7 +9,7 @@ using kernels::Axes;
 using kernels::radians;
 
 constexpr double check_seconds = 0.19;
-constexpr int fine_radius = 3;
+constexpr int probe_radius = 3;
 constexpr int own_radius = 7;
 /// With the widest search, this reaches past 5 degrees.
 constexpr double least_wide_pixel = radians(0.4);
@@ -53,7 +53,7 @@ void AlignmentWatch::see(CameraPyramid& cameras, const CameraSet& live, double s
   seconds_ = seconds;
   OverlapProbes::Turns turns = turns_;
   if (suspicion_) turns[suspicion_->camera] = to_world(suspicion_->turn, turns[suspicion_->camera]);
-  fine_.seek(*plan_, live, turns, cameras.sources_for(fine_.pixel(), stream), fine_radius, stream);
+  fine_.seek(*plan_, live, turns, cameras.sources_for(fine_.pixel(), stream), probe_radius, stream);
   if (searches_widely_)
     wide_.seek(*plan_, live, turns, cameras.sources_for(wide_.pixel(), stream),
                kernels::widest_search, stream);

@@ -1,0 +1,5 @@
+plugin_sources += files(
+  'caps.cpp',
+  'element.cpp',
+  'settings.cpp',
+)

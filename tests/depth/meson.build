@@ -1,0 +1,1 @@
+# Tests of depth that lines up, and of `seamline depth`.

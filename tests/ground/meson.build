@@ -1,0 +1,1 @@
+# Tests of rigs that look at the ground.

@@ -1,0 +1,22 @@
+command_sources += files(
+  'bench.cpp',
+  'cpu_flip.cpp',
+  'decoding.cpp',
+  'ffmpeg.cpp',
+  'follow.cpp',
+  'footage.cpp',
+  'hugin.cpp',
+  'pipeline.cpp',
+  'program.cpp',
+  'report.cpp',
+  'running_pipeline.cpp',
+  'stereo.cpp',
+  'stitch.cpp',
+  'timing.cpp',
+)
+
+if have_cuda
+  command_sources += files('gpu_operations.cpp', 'npp.cpp', 'remap_peer.cpp')
+  command_sources += compile_cuda.process('cub_sum.cu')
+  command_dependencies += [cuda_headers, cuda_runtime]
+endif

@@ -1,0 +1,1 @@
+# The service is a program of its own, so that the plugin and the command need no libsoup.
