@@ -1,0 +1,74 @@
+// Each camera's state, and its address.
+import { request } from "./api.js";
+import { confirmed, onPress, openForm, toast } from "./dialogs.js";
+import { byId, part, setAttribute, setLabel, setText, showList } from "./dom.js";
+
+/** @import { Camera, State } from "./schema.js" */
+
+/** The words and the tone for each state. */
+const states = {
+  waiting: ["Connecting", "warning"],
+  live: ["Live", "good"],
+  late: ["Late", "warning"],
+  lost: ["No picture", "bad"],
+  disabled: ["Switched off", "off"],
+};
+
+/** @type {HTMLInputElement} */
+const input = byId("address-input");
+// It may hold a password.
+byId("address-dialog").addEventListener("close", () => (input.value = ""));
+
+/** @param {Camera} camera */
+export function cameraName({ name, number }) {
+  return `Camera ${name || number}`;
+}
+
+/** @param {State} state */
+export function showCameras({ cameras }) {
+  /** @param {Camera} camera */
+  const numberOf = (camera) => camera.number;
+  showList(byId("cameras"), "camera-template", cameras, numberOf, showCamera);
+  showList(byId("addresses"), "address-template", cameras, numberOf, showAddress);
+}
+
+/**
+ * @param {HTMLElement} row
+ * @param {Camera} camera
+ */
+function showCamera(row, camera) {
+  const [words, tone] = states[camera.state];
+  setText(part(row, "name"), cameraName(camera));
+  setText(part(row, "state"), words);
+  setAttribute(part(row, "state"), "data-tone", tone);
+  setText(part(row, "problem"), camera.problem);
+}
+
+/**
+ * @param {HTMLElement} row
+ * @param {Camera} camera
+ */
+function showAddress(row, camera) {
+  const name = cameraName(camera);
+  const path = ["cameras", camera.number, "address"];
+  showCamera(row, camera);
+  setText(part(row, "address"), camera.address);
+
+  setLabel(part(row, "change"), `Change the address: ${name}`);
+  onPress(part(row, "change"), () => {
+    setText(byId("address-title"), name);
+    openForm(byId("address-dialog"), async () => {
+      await request("PUT", path, { address: input.value.trim() });
+      toast(`${name} has its new address.`);
+    });
+  });
+
+  part(row, "restore").hidden = !camera.changed;
+  setLabel(part(row, "restore"), `Restore the address: ${name}`);
+  onPress(part(row, "restore"), async () => {
+    const consequence = `${name} goes back to the address in the show file.`;
+    if (!(await confirmed("Restore the address?", consequence, "Restore"))) return;
+    await request("DELETE", path);
+    part(row, "change").focus();
+  });
+}

@@ -1,0 +1,33 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<gresources>
+  <gresource prefix="/seamline/console">
+    <file>index.html</file>
+    <file>icon.svg</file>
+    <file>controls.css</file>
+    <file>layout.css</file>
+    <file>panels.css</file>
+    <file>pictures.css</file>
+    <file>api.js</file>
+    <file>calibration.js</file>
+    <file>cameras.js</file>
+    <file>dialogs.js</file>
+    <file>dom.js</file>
+    <file>feed.js</file>
+    <file>field.js</file>
+    <file>files.js</file>
+    <file>format.js</file>
+    <file>frames.js</file>
+    <file>gestures.js</file>
+    <file>header.js</file>
+    <file>main.js</file>
+    <file>outputs.js</file>
+    <file>patcher.js</file>
+    <file>presets.js</file>
+    <file>preview.js</file>
+    <file>score.js</file>
+    <file>session.js</file>
+    <file>sphere.js</file>
+    <file>stage.js</file>
+    <file>steering.js</file>
+  </gresource>
+</gresources>
