@@ -16,8 +16,10 @@ const states = {
 
 /** @type {HTMLInputElement} */
 const input = byId("address-input");
-// It may hold a password.
-byId("address-dialog").addEventListener("close", () => (input.value = ""));
+/** @type {HTMLDialogElement} */
+const dialog = byId("address-dialog");
+// The address may hold a password.
+dialog.addEventListener("close", () => (input.value = ""));
 
 /** @param {Camera} camera */
 export function cameraName({ name, number }) {
@@ -57,18 +59,16 @@ function showAddress(row, camera) {
   setLabel(part(row, "change"), `Change the address: ${name}`);
   onPress(part(row, "change"), () => {
     setText(byId("address-title"), name);
-    openForm(byId("address-dialog"), async () => {
+    byId("restore-address").hidden = !camera.changed;
+    onPress(byId("restore-address"), async () => {
+      const consequence = `${name} goes back to the address in the show file.`;
+      if (!(await confirmed("Restore the address?", consequence, "Restore"))) return;
+      await request("DELETE", path);
+      dialog.close();
+    });
+    openForm(dialog, async () => {
       await request("PUT", path, { address: input.value.trim() });
       toast(`${name} has its new address.`);
     });
-  });
-
-  part(row, "restore").hidden = !camera.changed;
-  setLabel(part(row, "restore"), `Restore the address: ${name}`);
-  onPress(part(row, "restore"), async () => {
-    const consequence = `${name} goes back to the address in the show file.`;
-    if (!(await confirmed("Restore the address?", consequence, "Restore"))) return;
-    await request("DELETE", path);
-    part(row, "change").focus();
   });
 }

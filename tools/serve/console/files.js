@@ -18,7 +18,12 @@ import { formatBytes } from "./format.js";
 const refreshMs = 3000;
 const pageLength = 40;
 const kindNames = { recording: "Recording", clip: "Clip", snapshot: "Snapshot" };
-const timeFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const timeFormat = new Intl.DateTimeFormat(undefined, {
+  day: "numeric",
+  month: "short",
+  hour: "numeric",
+  minute: "2-digit",
+});
 
 /** @type {StoredFile[]} */
 let files = [];
@@ -48,7 +53,7 @@ function titleOf(file) {
  */
 function showFile(row, file) {
   const path = ["files", file.name];
-  const size = formatBytes(file.bytes) + (file.growing ? " so far" : "");
+  const size = file.growing ? "Recording" : formatBytes(file.bytes);
   setAttribute(part(row, "icon"), "href", `#i-${file.kind}`);
   setText(part(row, "name"), titleOf(file));
   setText(part(row, "figures"), `${timeFormat.format(new Date(file.time))} · ${size}`);

@@ -5,9 +5,6 @@ import { isLow, outputName } from "./outputs.js";
 
 /** @import { State } from "./schema.js" */
 
-/** More would push the controls off a phone's screen. */
-const mostBanners = 3;
-
 /** @param {State} state */
 export function showHeader(state) {
   setText(byId("show-name"), state.name || "Seamline");
@@ -19,15 +16,28 @@ export function showHeader(state) {
   byId("tally-recording").hidden = !live.includes("recording");
   if (live.includes("stream")) showTally("On air", "air");
   else showTally("Off air", streams.length > 0 ? "warning" : "off");
-  showProblems(problemsOf(state));
+  const { outputs, cameras } = state;
+  const general = generalProblems(state);
+  showList(
+    byId("problems"),
+    "problem-template",
+    general,
+    (_, index) => index,
+    (banner, text) => setText(part(banner, "text"), text),
+  );
+  showAlarm([
+    ...outputs.flatMap((it) => (it.on && it.problem ? `${outputName(it)}: ${it.problem}` : [])),
+    ...cameras.flatMap((it) => (it.problem ? `${cameraName(it)}: ${it.problem}` : [])),
+    ...general,
+  ]);
 }
 
 /** @param {boolean} lost The service does not answer. */
 export function showNoState(lost) {
   const words = "No connection to the computer. This page reconnects by itself.";
   byId("tally-recording").hidden = true;
-  showTally("No connection", "warning");
-  showProblems(lost ? [words] : []);
+  showTally("Offline", "warning");
+  showAlarm(lost ? [words] : []);
 }
 
 /**
@@ -40,25 +50,17 @@ function showTally(words, tone) {
 }
 
 /** @param {State} state */
-function problemsOf({ problems, cameras, outputs, disk }) {
-  const records = outputs.some(({ kind }) => kind === "recording");
-  return [
-    ...outputs.flatMap((it) => (it.on && it.problem ? `${outputName(it)}: ${it.problem}` : [])),
-    ...cameras.flatMap((it) => (it.problem ? `${cameraName(it)}: ${it.problem}` : [])),
-    ...problems,
-    ...(records && isLow(disk) ? ["The disk is nearly full. Download and delete old files."] : []),
-  ];
+function generalProblems({ problems, outputs, disk }) {
+  const low = isLow(disk) && outputs.some(({ kind }) => kind === "recording");
+  return low ? [...problems, "The disk is nearly full. Download and delete old files."] : problems;
 }
 
-/** @param {string[]} problems */
-function showProblems(problems) {
-  const shown = problems.slice(0, mostBanners);
-  if (problems.length > mostBanners) shown.push(`And ${problems.length - mostBanners} more.`);
-  showList(
-    byId("problems"),
-    "problem-template",
-    shown,
-    (_, index) => index,
-    (banner, text) => setText(part(banner, "text"), text),
-  );
+/**
+ * It lies in the header, so that no control moves under a finger when a problem comes or goes.
+ * @param {string[]} problems
+ */
+function showAlarm(problems) {
+  const count = problems.length > 1 ? `${problems.length} problems. ` : "";
+  byId("alarm").hidden = problems.length === 0;
+  setText(byId("alarm-text"), count + problems.join(" "));
 }

@@ -47,13 +47,14 @@ export function directionAt({ left, right, top, bottom }, picture, { x, y }) {
 }
 
 /**
- * @param {HTMLElement} element One that lies over the panorama.
+ * @param {HTMLElement} element One over the panorama, whose style reads --x and --y.
  * @param {Panorama} panorama
  * @param {Direction} direction
  */
 export function place(element, { left, right, top, bottom }, [yaw, pitch]) {
-  element.style.left = `${(100 * (wrap(yaw, (left + right) / 2) - left)) / (right - left)}%`;
-  element.style.top = `${(100 * (top - pitch)) / (top - bottom)}%`;
+  const x = (wrap(yaw, (left + right) / 2) - left) / (right - left);
+  element.style.setProperty("--x", `${100 * x}%`);
+  element.style.setProperty("--y", `${(100 * (top - pitch)) / (top - bottom)}%`);
 }
 
 /**
