@@ -143,6 +143,7 @@ bool FrameConverter::take_event(Owned<GstEvent> event) {
   }
   caps_ = std::move(caps);
   format_ = GST_VIDEO_INFO_FORMAT(&info);
+  frame_bytes_ = info.size;
   begin(caps_.get());
   return true;
 }
@@ -152,6 +153,10 @@ GstFlowReturn FrameConverter::take_buffer(Owned<GstBuffer> frame) {
       meta != nullptr && meta->format != format_) {
     frame = adopt(gst_buffer_make_writable(frame.release()));
     gst_buffer_get_video_meta(frame.get())->format = format_;
+  }
+  if (format_ == GST_VIDEO_FORMAT_RGB8P && gst_buffer_get_size(frame.get()) < frame_bytes_) {
+    failed_("GStreamer loses the palette of uncompressed video");
+    return GST_FLOW_ERROR;
   }
   return pass(std::move(frame));
 }

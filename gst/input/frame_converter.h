@@ -27,6 +27,7 @@ class FrameConverter : public Stage {
   std::function<void(const std::string&)> failed_;
   Owned<GstCaps> caps_;  ///< Of the frames that come in, with their labels.
   GstVideoFormat format_ = GST_VIDEO_FORMAT_UNKNOWN;
+  gsize frame_bytes_ = 0;
 };
 
 }  // namespace seamline::gst

@@ -24,7 +24,7 @@ class LookAhead {
   /// the frames are shown, in their own order.
   [[nodiscard]] std::optional<GstClockTime> delay_of_decoding_times() const;
   /// Whether the frames are reordered and their times are not, as when FFmpeg has copied a bare
-  /// H.264 stream into a container.
+  /// H.264 or H.265 stream into a container.
   [[nodiscard]] bool is_stamped_in_decoding_order() const;
   /// The segment that the packets are in. Its format is undefined unless it is in time.
   [[nodiscard]] const GstSegment& segment() const { return segment_; }
@@ -41,6 +41,9 @@ class LookAhead {
     bool is_key;
   };
 
+  [[nodiscard]] bool is_h26x() const {
+    return codec_ == "video/x-h264" || codec_ == "video/x-h265";
+  }
   /// Those that are known, from the packet `first` on.
   [[nodiscard]] std::vector<std::int64_t> times_of(GstClockTime Packet::* time,
                                                    std::size_t first) const;
@@ -50,8 +53,8 @@ class LookAhead {
   bool in_later_segment_ = false;
   FrameRate stated_rate_;
   bool interlaced_ = false;
-  bool needs_key_frame_ = false;
-  std::string h264_format_;  ///< Its stream-format. Empty for another codec.
+  std::string codec_;
+  std::string stream_format_;
   bool has_b_frames_ = false;
 };
 

@@ -33,6 +33,7 @@ media_input = declare_dependency(
     'timeline.cpp',
     'transport_splices.cpp',
     'transport_stream.cpp',
+    'unplayable.cpp',
     'video_tracks.cpp',
     'wiring.cpp',
     dependencies: input_dependencies,

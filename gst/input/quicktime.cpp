@@ -5,7 +5,9 @@
 #include <atomic>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "gst/input/wiring.h"
 
@@ -60,10 +62,13 @@ class QuickTimeHeader {
   std::atomic<bool> fragmented = false;
   std::atomic<bool> edits_opened = false;
   std::atomic<gint64> duration = 0;
+  /// A colour table of the file's own, as decoders take it. It is set before `passed`.
+  std::vector<guint32> palette;
 
  private:
   /// Sets such fields to 0, for unknown. Returns where the last whole one is in the window.
   std::optional<std::size_t> blank(const DurationField& field, GstPadProbeInfo* piece) const;
+  void read_palette();
   [[nodiscard]] bool has(std::string_view bytes) const {
     return window_.find(bytes) != std::string::npos;
   }
@@ -86,6 +91,23 @@ std::optional<std::size_t> QuickTimeHeader::blank(const DurationField& field,
   return whole;
 }
 
+/// qtdemux gives the Macintosh's standard table in its place (1.22 to 1.28).
+void QuickTimeHeader::read_palette() {
+  constexpr std::size_t colours = 256;
+  constexpr std::size_t entry_bytes = 8;  // An index, red, green and blue, of 16 bits each.
+  // A depth of 8, and a table with the ID 0, no seed and 256 entries.
+  constexpr std::string_view heading = "\0\x08\0\0\0\0\0\0\x80\0\0\xFF"sv;
+  const std::size_t table = window_.find(heading);
+  if (table == std::string::npos || table + heading.size() + colours * entry_bytes > window_.size())
+    return;
+  palette.clear();
+  for (std::size_t i = 0; i < colours; ++i) {
+    const auto* entry =
+        reinterpret_cast<const guint8*>(&window_[table + heading.size() + i * entry_bytes]);
+    palette.push_back(0xFF00'0000U | entry[2] << 16U | entry[4] << 8U | entry[6]);
+  }
+}
+
 void QuickTimeHeader::read(GstPadProbeInfo* piece) {
   // A demuxer that pulls takes the header whole.
   const bool pulls = (piece->type & GST_PAD_PROBE_TYPE_PULL) != 0;
@@ -98,6 +120,7 @@ void QuickTimeHeader::read(GstPadProbeInfo* piece) {
   if (has("\0\0\0\012fiel\2\011"sv)) field_order = "top-field-first";
   if (has("\0\0\0\012fiel\2\016"sv)) field_order = "bottom-field-first";
   if (has("edts\0\0"sv)) edited = true;
+  read_palette();
   if (has("mvex\0\0"sv)) fragmented = true;
 
   for (const DurationField& field : movie_headers) {
@@ -199,6 +222,12 @@ void correct_quicktime(GstElement* demuxer) {
                            : GST_PAD_PROBE_OK;
               });
     edit_caps(pad, name_unknown_code);
+    edit_caps(pad, [header](GstStructure* format) {
+      if (header->palette.empty() || !gst_structure_has_field(format, "palette_data")) return;
+      const auto bytes = std::as_bytes(std::span(header->palette));
+      gst_structure_set(format, "palette_data", GST_TYPE_BUFFER,
+                        adopt(gst_buffer_new_memdup(bytes.data(), bytes.size())).get(), nullptr);
+    });
     edit_caps(pad, [order = header->field_order.load()](GstStructure* format) {
       if (order == nullptr || !gst_structure_has_name(format, "video/x-raw")) return;
       gst_structure_set(format, "interlace-mode", G_TYPE_STRING, "interleaved", "field-order",

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "gst/input/unplayable.h"
 #include "gst/input/video_tracks.h"
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
@@ -34,6 +35,7 @@ Owned<GstElement> make_file_source(const std::filesystem::path& path) {
   if (is_other(path, unknown)) return make_pipe_source(path);
   if (file_size(path, unknown) == 0) throw Error(Error::Kind::file, "It is empty");
   if (access(path.c_str(), R_OK) != 0) throw_errno();
+  refuse_unplayable_picture(path);
   auto source = make_element("filesrc", "source");
   g_object_set(source.get(), "location", path.c_str(), nullptr);
   return source;

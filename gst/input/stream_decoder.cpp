@@ -47,7 +47,7 @@ bool has_ordinary_pixels(const GstCaps* caps) {
 bool paints_over(std::string_view decoder) {
   constexpr std::array names{"avdec_camtasia", "avdec_cinepak", "avdec_flashsv",  "avdec_flashsv2",
                              "avdec_gif",      "avdec_msrle",   "avdec_msvideo1", "avdec_qtrle",
-                             "avdec_rpza",     "avdec_tscc2",   "avdec_vmnc"};
+                             "avdec_rpza",     "avdec_smc",     "avdec_tscc2",    "avdec_vmnc"};
   return std::ranges::find(names, decoder) != names.end();
 }
 

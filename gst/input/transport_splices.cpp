@@ -114,9 +114,9 @@ std::optional<ClockReference> next_reference(std::ifstream& file, std::int64_t o
 
 }  // namespace
 
-bool has_splices(const std::filesystem::path& file) {
+bool may_have_splices(const std::filesystem::path& file) {
   std::error_code unknown;
-  if (!is_regular_file(file, unknown)) return false;
+  if (!is_regular_file(file, unknown)) return true;
   // A part that starts its clock again could hide within a long step.
   const auto longest_step = static_cast<std::int64_t>(file_size(file, unknown) / 256 + 1);
   std::ifstream bytes(file, std::ios::binary);

@@ -11,8 +11,8 @@ namespace seamline::gst {
 inline constexpr std::int64_t longest_pause = 10 * GST_SECOND;
 
 /// Whether the clock of an MPEG-TS file ever goes back, or jumps by about that much or more. It
-/// reads a sample every few seconds. False if the file cannot be read.
-bool has_splices(const std::filesystem::path& file);
+/// reads a sample every few seconds. Anything but a local file may.
+bool may_have_splices(const std::filesystem::path& file);
 
 /// Has the continuity counters of the MPEG-TS at this pad run on wherever they jump between two
 /// frames. tsdemux 1.28 would drop both, and the second is a splice's key frame.

@@ -27,7 +27,7 @@ class StoredTimes {
 
   /// Prepares for a seek. True if that must read from the beginning, to add the splices up again.
   bool prepare_seek() {
-    std::call_once(scanned_, [&] { is_unspliced_ = !has_splices(file_); });
+    std::call_once(scanned_, [&] { is_unspliced_ = !may_have_splices(file_); });
     return !is_unspliced_;
   }
 

@@ -172,7 +172,8 @@ PLAIN_TEST(media_time, a_seek_is_exact_in_pauses_and_with_no_index, needs_clips(
   }
 }
 
-PLAIN_TEST(media_time, a_seek_counts_the_parts_before_a_splice, needs_clips()) {
+PLAIN_TEST(media_time, a_seek_counts_the_parts_before_a_splice, needs_clips(),
+           needs_element("souphttpsrc"), needs_program("python3")) {
   Scratch scratch;
   const auto part = [&](int frames, const std::string& start) {
     return read_file(write_clip(scratch / "part.ts",
@@ -188,6 +189,10 @@ PLAIN_TEST(media_time, a_seek_counts_the_parts_before_a_splice, needs_clips()) {
     std::ranges::copy(counted(0, 200), std::back_inserter(wanted));
     fail_unless(played == wanted, "%zu frames", played.size());
     expect_seeks_as_played(file, played);
+    const Process server({"python3", source_path("tests/elements/range_server.py"), file},
+                         scratch / start);
+    while (!server.output().ends_with('\n')) g_usleep(10'000);
+    expect_seeks_as_played(server.output().substr(0, server.output().find('\n')), played);
   }
 }
 
@@ -259,6 +264,9 @@ PLAIN_TEST(media_time, b_frames_that_are_stamped_in_decoding_order_are_shown_in_
       run_ffmpeg("-r 30 -i INPUT -c copy -use_editlist 0", scratch / "copied.mp4", bare);
   for (const fs::path& file :
        {copied, run_ffmpeg("-i INPUT -c copy", scratch / "copied.mkv", copied),
+        run_ffmpeg(
+            "-r 30 -i INPUT -c copy -use_editlist 0", scratch / "h265.mp4",
+            write_clip(scratch / "bare.hevc", {quick_h265 + "-pix_fmt yuv420p -g 25", "30", 90})),
         write_clip(scratch / "written.mxf", {h264_420 + "-g 25", "30", 90})}) {
     fail_unless(read_with_stitchsrc(file).numbers() == counted(0, 90), "%s",
                 file.filename().c_str());
@@ -322,11 +330,11 @@ PLAIN_TEST(media_colour, y4m_has_its_range, needs_clips()) {
   }
 }
 
-PLAIN_TEST(media_colour, cineform_and_raw_video_have_their_colours, needs_clips()) {
+PLAIN_TEST(media_colour, cineform_raw_video_and_palettes_have_their_colours, needs_clips()) {
   const Scratch scratch;
   for (const char* coding :
        {"cfhd -pix_fmt yuv422p10le", "cfhd -pix_fmt gbrp12le", "rawvideo -pix_fmt yuyv422",
-        "rawvideo -pix_fmt bgra", "rawvideo -pix_fmt rgba", "rawvideo -pix_fmt abgr"}) {
+        "rawvideo -pix_fmt bgra", "rawvideo -pix_fmt rgba", "rawvideo -pix_fmt abgr", "smc"}) {
     expect_read_as_by_ffmpeg(
         write_clip(scratch / "clip.mov", {std::string("-c:v ") + coding, "30", 3}));
   }
@@ -539,6 +547,19 @@ PLAIN_TEST(media_damage, a_file_that_was_cut_off_gives_its_frames_and_then_an_er
     GstAppSink* sink = GST_APP_SINK(pipeline.element("out"));
     while (adopt(gst_app_sink_pull_sample(sink))) ++frames;
     fail_unless(frames > 60 && frames < 90, "%s gave %d frames", name.c_str(), frames);
+  }
+}
+
+PLAIN_TEST(media_damage, what_gstreamer_would_misread_is_an_error_that_names_it, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [file, words] :
+       {std::pair<fs::path, std::string>(write_clip(scratch / "a.png", {"-f apng", "30", 3}),
+                                         "animated PNG"),
+        {write_clip(scratch / "b.webp", {"-c:v libwebp_anim", "30", 3}), "animated WebP"},
+        {write_clip(scratch / "c.avif", {"-cpu-used 8", "30", 1}), "AVIF"},
+        {write_clip(scratch / "d.dpx", {"", "30", 1}), "DPX"},
+        {write_clip(scratch / "e.avi", {"-c:v rawvideo -pix_fmt pal8", "30", 3}), "palette"}}) {
+    assert_contains(ClipPipeline(file).only_error(), words);
   }
 }
 
