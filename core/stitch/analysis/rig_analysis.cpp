@@ -114,6 +114,7 @@ void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stre
   motion_.begin_frame(cameras_, live_cameras_, seconds, stream, [&] {
     begin_stages(stream);
     if (motion_.tracks() && stream.backend() == Backend::cuda) seam_maps(stream);
+    if (play_ && seconds) play_->read_last_frame(*seconds);
   });
 }
 

@@ -13,6 +13,8 @@ constexpr int fine_count = 320;
 /// Pixels. The fine search has only the coarse one's error to cover.
 constexpr int coarse_radius = 7;
 constexpr int fine_radius = 3;
+/// Fine pixels by which a prediction may miss, and still be a good start for the fine search.
+constexpr double predictable_error = 1;
 /// Pixels to which a coarse landmark is good.
 constexpr double coarse_precision = 0.4;
 /// The time constant of the velocity that predicts the next pose. Shake must not get into it.
@@ -79,6 +81,7 @@ void RotationTracker::restart(const Axes& pose) {
   fine_.forget();
   pose_ = pose;
   velocity_ = {};
+  is_predictable_ = false;
   seconds_.reset();
 }
 
@@ -92,16 +95,22 @@ RotationFit RotationTracker::find(const Frame& frame, Stream stream,
         fit_rotation(landmarks.sightings(frame.plan), expected, pixel, frame.predicted);
     return landmarks.are_too_few(fit.agreeing) ? RotationFit{pose_} : fit;
   };
-  coarse_.seek(
-      frame.plan, frame.live, [&](int) { return frame.predicted; }, frame.coarse, coarse_radius,
-      frame.learns, stream);
+  const auto seek = [&](Landmarks& landmarks, const Axes& pose, const WarpSources& sources,
+                        int radius) {
+    landmarks.seek(
+        frame.plan, frame.live, [&](int) { return pose; }, sources, radius, frame.learns, stream);
+  };
+  seek(coarse_, frame.predicted, frame.coarse, coarse_radius);
+  const bool has_guessed = is_predictable_;
+  if (has_guessed) seek(fine_, frame.predicted, frame.fine, fine_radius);
   meanwhile();
   RotationFit rough = fit_of(coarse_, frame.predicted);
   if (rough.agreeing == 0 && coarse_.seek_further(frame.coarse, stream))
     rough = fit_of(coarse_, frame.predicted);
-  fine_.seek(
-      frame.plan, frame.live, [&](int) { return rough.rotation; }, frame.fine, fine_radius,
-      frame.learns, stream);
+  const bool is_as_predicted =
+      length(turn_from(frame.predicted, rough.rotation)) < predictable_error * fine_.pixel();
+  if (frame.learns) is_predictable_ = is_as_predicted;
+  if (!has_guessed || !is_as_predicted) seek(fine_, rough.rotation, frame.fine, fine_radius);
   const RotationFit exact = fit_of(fine_, rough.rotation);
   if (exact.agreeing > 0) {
     if (exact.tolerance < unscattered * fine_.pixel()) return exact;

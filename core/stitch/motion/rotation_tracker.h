@@ -17,7 +17,8 @@ struct MotionScales {
 };
 
 /// Finds the rig's rotation in the scene, in the very frame that is about to be drawn. Coarse
-/// landmarks find it roughly, and fine ones are then sought where that puts them.
+/// landmarks find it roughly, and fine ones are then sought where that puts them. While the rig
+/// moves as predicted, as on a mast, both are sought at once.
 class RotationTracker {
  public:
   explicit RotationTracker(const StitchPlan& plan);
@@ -28,8 +29,8 @@ class RotationTracker {
   /// The rig's axes in the scene, or nothing if the pictures show too little. With no time, the
   /// frame teaches it nothing. `plan` may have changed, if some of its cameras have not.
   ///
-  /// With CUDA it waits twice for a stream of its own. meanwhile() is called before that, to give
-  /// the GPU other work.
+  /// With CUDA it waits once or twice for a stream of its own. meanwhile() is called before that,
+  /// to give the GPU other work.
   std::optional<kernels::Axes> track(const StitchPlan& plan, CameraPyramid& cameras,
                                      const CameraSet& live, std::optional<double> seconds,
                                      Stream stream, const std::function<void()>& meanwhile);
@@ -45,7 +46,8 @@ class RotationTracker {
   Landmarks coarse_;
   Landmarks fine_;
   kernels::Axes pose_ = unturned;
-  Double3 velocity_{};  ///< Radians a second, about the scene's axes.
+  Double3 velocity_{};           ///< Radians a second, about the scene's axes.
+  bool is_predictable_ = false;  ///< The last frame's pose was about the predicted one.
   std::optional<double> seconds_;
   std::unique_ptr<kernels::SideQueue> side_queue_;
 };

@@ -61,10 +61,17 @@ std::optional<Detection> PlayFinder::in_scene(const DetectedBox& detected,
   return std::nullopt;
 }
 
+bool PlayFinder::is_due(double seconds) const {
+  return !seconds_ || seconds < *seconds_ || seconds - *seconds_ >= least_interval;
+}
+
+void PlayFinder::read_last_frame(double seconds) {
+  if (seconds_ && is_due(seconds)) tracker_.update(*seconds_, motion_.blobs(), detections_);
+}
+
 void PlayFinder::analyse(CameraPyramid& cameras, const kernels::Axes& pose,
                          const kernels::Axes& steady_pose, double seconds, Stream stream) {
-  if (seconds_ && seconds >= *seconds_ && seconds - *seconds_ < least_interval) return;
-  if (seconds_) tracker_.update(*seconds_, motion_.blobs(), detections_);
+  if (!is_due(seconds)) return;
   detections_.clear();
   for (const DetectedBox& box : boxes_) {
     if (const auto detection = in_scene(box, pose)) detections_.push_back(*detection);
@@ -75,9 +82,7 @@ void PlayFinder::analyse(CameraPyramid& cameras, const kernels::Axes& pose,
                stream);
   const double rate = filter_rate(std::abs(seconds - seconds_.value_or(seconds)), shake_time);
   const kernels::Axes now = to_world(steady_pose, to_local(pose, unturned));
-  // Half this sum is the small turn from one set of axes to another.
-  const Double3 apart = cross(scene_.x, now.x) + cross(scene_.y, now.y) + cross(scene_.z, now.z);
-  scene_ = goes_on ? to_world(turned_about(apart * (rate / 2)), scene_) : now;
+  scene_ = goes_on ? to_world(turned_about(turn_from(scene_, now) * rate), scene_) : now;
   seconds_ = seconds;
 }
 

@@ -26,7 +26,10 @@ class PlayFinder {
   void restart();
   /// For the next frame that is analysed.
   void add_detection(const DetectedBox& detected);
-  /// The stream must have finished the last frame. `pose` is the rig's axes in the scene, and
+  /// Reads what the frame before has found, which the stream must have finished. It comes before
+  /// analyse(), with the same time, so the host can do it while the GPU has other work.
+  void read_last_frame(double seconds);
+  /// `pose` is the rig's axes in the scene, and
   /// `steady_pose` is those in the frame that views look in.
   void analyse(CameraPyramid& cameras, const kernels::Axes& pose, const kernels::Axes& steady_pose,
                double seconds, Stream stream);
@@ -35,6 +38,7 @@ class PlayFinder {
   [[nodiscard]] Play play() const;
 
  private:
+  [[nodiscard]] bool is_due(double seconds) const;
   [[nodiscard]] PlayTracker new_tracker() const;
   [[nodiscard]] std::optional<Detection> in_scene(const DetectedBox& detected,
                                                   const kernels::Axes& pose) const;
