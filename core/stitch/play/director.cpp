@@ -19,7 +19,8 @@ constexpr double zoom_dead_zone = 0.06;
 constexpr double pan_frequency = 1.7;
 constexpr double tilt_frequency = 1.4;
 constexpr double zoom_frequency = 2;
-/// Seconds. The view widens at once, and closes in again at leisure.
+/// Seconds. The view widens at once, and closes in again at leisure, unless the game has only
+/// just been found.
 constexpr double closing_time = 2;
 constexpr double ball_rate_time = 0.3;
 constexpr double acceleration_time = 0.1;
@@ -76,9 +77,11 @@ Look Director::direct(const Play& play, double seconds, const Style& style, View
     const double fov = std::max(shot.fov, std::min(to_hold, style.widest_fov()));
     const double slack = 1 / std::sqrt(style.agility());
     const double closed = std::min(aim_.fov, fov * (1 + zoom_dead_zone));
+    const bool is_opening = play.activity < 0.999;
     aim_ = {dragged(aim_.yaw, shot.yaw, pan_dead_zone * slack * shot.fov),
             dragged(aim_.pitch, shot.pitch, tilt_dead_zone * slack * shot.fov), 0,
-            std::max(fov, std::lerp(aim_.fov, closed, filter_rate(elapsed, closing_time)))};
+            std::max(fov, std::lerp(aim_.fov, closed,
+                                    is_opening ? 1 : filter_rate(elapsed, closing_time)))};
     const Look aim = bounds.nearest_to(aim_);
 
     const double quickness = std::sqrt(style.agility());
