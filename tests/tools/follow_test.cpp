@@ -84,34 +84,40 @@ BACKEND_TEST(follow, an_operator_takes_over_at_once_and_it_eases_back) {
   fail_unless(ball.after(1, 30).yaw == -20);
 }
 
-BACKEND_TEST(follow, a_recording_gives_one_path_which_can_be_rendered_again,
-             needs_ffmpeg_and_x264()) {
-  Scratch folder;
-  const Rig rig = match::rig_on({}, 480 + 32);
-  const match::Match game = match::simulated_match(5, 3);
-  Words command{"seamline",
-                "stitch",
-                "--backend",
-                backend(),
-                "--no-audio",
-                "--rig",
-                folder.write("rig.json", to_json(rig))};
-  for (const Camera& camera : rig.cameras) {
-    const std::string name = folder / std::to_string(camera.input);
-    std::ofstream raw(name);
-    match::MatchCamera filming(camera, {});
-    for (int n = 0; n < std::ssize(game); ++n) {
-      for (const ConstPlane& plane : filming.render(game, n).planes) {
-        for (int y = 0; y < plane.height; ++y)
-          raw.write(reinterpret_cast<const char*>(plane.row(y)), plane.width);
+/// Two small recordings of a match, and the command that follows the play in them.
+class RecordedMatch {
+ public:
+  /// After half a second, the mast is turned to the right by `knock` degrees.
+  explicit RecordedMatch(double knock = 0) {
+    const Rig rig = match::rig_on({}, 480 + 32);
+    command = {"seamline",
+               "stitch",
+               "--backend",
+               backend(),
+               "--no-audio",
+               "--rig",
+               folder.write("rig.json", to_json(rig))};
+    for (Camera camera : rig.cameras) {
+      const std::string name = folder / std::to_string(camera.input);
+      std::ofstream raw(name);
+      std::optional<match::MatchCamera> filming(std::in_place, camera, match::Mast{});
+      camera.rotation.yaw += knock;
+      for (int n = 0; n < std::ssize(game); ++n) {
+        if (knock != 0 && n == match::frame_rate / 2) filming.emplace(camera, match::Mast{});
+        for (const ConstPlane& plane : filming->render(game, n).planes) {
+          for (int y = 0; y < plane.height; ++y)
+            raw.write(reinterpret_cast<const char*>(plane.row(y)), plane.width);
+        }
       }
+      raw.close();
+      run_program({"ffmpeg", "-f", "rawvideo", "-s", "512x288", "-i", name, "-preset", "ultrafast",
+                   name + ".mp4"});
+      command.push_back(name + ".mp4");
     }
-    raw.close();
-    run_program({"ffmpeg", "-f", "rawvideo", "-s", "512x288", "-i", name, "-preset", "ultrafast",
-                 name + ".mp4"});
-    command.push_back(name + ".mp4");
   }
-  const auto path_with = [&](const Words& more) {
+
+  /// It is also left in path.csv.
+  [[nodiscard]] std::string path_with(const Words& more) const {
     const Finished run = run_program(command +
                                      Words{"--follow", "--size", "160", "-o", folder / "film.mp4",
                                            "--save-path", folder / "path.csv"} +
@@ -119,8 +125,30 @@ BACKEND_TEST(follow, a_recording_gives_one_path_which_can_be_rendered_again,
     fail_unless(run.status == 0, "%s", run.err.c_str());
     assert_contains(run.out, "160x90");
     return read_file(folder / "path.csv");
+  }
+
+  Scratch folder;
+  const match::Match game = match::simulated_match(5, 3);
+  Words command;
+};
+
+BACKEND_TEST(follow, a_steadied_film_is_aimed_in_the_steady_frame, needs_ffmpeg_and_x264()) {
+  const RecordedMatch recorded(6);
+  const auto last_yaw = [&](const Words& more) {
+    fail_if(recorded.path_with(more).empty());
+    return match_rows(recorded.folder / "path.csv").back()[1];
   };
-  const std::string path = path_with({});
+  // A view that is not steadied comes round to the turned rig within a few seconds.
+  const double apart = last_yaw({"--stabilize", "lock"}) - last_yaw({});
+  fail_unless(apart > 2.5 && apart < 7, "%g", apart);
+}
+
+BACKEND_TEST(follow, a_recording_gives_one_path_which_can_be_rendered_again,
+             needs_ffmpeg_and_x264()) {
+  RecordedMatch recorded;
+  auto& [folder, game, command] = recorded;
+  const auto path_with = std::bind_front(&RecordedMatch::path_with, &recorded);
+  const std::string path = path_with(Words{});
   std::vector<Look> looks;
   for (const auto& row : match_rows(folder / "path.csv"))
     looks.push_back({row[1], row[2], row[3], row[4]});
@@ -128,9 +156,9 @@ BACKEND_TEST(follow, a_recording_gives_one_path_which_can_be_rendered_again,
   const PathScore score = score_of(looks, game, {}, 0, static_cast<int>(game.size()));
   fail_unless(score.ball_in_frame > 90 && score.mean_fov < 65, "%s", score.text().c_str());
   fail_unless(std::abs(looks.back().yaw - looks.front().yaw) > 5);
-  fail_unless(path_with({"--also", "-o", folder / "wide.mp4", "--size", "256"}) == path);
-  assert_contains(path_with({"--duration", "0.2", "--path",
-                             folder.write("own.csv", "time,yaw,pitch,fov\n0,12,-9,40\n")}),
+  fail_unless(path_with(Words{"--also", "-o", folder / "wide.mp4", "--size", "256"}) == path);
+  assert_contains(path_with(Words{"--duration", "0.2", "--path",
+                                  folder.write("own.csv", "time,yaw,pitch,fov\n0,12,-9,40\n")}),
                   "0.04,12,-9,0,40\n");
   assert_contains(
       run_program(command + Words{"--follow", "--yaw", "3", "-o", folder / "film.mp4"}).err,

@@ -4,13 +4,12 @@
 
 #include "core/stitch/play/path_solver.h"
 #include "core/stitch/view/panorama_model.h"
-#include "tools/properties.h"
 
 namespace seamline::stitch {
 namespace {
 
 /// With times from the first frame.
-std::vector<play::Play> find_plays(const FirstPass& pass, GstElement* model) {
+std::vector<play::Play> find_plays(const FirstPass& pass, const Steadier& steady) {
   std::vector<play::Play> plays;
   std::optional<GstClockTime> origin;
   const auto prepare = [&](GstElement* stitch) {
@@ -18,9 +17,7 @@ std::vector<play::Play> find_plays(const FirstPass& pass, GstElement* model) {
     gst_util_set_object_arg(G_OBJECT(stitch), "follow", "play");
     gst_util_set_object_arg(G_OBJECT(stitch), "recalibrate", "off");
     // The looks must be in the real pass's steady frame.
-    for (const char* name : {"stabilize", "horizon-lock", "pose-yaw", "pose-pitch", "pose-roll"})
-      gst_util_set_object_arg(G_OBJECT(stitch), name,
-                              commands::property_text(GST_OBJECT(model), name).c_str());
+    steady(stitch);
   };
   const auto on_frame = [&](GstBuffer* frame, GstClockTime time) {
     GstCustomMeta* meta = gst_buffer_get_custom_meta(frame, "SeamlinePlayMeta");
@@ -39,10 +36,10 @@ std::vector<play::Play> find_plays(const FirstPass& pass, GstElement* model) {
 
 }  // namespace
 
-void follow_with_hindsight(const FirstPass& pass, const Rig& rig, GstElement* stitch,
+void follow_with_hindsight(const FirstPass& pass, const Rig& rig, const Steadier& steady,
                            std::deque<OutputFile>& outputs) {
   if (std::ranges::none_of(outputs, &OutputFile::follows_play)) return;
-  const std::vector<play::Play> plays = find_plays(pass, stitch);
+  const std::vector<play::Play> plays = find_plays(pass, steady);
   if (plays.empty()) return;
   const std::vector<Footprint> cameras = footprints_of(rig);
   const Coverage coverage(rig, cameras);

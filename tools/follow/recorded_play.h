@@ -5,12 +5,12 @@
 
 #include "tools/stitch/first_pass.h"
 #include "tools/stitch/output_file.h"
+#include "tools/stitch/steadying.h"
 
 namespace seamline::stitch {
 
-/// Puts a path in place of the live director, in each output that has `--follow`. `stitch` is the
-/// real pass's stitchmask.
-void follow_with_hindsight(const FirstPass& pass, const Rig& rig, GstElement* stitch,
+/// Puts a path in place of the live director, in each output that has `--follow`.
+void follow_with_hindsight(const FirstPass& pass, const Rig& rig, const Steadier& steady,
                            std::deque<OutputFile>& outputs);
 
 }  // namespace seamline::stitch

@@ -18,18 +18,18 @@ namespace {
 /// How far a single picture is looked ahead of.
 constexpr double seconds_for_a_picture = 3;
 
+bool is_one_picture(const OutputOptions& options) {
+  return output::Destination{&output::container_of(options.file), options.file}.is_one_picture();
+}
+
+}  // namespace
+
 void copy_property(gpointer from, gpointer to, const char* name) {
   GValue value = G_VALUE_INIT;
   g_object_get_property(G_OBJECT(from), name, &value);
   g_object_set_property(G_OBJECT(to), name, &value);
   g_value_unset(&value);
 }
-
-bool is_one_picture(const OutputOptions& options) {
-  return output::Destination{&output::container_of(options.file), options.file}.is_one_picture();
-}
-
-}  // namespace
 
 bool can_read_twice(const Options& options) {
   return !options.add_cameras && std::ranges::all_of(options.cameras, [](const std::string& name) {

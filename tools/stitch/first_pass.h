@@ -13,6 +13,8 @@
 
 namespace seamline::stitch {
 
+void copy_property(gpointer from, gpointer to, const char* name);
+
 /// Whether every camera is a local file, folder or playlist, and none is a pipe.
 bool can_read_twice(const Options& options);
 

@@ -197,11 +197,9 @@ void report(const Motion& motion, SensorUse use, const Options& options, Console
 }
 
 /// Gives each frame the pose of the cameras' frames that it shows.
-void drive_poses(GstElement* stitch, const Motion& motion, std::vector<Rotation> poses) {
-  std::vector<std::int64_t> keys(poses.size());
-  std::ranges::transform(motion.camera_times, keys.begin(), key_of);
-  watch_selection(stitch, [stitch, keys = std::move(keys), poses = std::move(poses)](
-                              GstClockTime /*stamp*/, const CameraTimes& times) {
+void drive_poses(GstElement* stitch, const std::vector<std::int64_t>& keys,
+                 const std::vector<Rotation>& poses) {
+  watch_selection(stitch, [stitch, keys, poses](GstClockTime /*stamp*/, const CameraTimes& times) {
     const std::int64_t key = key_of(times);
     auto nearest = std::lower_bound(keys.begin(), keys.end() - 1, key);
     if (nearest != keys.begin() && key - nearest[-1] < *nearest - key) --nearest;
@@ -211,27 +209,40 @@ void drive_poses(GstElement* stitch, const Motion& motion, std::vector<Rotation>
   });
 }
 
+Steadier as_set_on(GstElement* model) {
+  return [model](GstElement* stitch) {
+    for (const char* name : {"stabilize", "horizon-lock", "pose-yaw", "pose-pitch", "pose-roll"}) {
+      if (stitch != model) copy_property(model, stitch, name);
+    }
+  };
+}
+
 }  // namespace
 
-void steady_views(GstElement* stitch, const Rig& rig, const Options& options,
-                  const FirstPass& first_pass, Console& console) {
-  if (options.stabilize.empty() && !options.horizon_lock) return;
+Steadier plan_steadying(GstElement* model, const Rig& rig, const Options& options,
+                        const FirstPass& first_pass, Console& console) {
+  if (options.stabilize.empty() && !options.horizon_lock) return as_set_on(model);
   const bool is_set_on_element =
-      commands::property_text(GST_OBJECT(stitch), "stabilize") != "off" ||
-      commands::property_text(GST_OBJECT(stitch), "horizon-lock") == "true";
+      commands::property_text(GST_OBJECT(model), "stabilize") != "off" ||
+      commands::property_text(GST_OBJECT(model), "horizon-lock") == "true";
   if (is_set_on_element || !can_read_twice(options)) {
     if (!options.stabilize.empty())
-      commands::assign_property(stitch, "stabilize=" + options.stabilize);
-    if (options.horizon_lock) g_object_set(stitch, "horizon-lock", TRUE, nullptr);
-    return console.note("Steadying by the pictures as they come, with no look ahead.");
+      commands::assign_property(model, "stabilize=" + options.stabilize);
+    if (options.horizon_lock) g_object_set(model, "horizon-lock", TRUE, nullptr);
+    console.note("Steadying by the pictures as they come, with no look ahead.");
+    return as_set_on(model);
   }
   Motion motion = measure_motion(first_pass);
   // The real pass says why there is no frame.
-  if (motion.frames.empty()) return;
+  if (motion.frames.empty()) return as_set_on(model);
   report(motion, use_sensors(motion, rig, options, console), options, console);
   Stabilize stabilize = options.stabilize.empty() ? Stabilize::off : Stabilize::smooth;
   if (options.stabilize == "lock") stabilize = Stabilize::lock;
-  drive_poses(stitch, motion, steady::steady_poses(motion.frames, stabilize, options.horizon_lock));
+  std::vector<std::int64_t> keys(motion.frames.size());
+  std::ranges::transform(motion.camera_times, keys.begin(), key_of);
+  return [keys = std::move(keys),
+          poses = steady::steady_poses(motion.frames, stabilize, options.horizon_lock)](
+             GstElement* stitch) { drive_poses(stitch, keys, poses); };
 }
 
 }  // namespace seamline::stitch

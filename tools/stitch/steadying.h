@@ -5,9 +5,12 @@
 
 namespace seamline::stitch {
 
-/// Has the stitchmask steady its views as the options ask. Recordings are measured by the first
+/// Has a stitchmask steady its views. It may be given the real pass's, and that of a first pass.
+using Steadier = std::function<void(GstElement*)>;
+
+/// Steadies as the options and the properties of `model` ask. Recordings are measured by the first
 /// pass, and their whole path is solved; other inputs are left to the element.
-void steady_views(GstElement* stitch, const Rig& rig, const Options& options,
-                  const FirstPass& first_pass, Console& console);
+Steadier plan_steadying(GstElement* model, const Rig& rig, const Options& options,
+                        const FirstPass& first_pass, Console& console);
 
 }  // namespace seamline::stitch

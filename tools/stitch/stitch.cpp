@@ -250,8 +250,9 @@ int run(Options options) {
   if (attach_outputs(source, outputs)) pads.push_back(output::pad_of(source, "audio"));
   const FirstPass first_pass(options, rig, stitch, synchroniser ? &*synchroniser : nullptr,
                              console);
-  steady_views(stitch, rig, options, first_pass, console);
-  if (can_read_twice(options)) follow_with_hindsight(first_pass, rig, stitch, outputs);
+  const Steadier steady = plan_steadying(stitch, rig, options, first_pass, console);
+  steady(stitch);
+  if (can_read_twice(options)) follow_with_hindsight(first_pass, rig, steady, outputs);
   if (synchroniser) synchroniser->follow_drift(stitch, options.start);
   if (options.start > 0) late_start = std::make_unique<LateStart>(stitch, pads, options.start);
 
