@@ -14,6 +14,7 @@ core_sources = files(
   'operations/deinterlace.cpp',
   'operations/flip.cpp',
   'operations/mask.cpp',
+  'operations/overlay.cpp',
   'operations/reduce.cpp',
   'runtime/arguments.cpp',
   'runtime/atomic_file.cpp',

@@ -27,6 +27,8 @@ plugin_sources = files(
   'plugin.cpp',
   'rigtestsrc/element.cpp',
   'rigtestsrc/picture_file.cpp',
+  'scoreboard/board.cpp',
+  'scoreboard/element.cpp',
   'stitchmask/camera_pad.cpp',
   'stitchmask/caps.cpp',
   'stitchmask/controls.cpp',
@@ -48,7 +50,8 @@ plugin_sources = files(
   'stitchsrc/view_ghost_pad.cpp',
 )
 subdir('stereossd')
-plugin_dependencies = [seamline_internal, gst_video, gst_app]
+plugin_dependencies = [seamline_internal, gst_video, gst_app,
+                       dependency('pangocairo', include_type: 'system')]
 
 if have_cuda
   plugin_sources += files('memory/device_context_cuda.cpp')

@@ -21,7 +21,7 @@ gboolean register_elements(GstPlugin* plugin) {
       {"stitchmask", stitch_mask_get_type()}, {"stitchsrc", stitch_src_get_type()},
       {"stereossd", stereo_ssd_get_type()},   {"rigtestsrc", rig_test_src_get_type()},
       {"gpuadd", gpu_add_get_type()},         {"gpuflip", gpu_flip_get_type()},
-      {"gpureduce", gpu_reduce_get_type()},
+      {"gpureduce", gpu_reduce_get_type()},   {"scoreboard", scoreboard_get_type()},
   };
   return std::ranges::all_of(elements, [&](const auto& element) {
     return gst_element_register(plugin, element.first, GST_RANK_NONE, element.second);

@@ -6,6 +6,7 @@ kernel_sources = files(
   'cpu/background.cpp',
   'cpu/mask.cpp',
   'cpu/memory.cpp',
+  'cpu/overlay.cpp',
   'cpu/patch_match.cpp',
   'cpu/recolour.cpp',
   'cpu/render_scene.cpp',

@@ -80,6 +80,7 @@ element_test_sources = files(
   'elements/real_rigs_test.cpp',
   'elements/rigtestsrc_test.cpp',
   'elements/rtsp_test.cpp',
+  'elements/scoreboard_test.cpp',
   'elements/steady_test.cpp',
   'elements/steering_test.cpp',
   'elements/stereo_scenes_test.cpp',

@@ -43,9 +43,9 @@ void check_room_on_device(const GstVideoFrame& frame, unsigned index, const Plan
 
 }  // namespace
 
-MappedFrames::MappedFrames(Accelerator& accelerator, GstBuffer* output)
+MappedFrames::MappedFrames(Accelerator& accelerator, GstBuffer* output, bool on_cpu)
     : accelerator_(accelerator),
-      gpu_(accelerator.gpu()),
+      gpu_(on_cpu ? nullptr : accelerator.gpu()),
       context_(gpu_),
       stream_(gpu_ ? gpu_->stream_for(output) : Stream::cpu()) {}
 
@@ -64,7 +64,7 @@ MappedFrames::Planes MappedFrames::access(GstBuffer* buffer, const GstVideoInfo&
                                           GstMapFlags flags) {
   check_size(info.width, info.height, "A frame");
   const auto residence = gpu_ ? gpu_->residence(buffer) : DeviceContext::Residence::host;
-  const bool reading = flags == GST_MAP_READ;
+  const bool reading = (flags & GST_MAP_READ) != 0;
   const int device_flag = residence == DeviceContext::Residence::host ? 0 : gpu_->map_flag();
 
   GstVideoFrame frame;
@@ -91,11 +91,8 @@ MappedFrames::Planes MappedFrames::access(GstBuffer* buffer, const GstVideoInfo&
     GST_LOG_OBJECT(accelerator_.element(), "copying plane %u %s the GPU", i,
                    reading ? "to" : "from");
     planes[i] = staging_for(mapped);
-    if (reading) {
-      copy(mapped, planes[i], stream_);
-    } else {
-      downloads_.push_back({planes[i], mapped});
-    }
+    if (reading) copy(mapped, planes[i], stream_);
+    if ((flags & GST_MAP_WRITE) != 0) downloads_.push_back({planes[i], mapped});
   }
   return planes;
 }
@@ -140,6 +137,11 @@ ConstFrame MappedFrames::read_frame(GstBuffer* buffer, const GstVideoInfo& info)
 
 Frame MappedFrames::write_frame(GstBuffer* buffer, const GstVideoInfo& info) {
   const Planes planes = write(buffer, info);
+  return {frame_format_of(info), {planes[0], planes[1], planes[2]}};
+}
+
+Frame MappedFrames::edit_frame(GstBuffer* buffer, const GstVideoInfo& info) {
+  const Planes planes = access(buffer, info, GST_MAP_READWRITE);
   return {frame_format_of(info), {planes[0], planes[1], planes[2]}};
 }
 

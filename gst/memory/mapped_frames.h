@@ -27,7 +27,8 @@ class MappedFrames {
   using ConstPlanes = std::array<ConstPlane, GST_VIDEO_MAX_PLANES>;
 
   /// Work runs on the stream that `output` carries, if any. It may be null.
-  MappedFrames(Accelerator& accelerator, GstBuffer* output);
+  /// Work that is too small to be worth a copy to the GPU may be kept `on_cpu`.
+  MappedFrames(Accelerator& accelerator, GstBuffer* output, bool on_cpu = false);
   MappedFrames(const MappedFrames&) = delete;
   MappedFrames& operator=(const MappedFrames&) = delete;
   ~MappedFrames();
@@ -41,6 +42,8 @@ class MappedFrames {
   /// The same, for the formats that the core has a PixelFormat for.
   ConstFrame read_frame(GstBuffer* buffer, const GstVideoInfo& info);
   Frame write_frame(GstBuffer* buffer, const GstVideoInfo& info);
+  /// For changes in place.
+  Frame edit_frame(GstBuffer* buffer, const GstVideoInfo& info);
 
   /// Copies out what was written and waits for all work: the frame's one wait.
   void finish();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gst/video/video.h>
+
 #include <bitset>
 #include <optional>
 

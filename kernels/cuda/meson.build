@@ -72,6 +72,7 @@ kernel_sources += compile_cuda.process(
   'flip.cu',
   'mask.cu',
   'memory.cu',
+  'overlay.cu',
   'patch_match.cu',
   'probe.cu',
   'reduce.cu',
