@@ -62,17 +62,31 @@ void add_convert(CLI::App& app) {
   add_angle("--yaw", options->look.yaw, "Turn the rig, so that this look to the right is ahead");
   add_angle("--pitch", options->look.pitch, "The same, upwards");
   add_angle("--roll", options->look.roll, "The same, clockwise");
+  command
+      ->add_option("--down", options->down,
+                   "Level the rig: the way down in its own axes, before any turn")
+      ->type_name("X,Y,Z")
+      ->delimiter(',')
+      ->expected(3)
+      ->allow_extra_args(false);
+  command
+      ->add_option("--ground", options->ground,
+                   "Look at the ground, which is this far below the rig's centre")
+      ->type_name("METRES");
   add_hints(*command, options->rig);
   command->callback([options] { commands::run(*options); });
 }
 
 void add_project(CLI::App& app) {
   auto options = std::make_shared<commands::Project>();
-  CLI::App* command = app.add_subcommand(
-      "project", "Turn lines of 'x y' pixels into 'longitude latitude' in degrees");
+  CLI::App* command =
+      app.add_subcommand("project",
+                         "Turn lines of 'x y' pixels into 'longitude latitude' in degrees, or, if "
+                         "the rig has a ground, into 'right forward' in metres");
   command->add_option("rig", options->rig.files.emplace_back(), "A rig of any format")->required();
   command->add_option("camera", options->camera, "Its number, from 0")->required();
-  command->add_flag("--reverse", options->reverse, "Turn directions into pixels");
+  command->add_flag("--reverse", options->reverse, "Turn those into pixels");
+  command->add_flag("--angles", options->angles, "Degrees, even if the rig has a ground");
   add_hints(*command, options->rig);
   command->callback([options] { commands::run(*options); });
 }

@@ -1,5 +1,6 @@
 #include "seamline/mask.h"
 
+#include "core/rig/body.h"
 #include "core/rig/camera_model.h"
 #include "core/rig/outline.h"
 #include "core/rig/rig_rules.h"
@@ -57,10 +58,10 @@ void map_camera(const Rig& rig, int camera, int left, int top, const Plane& posi
   if (camera < 0 || camera >= std::ssize(rig.cameras)) {
     refuse("The rig has no camera " + std::to_string(camera));
   }
-  const CameraModel model(rig.cameras[camera]);
-  const Outline outline(rig.cameras[camera]);
+  const CameraModel model(rig.cameras[camera], rig.ground);
+  const Outline outline(with_body_masked(rig, camera));
   const int width = rig.output.width;
-  const kernels::Panorama panorama = panorama_of(rig.output, width, rig.output.height);
+  const kernels::Panorama panorama = panorama_of(framed_output(rig, {}), width, rig.output.height);
   kernels::parallel_for(positions.height, 4, [&](int begin, int end) {
     for (int y = begin; y < end; ++y) {
       auto* row = view_of(positions).row<kernels::Float2>(y);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/rig/ground.h"
 #include "core/rig/pose.h"
 #include "core/rig/rig_rules.h"
 
@@ -54,7 +55,7 @@ bool is_inside_crop(const Camera& camera, const Double2& pixel) {
          std::min(right - left, bottom - top) / 2;
 }
 
-CameraModel::CameraModel(const Camera& camera)
+CameraModel::CameraModel(const Camera& camera, std::optional<double> ground)
     : geometry_{.lens = lens_of(camera),
                 .axes = axes_of(camera.rotation),
                 .size = {1.0 * camera.width, 1.0 * camera.height}} {
@@ -63,6 +64,17 @@ CameraModel::CameraModel(const Camera& camera)
         kernels::direction_at(radians(mosaic->plane_yaw), radians(mosaic->plane_pitch)),
         {mosaic->offset[0], mosaic->offset[1], mosaic->offset[2]}};
   }
+  if (!ground || length(camera_position(camera)) == 0) return;
+  displacement_ = camera_position(camera) * (1 / *ground);
+  const auto sheared = [&](const Double3& axis) {
+    return axis - Double3{0, dot(axis, displacement_), 0};
+  };
+  geometry_.ground = {sheared(axes().x), sheared(axes().y), sheared(axes().z)};
+}
+
+double CameraModel::magnification_toward(const Double3& direction) const {
+  const double distance = length(direction - displacement_ * std::max(direction.y, 0.0));
+  return (1 - displacement_.y) / (distance * distance * distance);
 }
 
 double CameraModel::pixels_per_radian() const {
@@ -79,6 +91,8 @@ std::optional<Double3> CameraModel::direction_of(const Double2& pixel) const {
   const auto local = unproject(lens(), pixel);
   if (!local) return std::nullopt;
   const Double3 ray = axes().to_world(*local);
+  if (is_displaced() && ray.y > 0)
+    return normalised(ray + displacement_ * (ray.y / (1 - displacement_.y)));
   const auto& mosaic = geometry_.mosaic;
   if (!mosaic) return ray;
   const double distance = (1 - dot(mosaic->camera, mosaic->normal)) / dot(ray, mosaic->normal);

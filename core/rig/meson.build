@@ -1,4 +1,5 @@
 core_sources += files(
+  'body.cpp',
   'camera_model.cpp',
   'field.cpp',
   'fitting_output.cpp',
@@ -17,6 +18,7 @@ core_sources += files(
   'formats/ros.cpp',
   'formats/seamline_json.cpp',
   'formats/videostitch.cpp',
+  'ground.cpp',
   'outline.cpp',
   'recordings/insta360.cpp',
   'recordings/insta360_lenses.cpp',

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "core/rig/field.h"
+#include "core/rig/ground.h"
 #include "core/runtime/arguments.h"
 
 namespace seamline {
@@ -176,10 +177,25 @@ void check_camera(const Camera& camera) {
   check_colour(camera.colour);
 }
 
+void check_span(double span) {
+  if (span != 0 && !(span >= least_span && span <= most_span))
+    refuse_rig("the span must be from 0.01 to 100000 metres, not " + number_text(span));
+}
+
+void check_projection(const Rig& rig, const std::string& projection) {
+  if (rig.ground || !is_top_down({projection})) return;
+  refuse_rig(
+      "a top-down view needs a rig that has 'ground', its height in metres; give it with "
+      "`seamline convert --ground`, or find it with `seamline calibrate --ground`");
+}
+
 void check_output(const Output& output) {
   check_picture_size(output.width, output.height, "the panorama");
-  half_span(lens_of(projection_named(output.projection)), output.fov,
-            "the " + output.projection + " panorama");
+  check_span(output.span);
+  if (!is_top_down(output)) {
+    half_span(lens_of(projection_named(output.projection)), output.fov,
+              "the " + output.projection + " panorama");
+  }
   if (output.crop) check_box(*output.crop, output.width, output.height);
 }
 
@@ -206,6 +222,7 @@ void check_rig(const Rig& rig) {
   }
   check_output(rig.output);
   if (!rig.field.empty()) static_cast<void>(Field(rig.field));
+  check_ground(rig);
 }
 
 }  // namespace seamline

@@ -1,5 +1,6 @@
 #include "core/stitch/settings.h"
 
+#include "core/rig/ground.h"
 #include "core/runtime/arguments.h"
 
 namespace seamline {
@@ -36,6 +37,16 @@ StitchSettings resolve(StitchSettings settings, int cameras, Backend backend) {
   settings.interpolation = Interpolation::standard;
   settings.view = View::panorama;
   return settings;
+}
+
+StitchSettings resolve(StitchSettings settings, const Rig& rig, Backend backend) {
+  if (is_spread_out(rig)) {
+    // A warp would make the map untrue. A seam that moves would give ground to the camera that sees
+    // it worse, and could pass between the two pictures of an obstacle and show neither.
+    choose(settings.parallax, Parallax::off);
+    choose(settings.seam, Seam::fixed);
+  }
+  return resolve(settings, static_cast<int>(rig.cameras.size()), backend);
 }
 
 Interpolation resolve(Interpolation interpolation, Size size, Backend backend) {

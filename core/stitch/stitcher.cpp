@@ -46,8 +46,7 @@ Stitcher::Stitcher(const Rig& rig, int width, int height, const StitchSettings& 
 Stitcher::Stitcher(const Rig& rig, int width, int height, const StitchSettings& settings,
                    const Framing& framing, Stream stream) {
   check_rig(rig);
-  const StitchSettings resolved =
-      resolve(settings, static_cast<int>(rig.cameras.size()), stream.backend());
+  const StitchSettings resolved = resolve(settings, rig, stream.backend());
   implementation_ = std::make_unique<Implementation>(rig, resolved, stream);
   add_view({{width, height}, framing, settings.interpolation, settings.view}, stream);
   implementation_->settings = implementation_->view(0).renderer->settings_in_force(resolved);
@@ -100,6 +99,10 @@ void Stitcher::steer(const Look& look) { steer_view(0, look); }
 void Stitcher::steer_view(int view, const Look& look) {
   const auto& [renderer, keep_inside] = implementation_->view(view);
   renderer->steer(look, keep_inside);
+}
+
+void Stitcher::set_span(int view, double metres) {
+  implementation_->view(view).renderer->set_span(metres);
 }
 
 const StitchSettings& Stitcher::settings() const { return implementation_->settings; }

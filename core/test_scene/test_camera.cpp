@@ -36,9 +36,13 @@ Eye eye_of(const Camera& camera) {
 }
 
 std::vector<Eye> eyes_of(const Rig& rig, int input, const FrameFormat& format, const Look& look) {
+  // The rig is raised or lowered until its own ground is the scene's.
+  const Float3 centre{
+      0, rig.ground ? kernels::scenery::ground_below - static_cast<float>(*rig.ground) : 0, 0};
   if (input == TestCamera::ideal_panorama) {
     return {{.ideal = true,
              .panorama = framed_panorama(framed_output(rig, {}), look, format.width, format.height),
+             .origin = centre,
              .rig_size = {1.0 * format.width, 1.0 * format.height},
              .encoded_gain = {1, 1, 1},
              .vignette = {.terms = {1}}}};
@@ -50,6 +54,7 @@ std::vector<Eye> eyes_of(const Rig& rig, int input, const FrameFormat& format, c
     if (camera.mosaic)
       refuse("The test scene is not flat, so it cannot suit a rig with translation");
     eyes.push_back(eye_of(camera));
+    eyes.back().origin = eyes.back().origin + centre;
   }
   return eyes;
 }
@@ -162,7 +167,7 @@ ConstFrame TestCamera::render(double seconds, double gain, Stream stream) {
   due_.clear();
   for (Square& square : squares_) {
     std::uint32_t showing = 0;
-    for (std::size_t i = 0; i < drawn_spheres_.size() && !from_picture; ++i) {
+    for (std::size_t i = 0; i < drawn_spheres_.size() && !from_picture && has_spheres_; ++i) {
       if (may_show(square.cone, square.origin, drawn_spheres_[i])) showing |= 1U << i;
     }
     const std::uint32_t showed = std::exchange(square.shot.spheres, showing);

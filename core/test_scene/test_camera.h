@@ -28,6 +28,8 @@ class TestCamera {
   /// Draws the scene at a time, with `gain` times the light. The frame is this object's own, in the
   /// back end's memory: only what has changed is drawn again. Wait for the stream between calls.
   ConstFrame render(double seconds, double gain, Stream stream);
+  /// Leaves the ground bare. Call it before the first frame.
+  void remove_spheres() { has_spheres_ = false; }
 
  private:
   struct Square {
@@ -41,6 +43,7 @@ class TestCamera {
   OwnedFrame canvas_;
   OwnedPlane picture_;
   int eye_count_ = 0;
+  bool has_spheres_ = true;
   Buffer eyes_;
   Buffer spheres_;
   Buffer shots_;

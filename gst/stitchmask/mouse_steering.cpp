@@ -26,9 +26,34 @@ Look dragged(Look look, const Double2& pixels, const SteeredPicture& picture) {
   return look;
 }
 
+Look turned_about_centre(Look look, const Double2& from, const Double2& to,
+                         const SteeredPicture& map) {
+  const Double2 centre = framed_panorama(map.output, look, map.size.width, map.size.height).centre;
+  const auto bearing = [&](const Double2& at) {
+    return std::atan2(at.x - centre.x, centre.y - at.y);
+  };
+  look.yaw = std::remainder(look.yaw - kernels::degrees(bearing(to) - bearing(from)), 360);
+  return look;
+}
+
+/// By which the wheel has been rolled upwards; 0 for any other event.
+double notches_in(GstEvent* event) {
+  constexpr int wheel_up = 4;  // X11 gives the wheel as buttons.
+  constexpr int wheel_down = 5;
+  double notches = 0;
+  if (gst_navigation_event_get_type(event) == GST_NAVIGATION_EVENT_MOUSE_SCROLL) {
+    gst_navigation_event_parse_mouse_scroll_event(event, nullptr, nullptr, nullptr, &notches);
+  } else if (gst_navigation_event_get_type(event) == GST_NAVIGATION_EVENT_MOUSE_BUTTON_PRESS) {
+    int button = 0;
+    gst_navigation_event_parse_mouse_button_event(event, &button, nullptr, nullptr);
+    notches = button == wheel_up ? 1 : button == wheel_down ? -1 : 0;
+  }
+  return std::isfinite(notches) ? notches : 0;
+}
+
 std::optional<Look> zoomed(Look look, double notches, const Output& output) {
   const kernels::Projection projection = projection_named(output.projection);
-  if (notches == 0 || !std::isfinite(notches) || is_cube(projection)) return std::nullopt;
+  if (notches == 0 || is_cube(projection)) return std::nullopt;
   // A projection that cannot reach its limit is of no use near it.
   const double limit = kernels::degrees(2 * widest_angle(lens_of(projection)));
   const double widest = limit < 360 ? std::round(limit) * 5 / 6 : 360;
@@ -41,18 +66,24 @@ std::optional<Look> zoomed(Look look, double notches, const Output& output) {
 
 }  // namespace
 
+std::optional<double> MouseSteering::zoomed_span(GstEvent* event, const SteeredPicture& picture,
+                                                 double span) {
+  const double notches = notches_in(event);
+  if (notches == 0 || !is_top_down(picture.output)) return std::nullopt;
+  return std::clamp((span != 0 ? span : picture.output.span) * std::pow(1.1, -notches), least_span,
+                    most_span);
+}
+
 std::optional<Look> MouseSteering::follow(GstEvent* event, const SteeredPicture& picture,
                                           const Look& look) {
   constexpr int first_button = 1;
-  constexpr int wheel_up = 4;  // X11 gives the wheel as buttons.
-  constexpr int wheel_down = 5;
   Double2 at{};
   int button = 0;
   switch (gst_navigation_event_get_type(event)) {
     case GST_NAVIGATION_EVENT_MOUSE_BUTTON_PRESS:
       gst_navigation_event_parse_mouse_button_event(event, &button, &at.x, &at.y);
       if (button == first_button && std::isfinite(at.x + at.y)) grip_ = at;
-      return zoomed(look, button == wheel_up ? 1 : button == wheel_down ? -1 : 0, picture.output);
+      return zoomed(look, notches_in(event), picture.output);
     case GST_NAVIGATION_EVENT_MOUSE_BUTTON_RELEASE:
       gst_navigation_event_parse_mouse_button_event(event, &button, nullptr, nullptr);
       if (button == first_button) grip_.reset();
@@ -60,12 +91,10 @@ std::optional<Look> MouseSteering::follow(GstEvent* event, const SteeredPicture&
     case GST_NAVIGATION_EVENT_MOUSE_MOVE:
       gst_navigation_event_parse_mouse_move_event(event, &at.x, &at.y);
       if (!grip_ || !std::isfinite(at.x + at.y)) return std::nullopt;
+      if (is_top_down(picture.output))
+        return turned_about_centre(look, std::exchange(*grip_, at), at, picture);
       return dragged(look, at - std::exchange(*grip_, at), picture);
-    case GST_NAVIGATION_EVENT_MOUSE_SCROLL: {
-      double notches = 0;
-      gst_navigation_event_parse_mouse_scroll_event(event, nullptr, nullptr, nullptr, &notches);
-      return zoomed(look, notches, picture.output);
-    }
+    case GST_NAVIGATION_EVENT_MOUSE_SCROLL: return zoomed(look, notches_in(event), picture.output);
     default: return std::nullopt;
   }
 }

@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "core/rig/rig_rules.h"
 #include "gst/gobject/owned.h"
 #include "gst/gobject/properties.h"
 #include "kernels/geometry/projection.h"
@@ -45,6 +46,7 @@ struct ViewProperties : Look {
   [[nodiscard]] Framing framing() const;
 
   ProjectionChoice projection = ProjectionChoice::rig;
+  double span = 0;
   Cropping crop = Cropping::none;
   Interpolation interpolation = Interpolation::standard;
   View view = View::panorama;
@@ -70,7 +72,7 @@ inline Framing ViewProperties::framing() const {
   return {projection == ProjectionChoice::rig
               ? "rig"
               : kernels::projection_kinds.at(static_cast<int>(projection) - 1).name,
-          crop, *this};
+          crop, *this, span};
 }
 
 inline void add_properties(PropertyTable<RigSource> path, PropertyTable<RigSource> data) {
@@ -96,6 +98,10 @@ inline void add_properties(PropertyTable<ViewProperties> table) {
                      "Degrees from the left edge to the right, before any crop (0: the rig's, or "
                      "the projection's usual one)"},
                     &Settings::fov, 0, 360, Mutable::by_controller);
+  table.add<double>(
+      {"span", "Span",
+       "Metres from the left edge of a top-down view to the right, before any crop (0: the rig's)"},
+      &Settings::span, 0, most_span, Mutable::by_controller);
   table.add({"crop", "Crop", "What part of the panorama is kept"}, &Settings::crop,
             enum_type<Cropping>(
                 "GstStitchMaskCrop",

@@ -152,8 +152,7 @@ void StitcherBuilder::build(const Request& request) {
   GstElement* element = accelerator_.element();
   // On the element's stream, the uploads would hold up its frames.
   const OwnedStream stream(accelerator_.backend());
-  const StitchSettings settings = resolve(
-      request.settings, static_cast<int>(request.rig->cameras.size()), accelerator_.backend());
+  const StitchSettings settings = resolve(request.settings, *request.rig, accelerator_.backend());
   Stitch next{request, built_.analysis};
   auto plan = next.analysis ? next.analysis->plan() : nullptr;
   if (!plan || plan->rig != request.rig || !plan->suits(settings)) {

@@ -148,6 +148,10 @@ bool ViewPad::navigate(GstEvent* event) {
   const auto picture = picture_.get();
   if (!settings.navigation || !picture) return false;
   const Look from = followed_look_.get().value_or(settings);
+  if (const auto span = MouseSteering::zoomed_span(event, *picture, settings.span)) {
+    g_object_set(owner().get(), "span", *span, nullptr);
+    return true;
+  }
   std::optional<Look> look;
   mouse_.update([&](MouseSteering& mouse) { look = mouse.follow(event, *picture, from); });
   // Several events may come between two frames.

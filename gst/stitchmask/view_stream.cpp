@@ -40,7 +40,8 @@ bool ViewStream::follow_settings() {
   if (std::exchange(settings_version_, version) == version) return false;
   const ViewConfig before{{}, std::exchange(settings_, pad_->settings().accepted())};
   if (has_failed_ &&
-      (!before.is_built_like({{}, settings_}) || before.properties.fov != settings_.fov)) {
+      (!before.is_built_like({{}, settings_}) || before.properties.fov != settings_.fov ||
+       before.properties.span != settings_.span)) {
     must_negotiate_ = true;
   }
   return true;
@@ -142,7 +143,9 @@ void ViewStream::steer(const OutputFrameTime& time, const RigAnalysis& analysis,
     built_->renderer.steer(look, latest.keep_inside);
   }
   fov_ = look.fov;
-  if (latest.follow == Follow::off || analysis.play() == nullptr) {
+  built_->renderer.set_span(latest.span);
+  if (latest.follow == Follow::off || analysis.play() == nullptr ||
+      is_top_down(built_->renderer.output())) {
     follower_.reset();
     return;
   }
@@ -171,9 +174,10 @@ void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const
       gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame.get(), view_meta_name)),
       "projection", G_TYPE_STRING, built_->renderer.output().projection.c_str(), "yaw",
       G_TYPE_DOUBLE, look.yaw, "pitch", G_TYPE_DOUBLE, look.pitch, "roll", G_TYPE_DOUBLE, look.roll,
-      "fov", G_TYPE_DOUBLE, look.fov, "pose-yaw", G_TYPE_DOUBLE, pose.yaw, "pose-pitch",
-      G_TYPE_DOUBLE, pose.pitch, "pose-roll", G_TYPE_DOUBLE, pose.roll, "pose-measured",
-      G_TYPE_BOOLEAN, motion.is_pose_measured() ? TRUE : FALSE, nullptr);
+      "fov", G_TYPE_DOUBLE, look.fov, "span", G_TYPE_DOUBLE, built_->renderer.span(), "pose-yaw",
+      G_TYPE_DOUBLE, pose.yaw, "pose-pitch", G_TYPE_DOUBLE, pose.pitch, "pose-roll", G_TYPE_DOUBLE,
+      pose.roll, "pose-measured", G_TYPE_BOOLEAN, motion.is_pose_measured() ? TRUE : FALSE,
+      nullptr);
   sent_look_ = look;
   pad_->set_followed_look(follower_ ? sent_look_ : std::nullopt);
   if (follower_) follower_->label(frame.get());

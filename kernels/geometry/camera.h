@@ -1,4 +1,4 @@
-// A camera's geometry: from directions to its pixels, for a scene that is far away.
+// A camera's geometry: from directions, as the rig's centre has them, to its pixels.
 #pragma once
 
 #include <optional>
@@ -28,6 +28,10 @@ struct CameraGeometry {
   Axes axes;
   std::optional<FlatScene> mosaic;
   Double2 size;  ///< Of its picture.
+  /// Takes the place of `axes` below the horizon, if the scene is the ground. A direction d meets
+  /// the ground at d g / d.y, so from position p its ray is d - p d.y / g, which is linear in d.
+  /// That is d itself at the horizon, above which the scene is far away.
+  std::optional<Axes> ground;
 
   /// It may lie outside the picture.
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double2> pixel_of(
@@ -38,7 +42,7 @@ struct CameraGeometry {
       if (approach < 1e-9) return std::nullopt;
       ray = direction * (1 / approach) - mosaic->camera;
     }
-    return project(lens, axes.to_local(ray));
+    return project(lens, (ground && direction.y > 0 ? *ground : axes).to_local(ray));
   }
 
   /// From a pixel to a position, which runs from 0 to 1 across the picture, and back.

@@ -18,6 +18,7 @@ enum class Projection {
   fisheye,
   cubemap,
   eac,
+  top_down,
 };
 
 struct ProjectionKind {
@@ -27,7 +28,7 @@ struct ProjectionKind {
 };
 
 /// In the order of Projection.
-inline constexpr std::array<ProjectionKind, 9> projection_kinds{{
+inline constexpr std::array<ProjectionKind, 10> projection_kinds{{
     {"equirectangular", 360, "Longitude and latitude, as 360 players read them"},
     {"cylindrical", 360, "A wide strip in which upright lines stay straight"},
     {"rectilinear", 90, "An ordinary camera: all straight lines stay straight"},
@@ -38,6 +39,7 @@ inline constexpr std::array<ProjectionKind, 9> projection_kinds{{
     {"fisheye", 180, "Equidistant, as for a dome"},
     {"cubemap", 360, "Six faces: right, left, up, and below them down, front, back"},
     {"eac", 360, "YouTube's equi-angular cube map"},
+    {"top-down", 90, "A map of the ground from above, for a rig that has 'ground'"},
 }};
 
 /// Its faces fill the picture, whatever the field of view.
@@ -45,9 +47,11 @@ SEAMLINE_HOST_DEVICE bool is_cube(Projection projection) {
   return projection == Projection::cubemap || projection == Projection::eac;
 }
 
-/// The lens that makes the same picture along the horizon.
+/// The lens that makes the same picture along the horizon. A map of a plane is a rectilinear
+/// picture of it from straight above.
 SEAMLINE_HOST_DEVICE LensModel lens_of(Projection projection) {
   switch (projection) {
+    case Projection::top_down:
     case Projection::rectilinear: return LensModel::rectilinear;
     case Projection::fisheye: return LensModel::equidistant;
     case Projection::panini:
@@ -63,7 +67,7 @@ SEAMLINE_HOST_DEVICE LensModel lens_of(Projection projection) {
 
 /// The point of the projection's plane that shows a unit direction, if any. Not for a cube.
 inline std::optional<Double2> point_of(Projection projection, const Double3& direction) {
-  if (projection == Projection::rectilinear) {
+  if (lens_of(projection) == LensModel::rectilinear) {
     if (direction.z < 1e-6) return std::nullopt;
     return Double2{direction.x, direction.y} * (1 / direction.z);
   }
@@ -89,6 +93,7 @@ constexpr double face_side(Projection cube) { return cube == Projection::eac ? p
 /// The unit direction that a point of the projection's plane shows, if any.
 SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(Projection projection, Double2 point) {
   switch (projection) {
+    case Projection::top_down:
     case Projection::rectilinear: return normalised(Double3{point.x, point.y, 1});
     case Projection::panini:
       return normalised(Double3{point.x, point.y, 1 - point.x * point.x / 4});

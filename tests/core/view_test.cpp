@@ -92,6 +92,7 @@ TEST_P(Views, EveryProjectionShowsWhereItLooks) {
   std::mt19937 random(1);
   const Compass compass(cube_of_cameras());
   for (const kernels::ProjectionKind& kind : kernels::projection_kinds) {
+    if (kind.name == std::string("top-down")) continue;  // tests/ground has it.
     const Framing framing{kind.name};
     const Size size{200 + static_cast<int>(random() % 60), 130};
     Stitcher stitcher(compass.rig, size.width, size.height, plain, framing, stream());
@@ -254,6 +255,7 @@ TEST(Framing, ATilingHasRoomForAnyLook) {
         rig_of({{0, 20}}, "equirectangular", 360, {}, 7680), bent, ragged_pair()}) {
     const TiledCameras cameras(footprints_of(rig), Stream::cpu());
     for (const kernels::ProjectionKind& kind : kernels::projection_kinds) {
+      if (kind.name == std::string("top-down")) continue;  // tests/ground has it.
       const Output output = framed_output(rig, {kind.name});
       const int width = 320 << random() % 3;
       Tiling tiling(width, width * 9 / 16, cameras, 0.03, Backend::cpu);

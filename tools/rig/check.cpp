@@ -2,6 +2,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "core/rig/body.h"
 #include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
@@ -31,7 +32,7 @@ bool is_thin(const Overlap& overlap) {
 
 /// The output's size when its middle has the detail of the sharpest camera's.
 std::array<int, 2> natural_size(const Rig& rig) {
-  const Output& output = rig.output;
+  const Output output = framed_output(rig, {});
   double detail = 0;
   for (const Camera& camera : rig.cameras)
     detail = std::max(detail, CameraModel(camera).pixels_per_radian());
@@ -74,6 +75,10 @@ std::vector<std::string> problems_of(const Findings& findings) {
     const auto has_it = [&](const Overlap& overlap) {
       return overlap.first == i || overlap.second == i;
     };
+    if (is_spread_out(findings.rig) && !findings.rig.cameras[i].position) {
+      problems.push_back("Camera " + std::to_string(i) +
+                         " has no position, so it is taken to be at the rig's centre.");
+    }
     if (findings.coverage.share(i) == 0) {
       problems.push_back("Camera " + std::to_string(i) +
                          " shows next to nothing: look at its lens, crop and masks.");
@@ -102,6 +107,24 @@ void print_cameras(const Findings& findings) {
   }
 }
 
+void print_ground(const Rig& rig, double ground) {
+  const auto metres = [](double length) {
+    return number_text(std::round(length * 100) / 100 + 0.0);
+  };
+  std::cout << "\nThe rig looks at the ground, " << metres(ground) << " m below its centre.\n";
+  for (int i = 0; i < std::ssize(rig.cameras); ++i) {
+    const Double3 at = camera_position(rig.cameras[i]);
+    std::cout << "  Camera " << i << " is " << metres(ground - at.y) << " m above it, "
+              << metres(at.x) << " m to the right and " << metres(at.z) << " m forward.\n";
+  }
+  const std::vector<Point> body = body_of(rig);
+  if (body.empty()) return;
+  std::cout << "  The vehicle's body is masked out, with the corners";
+  for (const Point& corner : body)
+    std::cout << " (" << metres(corner.x) << ", " << metres(corner.y) << ')';
+  std::cout << ".\n";
+}
+
 void print_list(const char* heading, const std::vector<std::string>& lines) {
   if (!lines.empty()) std::cout << '\n' << heading << ":\n";
   for (const std::string& line : lines) std::cout << "  " << line << '\n';
@@ -110,6 +133,7 @@ void print_list(const char* heading, const std::vector<std::string>& lines) {
 void print_sentences(const Findings& findings) {
   const auto& [rig, coverage, overlaps, blind_spots] = findings;
   print_cameras(findings);
+  if (rig.ground) print_ground(rig, *rig.ground);
   if (blind_spots.empty()) {
     std::cout << "\nThe rig covers the whole sphere, with no blind spots.\n";
   } else {
@@ -118,9 +142,11 @@ void print_sentences(const Findings& findings) {
               << " degrees of the horizon.\n";
   }
   const auto [width, height] = natural_size(rig);
-  std::cout << "Its panorama is " << rig.output.projection << ", " << rounded(rig.output.fov)
-            << " degrees wide and " << size_text(rig.output.width, rig.output.height)
-            << ", and the cameras fill " << percent(coverage.share_of(rig.output))
+  std::cout << "Its panorama is " << rig.output.projection << ", "
+            << (is_top_down(rig.output) ? rounded(usual_span(rig)) + " metres"
+                                        : rounded(rig.output.fov) + " degrees")
+            << " wide and " << size_text(rig.output.width, rig.output.height)
+            << ", and the cameras fill " << percent(coverage.share_of(framed_output(rig, {})))
             << " of it.\nThe natural size, which keeps the cameras' detail, is "
             << size_text(width, height) << ".\n";
 
@@ -165,7 +191,7 @@ void print_json(const Findings& findings) {
   json["inputs"] = rig.input_count();
   json["coverage"] = {{"sphere", coverage.share()},
                       {"horizon", coverage.degrees_of_horizon()},
-                      {"output", coverage.share_of(rig.output)}};
+                      {"output", coverage.share_of(framed_output(rig, {}))}};
   json["natural_size"] = natural_size(rig);
   json["overlaps"] = json["blind_spots"] = Json::array();
   for (const Overlap& overlap : overlaps) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,13 +30,16 @@ struct Check {
 struct Convert {
   RigFiles rig;
   std::string output;
-  Rotation look;  ///< What becomes straight ahead.
+  Rotation look;             ///< What becomes straight ahead.
+  std::vector<double> down;  ///< The way down, in the rig's axes; or empty.
+  std::optional<double> ground;
 };
 
 struct Project {
   RigFiles rig;
   int camera = 0;
   bool reverse = false;
+  bool angles = false;  ///< Even for a rig that looks at the ground.
 };
 
 void run(const Check& options);

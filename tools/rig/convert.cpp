@@ -25,7 +25,11 @@ Rig RigFiles::read() const {
 void run(const Convert& options) {
   const bool prints = options.output == "-";
   if (!prints) check_outputs({options.output}, options.rig.paths());
-  const Rig rig = turned_to(options.rig.read(), options.look);
+  Rig rig = options.rig.read();
+  if (const auto& down = options.down; !down.empty())
+    rig = turned_to(rig, level_look({down.at(0), down.at(1), down.at(2)}));
+  rig = turned_to(rig, options.look);
+  if (options.ground) rig.ground = options.ground;
   for (const std::string& warning : rig.warnings) std::cerr << "warning: " << warning << '\n';
   if (prints) {
     if (!(std::cout << to_json(rig) << std::flush)) refuse("The rig cannot be printed");

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "core/image/colour_space.h"
+#include "core/rig/body.h"
 #include "core/rig/field.h"
 #include "core/stitch/view/panorama_model.h"
 
@@ -76,10 +77,11 @@ Region measure(const std::vector<int>& cells, Holds&& holds) {
 
 }  // namespace
 
-Coverage::Coverage(const Rig& rig)
-    : models_(rig.cameras.begin(), rig.cameras.end()),
-      outlines_(rig.cameras.begin(), rig.cameras.end()),
-      cells_(columns * rows) {
+Coverage::Coverage(const Rig& rig) : cells_(columns * rows) {
+  for (int i = 0; i < std::ssize(rig.cameras); ++i) {
+    models_.emplace_back(rig.cameras[i], rig.ground);
+    outlines_.emplace_back(with_body_masked(rig, i));
+  }
   for (int cell = 0; cell < columns * rows; ++cell)
     cells_[cell] = cameras_seeing(direction_of(cell));
 }
@@ -130,12 +132,15 @@ double Coverage::degrees_of_horizon() const {
 
 std::array<double, 2> Coverage::fov(int camera) const {
   constexpr int steps = 3600;
-  const kernels::Axes& axes = models_[camera].axes();
+  const auto sees_ray = [&](const Double3& ray) {
+    const auto pixel = project(models_[camera].lens(), ray);
+    return pixel && outlines_[camera].shows(*pixel) ? 1 : 0;
+  };
   std::array<int, 2> seen{};
   for (int i = 0; i < steps; ++i) {
     const double angle = 2 * pi * (i + 0.5) / steps;
-    seen[0] += sees(camera, axes.to_world({std::sin(angle), 0, std::cos(angle)})) ? 1 : 0;
-    seen[1] += sees(camera, axes.to_world({0, std::sin(angle), std::cos(angle)})) ? 1 : 0;
+    seen[0] += sees_ray({std::sin(angle), 0, std::cos(angle)});
+    seen[1] += sees_ray({0, std::sin(angle), std::cos(angle)});
   }
   return {360.0 * seen[0] / steps, 360.0 * seen[1] / steps};
 }

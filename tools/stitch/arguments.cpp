@@ -94,12 +94,13 @@ void add_output_arguments(OutputArguments output) {
   output.add("--fps", &OutputOptions::fps, "RATE",
              "Frames a second (default: the fastest camera's)");
   output.add_property("projection", "NAME",
-                      "Such as equirectangular or rectilinear (default: the rig's)");
+                      "Such as equirectangular, rectilinear or top-down (default: the rig's)");
   output.add_property("crop", "none|rig|auto", "auto keeps the largest rectangle that is covered");
   output.add_property("yaw", "DEGREES", "Turn the view to the right");
   output.add_property("pitch", "DEGREES", "Turn it upwards");
   output.add_property("roll", "DEGREES", "Turn it clockwise");
   output.add_property("fov", "DEGREES", "Its width");
+  output.add_property("span", "METRES", "The width of a top-down view, on the ground");
   output.add_switch("keep-inside", "Move and narrow it so that it shows no black");
   output.add_flag("--follow", &OutputOptions::follow,
                   "Make it a flat 16:9 view that follows the play");

@@ -2,6 +2,7 @@
 
 #include <charconv>
 
+#include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
 #include "core/stitch/view/panorama_model.h"
 #include "tools/output/video_encoder.h"
@@ -53,6 +54,17 @@ void set_up_following(GstObject* view, const OutputOptions& options) {
     gst_util_set_object_arg(G_OBJECT(view), name, value);
 }
 
+/// A view would pass over what its projection has no use for.
+void check_steering(const Output& output, const Framing& framing, bool is_moved) {
+  if (!is_top_down(output)) {
+    if (framing.span != 0) refuse("--span is for --projection top-down. Other views have --fov");
+  } else if (is_moved || framing.look != look_in_force(output, framing.look)) {
+    refuse(
+        "A top-down view takes --yaw and --span, and no --pitch, --roll, --fov, --keep-inside or "
+        "--follow. For those, choose another --projection");
+  }
+}
+
 Size choose_size(const std::string& text, Size natural, bool even) {
   if (text.empty()) return natural;
   Size size{};
@@ -100,6 +112,7 @@ OutputFile::OutputFile(const Shared& shared, int number) {
   const bool follows = property_text(view_, "follow") == "play";
   follows_play_ = follows && options.follow;
   bool zooms = follows || property_text(view_, "keep-inside") == "true";
+  check_steering(framed_output(shared.rig, framing()), framing(), zooms);
   if (!options.path.empty()) {
     CameraPath path(options.path, framed_output(shared.rig, framing()), framing().look);
     zooms = zooms || path.zooms();
@@ -133,7 +146,8 @@ OutputFile::OutputFile(const Shared& shared, int number) {
 Framing OutputFile::framing() const {
   Framing framing{.projection = property_text(view_, "projection")};
   g_object_get(view_, "crop", &framing.crop, "yaw", &framing.look.yaw, "pitch", &framing.look.pitch,
-               "roll", &framing.look.roll, "fov", &framing.look.fov, nullptr);
+               "roll", &framing.look.roll, "fov", &framing.look.fov, "span", &framing.span,
+               nullptr);
   return framing;
 }
 

@@ -102,6 +102,7 @@ struct Output {
   int height = 0;
   double fov = 360;  ///< Horizontal.
   std::optional<Box> crop;
+  double span = 0;  ///< Metres across a top-down view, in place of `fov`; 0 chooses.
 };
 
 /// A direction from the rig's centre: yaw to the right, and pitch upwards.
@@ -117,6 +118,12 @@ struct Rig {
   Output output;
   std::vector<std::string> warnings;  ///< What the file said and Seamline ignores.
   std::vector<Bearing> field;  ///< The corners of the playing area; empty if it is not known.
+  /// Metres from the rig's centre down to the ground. With it the rig looks at the ground, and its
+  /// cameras' positions count. docs/ground.md has more.
+  std::optional<double> ground;
+  /// The corners of the vehicle that carries the rig, in metres to the right and forward. If it is
+  /// not set, the cameras' positions give it. With no corners, nothing is masked.
+  std::optional<std::vector<Point>> body;
 
   [[nodiscard]] int input_count() const;
 };

@@ -73,6 +73,9 @@ struct Framing {
   std::string projection = "rig";
   Cropping crop = Cropping::none;
   Look look;
+  /// Metres across a top-down view, before any crop; 0 is the rig's. Of a look, such a view takes
+  /// only the yaw.
+  double span = 0;
 };
 
 struct Size {
@@ -141,6 +144,8 @@ class Stitcher {
   /// Waits for the stream.
   void remove_view(int view, Stream stream);
   void steer_view(int view, const Look& look);
+  /// Changes Framing::span, from the next frame on.
+  void set_span(int view, double metres);
   /// As render(), with an output for each view's number. A view that has none is not drawn.
   void render_views(std::span<const std::optional<ConstFrame>> inputs,
                     std::span<const std::optional<Frame>> outputs, Stream stream);

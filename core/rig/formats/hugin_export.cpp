@@ -108,6 +108,7 @@ std::string mask_line(std::size_t image, const Mask& mask) {
 
 void warn_of_losses(const Rig& rig, std::vector<std::string>& warnings) {
   if (!rig.field.empty()) warnings.emplace_back("a .pto cannot hold the field");
+  if (rig.ground) warnings.emplace_back("a .pto cannot hold the ground, so it looks at infinity");
   const auto any = [&](auto has) { return std::ranges::any_of(rig.cameras, has); };
   if (any([](const Camera& camera) { return camera.position.has_value(); })) {
     warnings.emplace_back("a .pto cannot hold the cameras' positions");

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "core/rig/body.h"
 #include "core/rig/field.h"
 #include "core/rig/fitting_output.h"
 #include "core/rig/formats/formats.h"
@@ -105,12 +106,15 @@ Camera read_camera(const Value& json, Rig& rig) {
 }
 
 Output read_output(const Value& json, Rig& rig) {
-  json.expect_fields({"projection", "size", "fov", "crop"}, rig);
+  json.expect_fields({"projection", "size", "fov", "crop", "span"}, rig);
   const auto [width, height] = json["size"].as<std::array<int, 2>>();
   Output output{.width = width, .height = height};
   json.read("projection", output.projection);
   json.read("fov", output.fov);
   json.read("crop", output.crop);
+  json.read("span", output.span);
+  if (is_top_down(output) && json.find("fov"))
+    warn(rig, "the output's 'fov' is ignored: a top-down view has a 'span', in metres");
   json.blame([&] { check_output(output); });
   return output;
 }
@@ -123,7 +127,7 @@ Rig parse_seamline_json(Sources sources, const ImportHints& /*hints*/) {
                "up to version " + std::to_string(format_version));
   }
   Rig rig;
-  json.expect_fields({"version", "cameras", "output", "field"}, rig);
+  json.expect_fields({"version", "cameras", "output", "field", "ground", "body"}, rig);
   const std::vector<Value> cameras = json["cameras"].items();
   check_camera_count(cameras.size());
   for (const Value& camera : cameras) rig.cameras.push_back(read_camera(camera, rig));
@@ -136,6 +140,13 @@ Rig parse_seamline_json(Sources sources, const ImportHints& /*hints*/) {
     }
     field->blame([&] { return Field(rig.field); });
   }
+  json.read("ground", rig.ground);
+  if (const auto body = json.find("body")) {
+    std::vector<Point>& corners = rig.body.emplace();
+    for (const Value& corner : body->items()) corners.push_back(corner.as<Point>());
+    if (!corners.empty()) body->blame([&] { return Body(corners); });
+  }
+  if (const auto ground = json.find("ground")) ground->blame([&] { check_ground(rig); });
   return rig;
 }
 
@@ -203,10 +214,16 @@ std::string to_json(const Rig& rig) {
   using formats::OrderedJson;
   check_rig(rig);
   OrderedJson output = {{"projection", rig.output.projection},
-                        {"size", {rig.output.width, rig.output.height}},
-                        {"fov", rig.output.fov}};
+                        {"size", {rig.output.width, rig.output.height}}};
+  if (!is_top_down(rig.output)) output["fov"] = rig.output.fov;
+  if (rig.output.span != 0) output["span"] = rig.output.span;
   if (rig.output.crop) output["crop"] = formats::list(*rig.output.crop);
   OrderedJson json = {{"version", formats::format_version}, {"output", output}};
+  if (rig.ground) json["ground"] = *rig.ground;
+  if (rig.body) {
+    json["body"] = OrderedJson::array();
+    for (const Point& corner : *rig.body) json["body"].push_back(formats::list(corner));
+  }
   for (const Camera& camera : rig.cameras) json["cameras"].push_back(formats::write_camera(camera));
   for (const auto& [yaw, pitch] : rig.field) json["field"].push_back({yaw, pitch});
   // Names come from other programs' files, in any encoding.

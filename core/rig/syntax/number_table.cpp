@@ -56,11 +56,11 @@ std::vector<Record> records_of(std::string_view text, char separator) {
 }
 
 /// "Time (s)" is "time". Another unit than the table's own would be misread, so it stays.
-std::string column_name(std::string cell) {
+std::string column_name(std::string cell, std::span<const std::string_view> units = {}) {
   std::ranges::transform(cell, cell.begin(), [](unsigned char c) { return std::tolower(c); });
   std::erase_if(
       cell, [](char c) { return std::string_view("#()[] _-/").find(c) != std::string_view::npos; });
-  for (const std::string_view unit : {"seconds", "secs", "sec", "s", "degrees", "deg", "\u00B0"}) {
+  for (const std::string_view unit : units) {
     if (cell.ends_with(unit)) return cell.substr(0, cell.size() - unit.size());
   }
   return cell;
@@ -82,11 +82,12 @@ bool may_group(std::string_view number, char mark) {
 class NumberTable {
  public:
   NumberTable(std::span<const Record> records, char separator, std::vector<int> places,
-              std::span<const std::string_view> columns)
+              std::span<const std::string_view> columns, std::span<const std::string_view> units)
       : header_(records.front()),
         rows_(records.subspan(1)),
         places_(std::move(places)),
-        columns_(columns) {
+        columns_(columns),
+        units_(units) {
     for (int& place : places_) {
       if (std::ranges::all_of(rows_, [&](const Record& row) { return cell(row, place).empty(); }))
         place = -1;
@@ -136,8 +137,9 @@ class NumberTable {
   /// A column of numbers with another name may be a missing one, misspelt.
   void check_other_columns() const {
     const auto is_missing = [&](std::string_view column) {
-      return std::ranges::none_of(
-          header_.cells, [&](const std::string& name) { return column_name(name) == column; });
+      return std::ranges::none_of(header_.cells, [&](const std::string& name) {
+        return column_name(name, units_) == column_name(std::string(column));
+      });
     };
     const auto missing = std::ranges::find_if(columns_, is_missing);
     for (int place = 0; missing != columns_.end() && place < std::ssize(header_.cells); ++place) {
@@ -204,6 +206,7 @@ class NumberTable {
   std::span<const Record> rows_;
   std::vector<int> places_;  ///< Of the columns among the cells; -1 for one that is missing.
   std::span<const std::string_view> columns_;
+  std::span<const std::string_view> units_;
   std::optional<char> decimal_mark_;  ///< If the numbers show which it is.
   char usual_mark_;
 };
@@ -211,23 +214,26 @@ class NumberTable {
 }  // namespace
 
 std::vector<NumberRow> read_number_table(std::string_view text,
-                                         std::span<const std::string_view> columns) {
+                                         std::span<const std::string_view> columns,
+                                         std::span<const std::string_view> units) {
   for (const char separator : {',', ';', '\t', '|'}) {
     const std::vector<Record> records = records_of(text, separator);
     for (auto header = records.begin(); header != records.end(); ++header) {
       std::vector<std::string> names(header->cells.size());
-      std::ranges::transform(header->cells, names.begin(), column_name);
+      std::ranges::transform(header->cells, names.begin(),
+                             [&](const std::string& cell) { return column_name(cell, units); });
       std::vector<int> places;
       for (const std::string_view column : columns) {
-        const auto found = std::ranges::find(names, column);
+        const auto found = std::ranges::find(names, column_name(std::string(column)));
         places.push_back(found != names.end() ? static_cast<int>(found - names.begin()) : -1);
       }
       if (places[0] < 0 || std::ranges::count(places, -1) + 1 == std::ssize(places)) continue;
       for (const std::string_view column : columns) {
-        if (std::ranges::count(names, column) > 1)
+        if (std::ranges::count(names, column_name(std::string(column))) > 1)
           throw LineError(header->line, "there are two columns " + std::string(column));
       }
-      return NumberTable({header, records.end()}, separator, std::move(places), columns).read();
+      return NumberTable({header, records.end()}, separator, std::move(places), columns, units)
+          .read();
     }
   }
   std::string names;

@@ -175,28 +175,32 @@ const kernels::Pyramid& RigAnalysis::differences(int planes, Stream stream) {
 
 void RigAnalysis::converge(double seconds, Stream stream) {
   while (rounds_ < converging_rounds) {
-    analyse(strips(stream), seconds, rounds_ + 1 == converging_rounds, stream);
+    analyse(strips(stream), seconds, {true, rounds_ + 1 == converging_rounds}, stream);
     apply_stages();
   }
 }
 
 void RigAnalysis::start_analysis(double seconds, Stream stream) {
   const kernels::StripPictures pictures = strips(stream);
+  const bool searches = rounds_ < converging_rounds ||
+                        std::abs(seconds - searched_seconds_) >= plan_->parameters.search_interval;
+  if (searches) searched_seconds_ = seconds;
   dispatch(stream, [&](auto /*target*/) {
     side_queue_->start(stream.handle(), [=, this](CUstream_st* own) {
-      analyse(pictures, seconds, true,
+      analyse(pictures, seconds, {searches, searches},
               stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
     });
   });
   analysed_picture_ = picture_;
 }
 
-void RigAnalysis::analyse(kernels::StripPictures pictures, double seconds, bool with_path,
+void RigAnalysis::analyse(kernels::StripPictures pictures, double seconds, Searches searches,
                           Stream stream) {
   const AnalysedFrame frame{seconds, rounds_ < converging_rounds};
-  if (parallax_) pictures.disparities = parallax_->analyse(pictures, frame, stream);
+  if (parallax_ && searches.parallax)
+    pictures.disparities = parallax_->analyse(pictures, frame, stream);
   if (gains_.is_measuring()) gains_.analyse(pictures, frame, stream);
-  if (seam_finder_ && with_path) seam_finder_->analyse(pictures, frame, stream);
+  if (seam_finder_ && searches.path) seam_finder_->analyse(pictures, frame, stream);
 }
 
 }  // namespace seamline

@@ -84,7 +84,12 @@ class RigAnalysis {
   [[nodiscard]] kernels::Pyramid disparities() const;
   void begin_stages(Stream stream);
   void start_analysis(double seconds, Stream stream);
-  void analyse(kernels::StripPictures pictures, double seconds, bool with_path, Stream stream);
+  /// Which stages run beside the gains.
+  struct Searches {
+    bool parallax;
+    bool path;
+  };
+  void analyse(kernels::StripPictures pictures, double seconds, Searches searches, Stream stream);
   void converge(double seconds, Stream stream);
   void apply_stages();
   void forget(Stream stream);
@@ -118,6 +123,7 @@ class RigAnalysis {
   /// Which of the two pictures of strips the stages are reading, if they are at work.
   std::optional<int> analysed_picture_;
   int picture_ = 0;
+  double searched_seconds_ = -HUGE_VAL;  ///< The last time at which seams and parallax were sought.
   /// Last, so that its work ends before the rest goes.
   std::unique_ptr<kernels::SideQueue> side_queue_;
 };

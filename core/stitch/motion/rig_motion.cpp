@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/rig/ground.h"
+
 namespace seamline {
 
 void RigMotion::set(const Steadying& settings) {
@@ -9,7 +11,9 @@ void RigMotion::set(const Steadying& settings) {
   settings_ = settings;
   if (measures() && !tracker_) tracker_ = std::make_shared<RotationTracker>(*plan_);
   if (tracks() && !has_tracked) restart();
-  if (settings.watch_alignment && !watch_ && plan_->cameras.size() > 1)
+  // Between cameras that stand apart, a wall beside the rig looks just like a knock.
+  if (settings.watch_alignment && !watch_ && plan_->cameras.size() > 1 &&
+      !is_spread_out(*plan_->rig))
     watch_ = std::make_shared<AlignmentWatch>(plan_);
   if (tracks()) return;
   const auto [yaw, pitch, roll] = settings.pose;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/rig/body.h"
 #include "kernels/cpu/threads.h"
 
 namespace seamline {
@@ -35,8 +36,8 @@ void Grid::for_each_edge(const std::function<void(int, int)>& visit) const {
   }
 }
 
-Footprint::Footprint(const Camera& camera)
-    : model_(camera), outline_(camera), grid_(grid_over(outline_.bounds())) {
+Footprint::Footprint(const Camera& camera, std::optional<double> ground)
+    : model_(camera, ground), outline_(camera), grid_(grid_over(outline_.bounds())) {
   directions_.reserve(grid_.size());
   for (int node = 0; node < grid_.size(); ++node) {
     directions_.push_back(model_.direction_of(grid_.pixel_of(node)));
@@ -154,7 +155,7 @@ bool sees_the_same(const Footprint& a, const Footprint& b) {
 std::vector<Footprint> footprints_of(const Rig& rig) {
   std::vector<std::optional<Footprint>> made(rig.cameras.size());
   kernels::parallel_for(static_cast<int>(made.size()), 1, [&](int begin, int end) {
-    for (int i = begin; i < end; ++i) made[i].emplace(rig.cameras[i]);
+    for (int i = begin; i < end; ++i) made[i].emplace(with_body_masked(rig, i), rig.ground);
   });
   std::vector<Footprint> footprints;
   for (auto& footprint : made) {

@@ -43,7 +43,8 @@ struct Grid {
 /// What one camera sees of the sphere. It depends on the rig alone, and not on the output.
 class Footprint {
  public:
-  explicit Footprint(const Camera& camera);
+  /// `ground` is the rig's.
+  Footprint(const Camera& camera, std::optional<double> ground);
 
   [[nodiscard]] const CameraModel& model() const { return model_; }
   [[nodiscard]] const Outline& outline() const { return outline_; }

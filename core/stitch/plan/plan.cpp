@@ -11,7 +11,7 @@ StitchPlan::StitchPlan(std::shared_ptr<const Rig> shared_rig, const StitchSettin
       backend(stream.backend()),
       cameras(footprints_of(*rig)),
       coverage(*rig, cameras),
-      parameters(settings, cameras, SeamParameters::detail_for(settings), backend),
+      parameters(settings, *rig, cameras, SeamParameters::detail_for(settings), backend),
       seams(cameras, parameters.feather),
       overlaps(find_overlaps(*rig, cameras, seams, parameters.correction_radius,
                              parameters.disparities > 0)),
@@ -37,7 +37,7 @@ SeamParameters StitchPlan::parameters_with(SeamParameters::Detail detail) const 
   constexpr int longest_side = 16384;
   constexpr int most_tries = 20;
   for (int tries = 0;; ++tries) {
-    const SeamParameters tried(settings, cameras, detail, backend, std::pow(1.2, tries));
+    const SeamParameters tried(settings, *rig, cameras, detail, backend, std::pow(1.2, tries));
     const StripLayout layout(overlaps, tried);
     if (tries == most_tries || (layout.width <= longest_side && layout.height <= longest_side &&
                                 layout.width * layout.height <= most_pixels)) {

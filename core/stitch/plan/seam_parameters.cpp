@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/rig/ground.h"
 #include "kernels/seam/seam_path.h"
 
 namespace seamline {
@@ -12,8 +13,10 @@ using kernels::radians;
 int doublings(double ratio) { return static_cast<int>(std::floor(std::log2(ratio))); }
 
 /// The most pixels that strips have across the widest camera. Time grows with its square.
-int most_pixels_across(SeamParameters::Detail detail, Backend backend) {
+int most_pixels_across(SeamParameters::Detail detail, const Rig& rig, Backend backend) {
   if (detail == SeamParameters::Detail::gains) return 256;
+  // Two cameras that stand apart have little fine detail in common.
+  if (is_spread_out(rig)) return 640;
   return backend == Backend::cuda ? 1280 : 1152;
 }
 
@@ -31,7 +34,7 @@ int SeamParameters::band_planes_for(double width) const {
   return std::clamp(doublings(widest / first_band_width()) + 1, 0, kernels::max_levels);
 }
 
-SeamParameters::SeamParameters(const StitchSettings& settings,
+SeamParameters::SeamParameters(const StitchSettings& settings, const Rig& rig,
                                const std::vector<Footprint>& cameras, Detail detail,
                                Backend backend, double coarsening)
     : detail(detail) {
@@ -51,11 +54,13 @@ SeamParameters::SeamParameters(const StitchSettings& settings,
   }
   // Matching needs the cameras' detail, and bands half of it.
   radians_per_pixel = std::max(camera_pixel * (matched ? 1 : 2),
-                               std::min(longest, 4.0) / most_pixels_across(detail, backend));
+                               std::min(longest, 4.0) / most_pixels_across(detail, rig, backend));
   radians_per_pixel = std::min(radians_per_pixel, radians(1)) * coarsening;
   correction_radius = std::max(std::min(radians(20), 0.3 * shortest),
                                std::min(16 * radians_per_pixel, radians(30)));
   gain_cell = correction_radius > 64 * radians_per_pixel ? 8 : 4;
+  // The ground meets without them, so they only have to follow what stands on it.
+  if (is_spread_out(rig)) search_interval = 0.095;
 
   mixing = settings.blend == Blend::none ? kernels::Mixing::cut : kernels::Mixing::feather;
   if (settings.blend == Blend::feather) feather = radians(settings.blend_width);

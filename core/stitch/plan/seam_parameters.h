@@ -20,8 +20,9 @@ struct SeamParameters {
   };
 
   /// `settings` are resolved. Strips are made `coarsening` times coarser than they would like.
-  SeamParameters(const StitchSettings& settings, const std::vector<Footprint>& cameras,
-                 Detail detail, Backend backend, double coarsening = 1);
+  SeamParameters(const StitchSettings& settings, const Rig& rig,
+                 const std::vector<Footprint>& cameras, Detail detail, Backend backend,
+                 double coarsening = 1);
 
   static Detail detail_for(const StitchSettings& settings);
 
@@ -40,8 +41,9 @@ struct SeamParameters {
   int band_planes = 0;  ///< The most that any view reads.
 
   int gain_cell;
-  double path_range = 0;  ///< How far a seam may move.
-  double edge_margin;     ///< What it keeps from where a camera may not show.
+  double search_interval = 0;  ///< The least seconds between two searches for seams and parallax.
+  double path_range = 0;       ///< How far a seam may move.
+  double edge_margin;          ///< What it keeps from where a camera may not show.
 
   int least_disparity = 0;
   int disparities = 0;

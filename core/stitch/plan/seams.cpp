@@ -13,6 +13,28 @@ float claim_of(const Footprint& camera, const Double3& direction, float room) {
   return room + 0.1F * std::abs(room) * static_cast<float>(dot(camera.cone().axis, direction));
 }
 
+/// How many pixels a camera has for a patch of the ground, but for a factor that all cameras share.
+double detail_of(const Footprint& camera, const Double3& direction) {
+  return std::pow(camera.model().pixels_per_radian(), 2) *
+         camera.model().magnification_toward(direction);
+}
+
+/// Our claim less theirs. Cameras that stand apart see the ground in different detail. Well inside
+/// both pictures that decides, and near an edge the room still does.
+float lead_of(const Footprint& ours, const Footprint& theirs, const Double3& direction,
+              float our_room, float their_room) {
+  const float our_claim = claim_of(ours, direction, our_room);
+  const float their_claim = claim_of(theirs, direction, their_room);
+  if (!ours.model().is_displaced() && !theirs.model().is_displaced())
+    return our_claim - their_claim;
+  constexpr double ample_room = 0.15;
+  const auto weighted = [](double claim, double weight) {
+    return claim > 0 ? weight * claim * ample_room / (claim + ample_room) : claim;
+  };
+  const double odds = std::sqrt(detail_of(ours, direction) / detail_of(theirs, direction));
+  return static_cast<float>(weighted(our_claim, odds) - weighted(their_claim, 1 / odds));
+}
+
 struct Contest {
   float room = -far;  ///< Ours.
   float lead = 0;     ///< Our claim less theirs.
@@ -35,7 +57,7 @@ Contest contest_at(const Footprint& ours, const Footprint& theirs, int node) {
     if (they_include <= 0) their_room = std::min(their_room, -we_include);
   }
   const float near = -2 * ours.grid().step / ours.model().lens().focal.x;
-  return {our_room, claim_of(ours, *direction, our_room) - claim_of(theirs, *direction, their_room),
+  return {our_room, lead_of(ours, theirs, *direction, our_room, their_room),
           std::max(our_room, their_room) > near,
           std::min(ours.edge_distance_of(node), their_room) > near, std::min(our_room, their_room)};
 }

@@ -9,7 +9,8 @@ namespace seamline {
 
 /// Where the cameras meet. It depends on the rig alone, and not on the output.
 ///
-/// Of two cameras, a direction belongs to the one that has it further from its edge. The seams are
+/// Of two cameras, a direction belongs to the one that has it further from its edge; on the ground,
+/// to the one that sees it in more detail, unless its edge is near. The seams are
 /// kept for each pair, so those of any set of live cameras follow at once.
 class Seams {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/rig/ground.h"
 #include "core/rig/pose.h"
 #include "kernels/cpu/threads.h"
 
@@ -18,14 +19,15 @@ int round_up(double value, int step) { return static_cast<int>(std::ceil(value /
 /// A camera whose position is not known is taken to sit out along its own axis.
 std::optional<Double3> pole_between(const Rig& rig, const std::vector<Footprint>& cameras, int a,
                                     int b, bool by_baseline) {
-  const auto position = [&](int camera) {
-    const auto [x, y, z] = rig.cameras[camera].position.value_or(std::array<double, 3>{});
-    return Double3{x, y, z};
-  };
+  const Double3 from = camera_position(rig.cameras[a]);
+  Double3 baseline = camera_position(rig.cameras[b]) - from;
+  // What stands on the ground is shifted along lines through where the baseline meets the ground.
+  if (rig.ground)
+    baseline = baseline * (1 - from.y / *rig.ground) + from * (baseline.y / *rig.ground);
   const bool placed = by_baseline && rig.cameras[a].position && rig.cameras[b].position;
-  for (const Double3& line : {placed ? position(b) - position(a) : Double3{},
-                              cameras[b].model().axes().z - cameras[a].model().axes().z,
-                              cameras[b].cone().axis - cameras[a].cone().axis}) {
+  for (const Double3& line :
+       {placed ? baseline : Double3{}, cameras[b].model().axes().z - cameras[a].model().axes().z,
+        cameras[b].cone().axis - cameras[a].cone().axis}) {
     if (length(line) > 1e-3) return normalised(line);
   }
   return std::nullopt;

@@ -42,7 +42,9 @@ CameraPath::CameraPath(std::vector<double> times, const std::vector<Look>& looks
 
 void CameraPath::read(std::string_view text, const Output& output, const Look& rest) {
   constexpr std::array<std::string_view, 5> columns{"time", "yaw", "pitch", "roll", "fov"};
-  for (const formats::NumberRow& row : formats::read_number_table(text, columns)) {
+  constexpr std::array<std::string_view, 7> units{"seconds", "secs", "sec",   "s",
+                                                  "degrees", "deg",  "\u00B0"};
+  for (const formats::NumberRow& row : formats::read_number_table(text, columns, units)) {
     const double time = row.values[0].value_or(0);
     if (time < 0 || (!times_.empty() && time <= times_.back())) {
       throw formats::LineError(
@@ -64,6 +66,11 @@ void CameraPath::read(std::string_view text, const Output& output, const Look& r
     times_.push_back(time);
   }
   if (times_.empty()) refuse("there are no rows under the header");
+  for (std::size_t i = 1; i < curves_.size() && is_top_down(output); ++i) {
+    if (std::ranges::min(curves_[i].values) != std::ranges::max(curves_[i].values))
+      refuse("the " + std::string(columns[i + 1]) +
+             " changes, and a top-down view only turns by yaw");
+  }
 }
 
 void CameraPath::find_slopes(Curve& curve) const {

@@ -246,7 +246,8 @@ Look InsideKeeper::nearest_to(const Look& wanted, const CameraSet& live) {
     edge_ = coverage_.edge_of(live);
     wanted_.reset();
   }
-  if (edge_.arcs.empty() || is_cube(projection_named(output_.projection))) return wanted;
+  if (edge_.arcs.empty() || is_cube(projection_named(output_.projection)) || is_top_down(output_))
+    return wanted;
   if (std::exchange(wanted_, wanted) != wanted) {
     found_ = InsideSearch(coverage_, edge_, live, output_, size_, wanted).run();
   }

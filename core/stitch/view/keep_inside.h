@@ -18,7 +18,7 @@ class InsideKeeper {
   /// `coverage` must outlive it.
   InsideKeeper(const Coverage& coverage, Output output, Size size);
 
-  /// The look itself if that is inside, in a cube map, or if no camera is live.
+  /// The look itself if that is inside, in a cube map or a top-down view, or if no camera is live.
   Look nearest_to(const Look& wanted, const CameraSet& live);
 
  private:

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/rig/ground.h"
 #include "core/rig/pose.h"
 #include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
@@ -12,6 +13,9 @@ namespace seamline {
 namespace {
 
 using kernels::Projection;
+
+/// Forward is up, and right is right.
+constexpr kernels::Axes looking_down{{1, 0, 0}, {0, 0, -1}, {0, 1, 0}};
 
 /// Whole pixels of the output's own picture; none if that is all of it.
 std::optional<Box> within_picture(const Output& output) {
@@ -65,7 +69,7 @@ kernels::Panorama panorama_of(const Output& output, int width, int height) {
           height,
           step,
           {(width - 1) / 2.0, (height - 1) / 2.0},
-          {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+          projection == Projection::top_down ? looking_down : unturned};
 }
 
 Output framed_output(const Rig& rig, const Framing& framing) {
@@ -75,6 +79,8 @@ Output framed_output(const Rig& rig, const Framing& framing) {
     output.fov =
         kernels::projection_kinds[static_cast<int>(projection_named(output.projection))].usual_fov;
   }
+  check_projection(rig, output.projection);
+  output = with_span(output, rig, framing.span);
   if (framing.crop != Cropping::none && is_cube(projection_named(output.projection))) {
     refuse("A cube map cannot be cropped: its faces fill the picture");
   }
@@ -83,11 +89,23 @@ Output framed_output(const Rig& rig, const Framing& framing) {
   return output;
 }
 
+Output with_span(Output output, const Rig& rig, double span) {
+  check_span(span);
+  if (!is_top_down(output)) return output;
+  output.span = span != 0 ? span : usual_span(rig);
+  output.fov = kernels::degrees(2 * std::atan2(output.span / 2, rig.ground.value_or(0)));
+  return output;
+}
+
+Look look_in_force(const Output& output, const Look& look) {
+  return is_top_down(output) ? Look{look.yaw} : look;
+}
+
 void check_look(const Output& output, const Look& look) {
   if (!std::isfinite(look.yaw) || !std::isfinite(look.pitch) || !std::isfinite(look.roll)) {
     refuse("Yaw, pitch and roll must be finite");
   }
-  if (look.fov == 0) return;
+  if (look_in_force(output, look).fov == 0) return;
   try {
     check_output({output.projection, output.width, output.height, look.fov});
   } catch (const Error& error) {
@@ -95,11 +113,12 @@ void check_look(const Output& output, const Look& look) {
   }
 }
 
-kernels::Panorama framed_panorama(Output output, const Look& look, int width, int height) {
+kernels::Panorama framed_panorama(Output output, const Look& wanted, int width, int height) {
+  const Look look = look_in_force(output, wanted);
   if (look.fov != 0) output.fov = look.fov;
   // Such a crop is the middle of a picture that is turned towards it.
   double crop_yaw = 0;
-  if (output.crop && output.crop->right > output.width) {
+  if (output.crop && output.crop->right > output.width && !is_top_down(output)) {
     const double shift = (output.crop->left + output.crop->right - output.width) / 2;
     output.crop->left -= shift;
     output.crop->right -= shift;
@@ -112,7 +131,8 @@ kernels::Panorama framed_panorama(Output output, const Look& look, int width, in
   const auto turn = [](double degrees) { return std::remainder(degrees, 360); };
   const Rotation rotation{turn(look.yaw), turn(look.pitch), turn(look.roll)};
   if (rotation.yaw != 0 || rotation.pitch != 0 || rotation.roll != 0) {
-    panorama.axes = axes_of(rotation);
+    panorama.axes =
+        is_top_down(output) ? to_world(axes_of(rotation), looking_down) : axes_of(rotation);
   }
   if (crop_yaw != 0) panorama.axes = to_world(panorama.axes, axes_of({crop_yaw}));
   return panorama;
@@ -128,7 +148,8 @@ bool has_shape_of(const Box& crop, int width, int height) {
 double typical_pixel(const kernels::Panorama& panorama) {
   if (is_cube(panorama.projection)) return std::min(panorama.step.x, panorama.step.y);
   const kernels::LensModel lens = lens_of(panorama.projection);
-  const double out = panorama.step.x * panorama.width / 6;
+  const double out =
+      panorama.step.x * panorama.width / (panorama.projection == Projection::top_down ? 3 : 6);
   return angle_at(lens, out + panorama.step.x) - angle_at(lens, out);
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/image/colour_space.h"
 #include "core/image/frame_layout.h"
+#include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
 #include "core/stitch/settings.h"
 #include "core/stitch/view/panorama_model.h"
@@ -149,13 +150,15 @@ ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSet
                            Output output, Stream stream)
     : plan_(std::move(plan)),
       output_(std::move(output)),
+      spanned_output_(with_span(output_, *plan_->rig, settings.framing.span)),
+      is_map_(is_top_down(output_)),
       size_(settings.size),
       view_(settings.view),
       interpolation_(resolve(settings.interpolation, size_, stream.backend())),
-      look_(settings.framing.look),
+      look_(look_in_force(output_, settings.framing.look)),
       keep_inside_(settings.keep_inside),
       keeper_(plan_->coverage, output_, size_),
-      panorama_(framed_panorama(output_, look_, size_.width, size_.height)),
+      panorama_(framed_panorama(spanned_output_, look_, size_.width, size_.height)),
       drawn_look_(look_),
       tiled_look_(look_),
       tiles_(*plan_->rig, tile_panorama(panorama_, plan_->tiled_cameras, stream),
@@ -168,13 +171,19 @@ ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSet
 
 void ViewRenderer::steer(const Look& look, bool keep_inside) {
   check_look(output_, look);
-  look_ = look;
+  look_ = look_in_force(output_, look);
   keep_inside_ = keep_inside;
+}
+
+void ViewRenderer::set_span(double span) {
+  Output spanned = with_span(output_, *plan_->rig, span);
+  is_tiled_ = is_tiled_ && spanned.span == spanned_output_.span;
+  spanned_output_ = std::move(spanned);
 }
 
 Look ViewRenderer::drawn_look() const {
   Look look = drawn_look_;
-  if (look.fov == 0) look.fov = output_.fov;
+  if (look.fov == 0) look.fov = spanned_output_.fov;
   return look;
 }
 
@@ -215,7 +224,9 @@ void ViewRenderer::turn(const RigAnalysis& analysis, const CameraSet& live, Stre
     is_tiled_ = false;
     culled_for_.reset();
     tiled_look_ = look;
-    panorama_ = framed_panorama(output_, look, size_.width, size_.height);
+    panorama_ = framed_panorama(spanned_output_, is_map_ ? look_ : look, size_.width, size_.height);
+    // A map takes no pitch or roll from a look, but it does undo the rig's.
+    if (is_map_ && pose) panorama_.axes = to_local(*pose, panorama_.axes);
     run_beside(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
     is_tiled_ = true;
   }

@@ -31,6 +31,8 @@ class ViewRenderer {
 
   /// From the next frame on. Throws, and keeps the old look, if the projection cannot have it.
   void steer(const Look& look, bool keep_inside);
+  /// As Framing::span, from the next frame on.
+  void set_span(double span);
 
   // These four never change, so any thread may call them.
   [[nodiscard]] const std::shared_ptr<const StitchPlan>& plan() const { return plan_; }
@@ -40,6 +42,8 @@ class ViewRenderer {
 
   /// Where the last frame looked, in the steady frame. Its field of view is never 0.
   [[nodiscard]] Look drawn_look() const;
+  /// The metres across a top-down view, before any crop. 0 for any other.
+  [[nodiscard]] double span() const { return is_map_ ? spanned_output_.span : 0; }
   /// The analysis's, with this view's own choices and the blend's width and bands as it looks now.
   [[nodiscard]] StitchSettings settings_in_force(const StitchSettings& analysis) const;
 
@@ -63,6 +67,8 @@ class ViewRenderer {
 
   std::shared_ptr<const StitchPlan> plan_;
   Output output_;
+  Output spanned_output_;  ///< The same, with the span in force.
+  bool is_map_;
   Size size_;
   View view_;
   Interpolation interpolation_;
