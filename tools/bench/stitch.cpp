@@ -50,6 +50,18 @@ i w1280 h1280 f3 v120 p90
 i w1280 h1280 f3 v120 p-90
 )";
 
+constexpr const char* vehicle_rig = R"({
+"version": 1, "ground": 0.9, "output": {"projection": "top-down", "size": [1080, 1080], "span": 12},
+"cameras": [
+  {"size": [1920, 1080], "lens": {"model": "equidistant", "fov": 195},
+   "rotation": {"yaw": 0, "pitch": -30}, "position": [0, 0.15, 2.2]},
+  {"size": [1920, 1080], "lens": {"model": "equidistant", "fov": 195},
+   "rotation": {"yaw": 90, "pitch": -45}, "position": [1, -0.15, 0.6]},
+  {"size": [1920, 1080], "lens": {"model": "equidistant", "fov": 195},
+   "rotation": {"yaw": 180, "pitch": -35}, "position": [0, 0, -2.2]},
+  {"size": [1920, 1080], "lens": {"model": "equidistant", "fov": 195},
+   "rotation": {"yaw": -90, "pitch": -45}, "position": [-1, -0.15, 0.6]}]})";
+
 struct Case {
   const char* rig;
   PixelFormat pixels;
@@ -69,6 +81,14 @@ Rig shaken(const Rig& rig, std::size_t set) {
   return turned_to(rig, {2 * std::sin(2 * turn), -1.5 * std::sin(turn), std::sin(4 * turn)});
 }
 
+/// The cameras of a vehicle that has driven on for so many frames.
+Rig driven(Rig rig, std::size_t set) {
+  for (Camera& camera : rig.cameras) {
+    if (camera.position) (*camera.position)[2] += 0.1 * static_cast<double>(set);
+  }
+  return rig;
+}
+
 /// All round in the frames that are timed, across every seam and near to a pole.
 Look look_in_frame(int n) { return {30 + 3.6 * n, 70 * std::sin(0.1 * n), 0.5 * n}; }
 
@@ -86,7 +106,8 @@ OwnedFrame copy_of(const ConstFrame& frame, Backend backend, Stream stream) {
 }
 
 /// Over luma or RGB. In RGBA only pixels that a camera sees count, and most must be such.
-double psnr(const ConstFrame& result, const ConstFrame& ideal) {
+/// With `has_hole`, the same goes for luma that is not black.
+double psnr(const ConstFrame& result, const ConstFrame& ideal, bool has_hole) {
   const int channels = result.planes[0].element_size;
   double squares = 0;
   double count = 0;
@@ -94,7 +115,7 @@ double psnr(const ConstFrame& result, const ConstFrame& ideal) {
     const std::uint8_t* a = result.planes[0].row(y);
     const std::uint8_t* b = ideal.planes[0].row(y);
     for (int x = 0; x < result.format.width; ++x, a += channels, b += channels) {
-      if (channels == 4 && a[3] == 0) continue;
+      if (channels == 4 ? a[3] == 0 : has_hole && a[0] <= 16) continue;
       for (int c = 0; c < std::min(channels, 3); ++c, ++count)
         squares += (a[c] - b[c]) * (a[c] - b[c]);
     }
@@ -116,15 +137,21 @@ Result measure(const Case& test, Stream stream) {
     std::vector<std::optional<Frame>> views;
   };
   const bool shakes = test.steadying.stabilize != Stabilize::off;
-  std::vector<Set> sets(sets_to_defeat_cache(std::size_t{3} * format.width * format.height));
+  // A map is much smaller than the frames that it is made from.
+  const std::size_t pixels =
+      rig.ground ? rig.cameras.size() * rig.cameras[0].width * rig.cameras[0].height / 2
+                 : std::size_t{1} * format.width * format.height;
+  std::vector<Set> sets(sets_to_defeat_cache(3 * pixels));
   for (int input = 0; input < rig.input_count(); ++input) {
     const Camera& first = rig.cameras[0];
     std::unique_ptr<TestCamera> camera;
     for (std::size_t i = 0; i < sets.size(); ++i) {
-      if (i == 0 || shakes)
-        camera = std::make_unique<TestCamera>(shaken(rig, i), input,
+      if (i == 0 || shakes || rig.ground)
+        camera = std::make_unique<TestCamera>(rig.ground ? driven(rig, i) : shaken(rig, i), input,
                                               frame_format(test.pixels, first.width, first.height),
                                               ConstPlane{}, stream);
+      // Only the ground itself has a true map, so nothing stands on it in the set that is checked.
+      if (i == 0 && rig.ground) camera->remove_spheres();
       sets[i].frames.push_back(copy_of(camera->render(i, 1, stream), stream.backend(), stream));
       sets[i].inputs.emplace_back(sets[i].frames.back().view());
     }
@@ -161,9 +188,11 @@ Result measure(const Case& test, Stream stream) {
   const auto check = [&](int view, const Rig& seen, const Look& look) {
     const Frame& drawn = sets[checked].outputs[view].view();
     TestCamera ideal(seen, TestCamera::ideal_panorama, drawn.format, {}, stream, look);
+    if (rig.ground) ideal.remove_spheres();
     const double quality =
         psnr(copy_of(drawn, Backend::cpu, stream).view(),
-             copy_of(ideal.render(checked, 1, stream), Backend::cpu, stream).view());
+             copy_of(ideal.render(checked, 1, stream), Backend::cpu, stream).view(),
+             rig.ground.has_value());
     if (quality < test.least_psnr) {
       throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
                                " dB from the ideal one");
@@ -233,6 +262,8 @@ std::vector<Workload> stitch_workloads() {
   StitchSettings corrected = metered;
   corrected.seam = Seam::adaptive;
   corrected.parallax = Parallax::automatic;
+  StitchSettings everything = corrected;
+  everything.interpolation = Interpolation::bicubic;
   const Output flat_view{"rectilinear", 3840, 2160, 90};
   std::vector<Workload> workloads{
       workload(
@@ -266,6 +297,17 @@ std::vector<Workload> stitch_workloads() {
       on_top_of_sphere(
           "alignment", "sphere-default, with the alignment watched",
           {.rig = sphere_rig, .pixels = PixelFormat::nv12, .steadying = {.watch_alignment = true}}),
+      workload("top-down",
+               "4 x 1920x1080 NV12 around a vehicle to a 1080x1080 map, every correction",
+               Backend::cuda,
+               {.rig = vehicle_rig,
+                .pixels = PixelFormat::nv12,
+                .settings = everything,
+                .least_psnr = 36}),
+      workload("top-down-default", "the same as by default: fixed seams, and no parallax",
+               Backend::cuda, {.rig = vehicle_rig, .pixels = PixelFormat::nv12, .least_psnr = 36}),
+      workload("top-down-cpu", "the same, feathered", Backend::cpu,
+               {.rig = vehicle_rig, .pixels = PixelFormat::nv12, .least_psnr = 36}),
       {"dual-fisheye", "3840x1920 I420 to equirectangular, feather", Backend::cpu, dual_fisheye},
       workload("cube-multiband", "6 x 1280x1280 RGBA to 3840x1920, multiband", Backend::cpu,
                {.rig = cube_rig,
