@@ -16,11 +16,24 @@ struct KnownInput {
   std::vector<Camera> cameras;
 };
 
-std::vector<KnownInput> inputs_in(const std::vector<std::string>& files) {
+/// `model` is taken only if the file cannot be read without it.
+Rig read_lens_file(const std::string& file, const std::string& model) {
+  try {
+    return read_rig(file);
+  } catch (const Error&) {
+    if (model.empty()) throw;
+    return import_rig({file}, {.model = model});
+  }
+}
+
+std::vector<KnownInput> inputs_in(const std::vector<std::string>& files, const std::string& model,
+                                  bool warns) {
   std::vector<KnownInput> known;
   for (const std::string& file : files) {
-    const Rig rig = read_rig(file);
-    for (const std::string& warning : rig.warnings) std::cerr << "warning: " << warning << '\n';
+    const Rig rig = read_lens_file(file, model);
+    for (const std::string& warning : rig.warnings) {
+      if (warns) std::cerr << "warning: " << warning << '\n';
+    }
     const std::size_t first = known.size();
     known.resize(first + rig.input_count(), {file, {}});
     for (const Camera& camera : rig.cameras) known[first + camera.input].cameras.push_back(camera);
@@ -38,12 +51,8 @@ void check_shape(const std::string& file, std::vector<Camera> lenses, int input,
   }
 }
 
-}  // namespace
-
-std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
-                                    const std::vector<Footage>& inputs) {
-  if (files.empty()) return {};
-  const std::vector<KnownInput> known = inputs_in(files);
+std::vector<Camera> cameras_from(const std::vector<KnownInput>& known,
+                                 const std::vector<Footage>& inputs) {
   if (known.size() != 1 && known.size() != inputs.size()) {
     refuse("--intrinsics gives the lenses of " + std::to_string(known.size()) +
            " cameras, and there are " + std::to_string(inputs.size()) +
@@ -67,6 +76,26 @@ std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
     }
   }
   return cameras;
+}
+
+}  // namespace
+
+std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
+                                    const std::vector<Footage>& inputs) {
+  return files.empty() ? std::vector<Camera>() : cameras_from(inputs_in(files, "", true), inputs);
+}
+
+std::vector<std::vector<Camera>> read_possible_intrinsics(const std::vector<std::string>& files,
+                                                          const std::vector<Footage>& inputs,
+                                                          const std::string& lens) {
+  std::vector<std::vector<Camera>> possible{
+      cameras_from(inputs_in(files, lens.empty() ? "fisheye" : lens, true), inputs)};
+  if (!lens.empty()) return possible;
+  std::vector<Camera> pinholes = cameras_from(inputs_in(files, "pinhole", false), inputs);
+  const auto model_of = [](const Camera& camera) { return camera.lens.model; };
+  if (!std::ranges::equal(possible[0], pinholes, {}, model_of, model_of))
+    possible.push_back(std::move(pinholes));
+  return possible;
 }
 
 }  // namespace seamline::calibration

@@ -10,4 +10,11 @@ namespace seamline::calibration {
 std::vector<Camera> read_intrinsics(const std::vector<std::string>& files,
                                     const std::vector<Footage>& inputs);
 
+/// The same, where OpenCV's files may leave open whether 4 coefficients are a fisheye's or a
+/// pinhole's. The cameras then come as each, in that order, unless `lens` says which: "fisheye" or
+/// "rectilinear".
+std::vector<std::vector<Camera>> read_possible_intrinsics(const std::vector<std::string>& files,
+                                                          const std::vector<Footage>& inputs,
+                                                          const std::string& lens);
+
 }  // namespace seamline::calibration

@@ -4,12 +4,15 @@
 #include <iostream>
 
 #include "core/rig/formats/hugin_export.h"
+#include "core/rig/ground.h"
 #include "core/rig/rig_rules.h"
+#include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "gst/input/video_tracks.h"
 #include "seamline/stitcher.h"
+#include "tools/calibrate/ground_calibration.h"
 #include "tools/calibrate/intrinsics.h"
 #include "tools/calibrate/recordings.h"
 #include "tools/calibrate/source.h"
@@ -27,6 +30,7 @@ struct Options {
   fs::path preview;
   std::string old_rig;
   std::vector<std::string> intrinsics;
+  std::string ground;
   std::string lens;
   double fov = 0;
   int frames = 6;
@@ -40,6 +44,7 @@ Options parse_options(int argc, char** argv) {
   gchar* preview = nullptr;
   gchar* old_rig = nullptr;
   gchar* lens = nullptr;
+  gchar* ground = nullptr;
   gchar** intrinsics = nullptr;
   const GOptionEntry entries[] = {
       {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The rig to write: a .json or .pto file",
@@ -51,6 +56,8 @@ Options parse_options(int argc, char** argv) {
        "Refine this rig, and keep its masks and output", "OLD"},
       {"intrinsics", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, static_cast<void*>(&intrinsics),
        "Known lenses: once for all cameras, or once for each", "FILE"},
+      {"ground", 0, 0, G_OPTION_ARG_FILENAME, &ground,
+       "Find positions too, from a CSV of camera,pixel_x,pixel_y,right,forward", "FILE"},
       {"sync", 0, 0, G_OPTION_ARG_NONE, &options.sync,
        "Find the recordings' time offsets from their sound", nullptr},
       {"frames", 0, 0, G_OPTION_ARG_INT, &options.frames, "How many frames of a video to use (6)",
@@ -74,6 +81,7 @@ Options parse_options(int argc, char** argv) {
   options.output = gst::take_string(output);
   options.preview = gst::take_string(preview);
   options.old_rig = gst::take_string(old_rig);
+  options.ground = gst::take_string(ground);
   options.lens = gst::take_string(lens);
   if (intrinsics != nullptr)
     options.intrinsics.assign(intrinsics, intrinsics + g_strv_length(intrinsics));
@@ -81,6 +89,14 @@ Options parse_options(int argc, char** argv) {
   if (options.preview.empty())
     options.preview = fs::path(options.output).replace_extension() += "-preview.png";
   return options;
+}
+
+void check_for_ground(const Options& options) {
+  if (options.intrinsics.empty() && options.old_rig.empty())
+    refuse("--ground needs the cameras' lenses: give them with --intrinsics or --rig.");
+  if (formats::is_pto(options.output))
+    refuse("A .pto cannot hold the ground or the cameras' positions: write a .json file.");
+  if (options.level == FALSE) refuse("--ground levels the rig, so --no-level cannot go with it.");
 }
 
 /// Before the work, so that none is lost.
@@ -94,6 +110,10 @@ void check(const Options& options) {
     const AtomicFile trial(file);
   }
   std::vector<fs::path> cameras(options.intrinsics.begin(), options.intrinsics.end());
+  if (!options.ground.empty()) {
+    check_for_ground(options);
+    cameras.emplace_back(options.ground);
+  }
   for (const std::string& input : options.inputs) {
     std::ranges::copy(gst::Location(input).local_files(), std::back_inserter(cameras));
   }
@@ -111,8 +131,8 @@ void check(const Options& options) {
   if (!options.old_rig.empty() && (!options.lens.empty() || options.fov != 0)) {
     refuse("--rig gives the lenses, so --lens and --fov cannot go with it.");
   }
-  if (!options.intrinsics.empty() &&
-      (!options.lens.empty() || options.fov != 0 || !options.old_rig.empty())) {
+  if (!options.intrinsics.empty() && ((!options.lens.empty() && options.ground.empty()) ||
+                                      options.fov != 0 || !options.old_rig.empty())) {
     refuse("--intrinsics gives the lenses, so --lens, --fov and --rig cannot go with it.");
   }
 }
@@ -123,6 +143,11 @@ Rig read_old_rig(const Options& options) {
   if (rig.input_count() != std::ssize(options.inputs)) {
     refuse(options.old_rig + " has " + std::to_string(rig.input_count()) + " inputs, not " +
            std::to_string(options.inputs.size()) + ".");
+  }
+  if (is_spread_out(rig) && options.ground.empty()) {
+    refuse(options.old_rig +
+           " looks at the ground from cameras that stand apart, so it needs --ground and its "
+           "points too.");
   }
   return rig;
 }
@@ -175,7 +200,29 @@ void print(const Calibration& result, bool with_offsets) {
   }
 }
 
+GroundCalibration calibrate_with_points(const Options& options,
+                                        const std::vector<GroundPoint>& points,
+                                        const std::vector<Footage>& inputs,
+                                        const Settings& settings) {
+  GroundSettings ground{options.ground, points, {}, settings.old, settings.tell};
+  if (settings.old) {
+    std::vector<Camera>& cameras = ground.lenses.emplace_back();
+    for (const Camera& camera : settings.old->cameras) {
+      const auto [width, height] = inputs[camera.input].size;
+      cameras.push_back(resized(camera, width, height));
+      cameras.back().mosaic.reset();
+    }
+  } else {
+    ground.lenses = read_possible_intrinsics(options.intrinsics, inputs, options.lens);
+  }
+  GroundCalibration result = calibrate_on_ground(inputs, ground);
+  for (const std::string& warning : result.warnings) std::cerr << "warning: " << warning << '\n';
+  return result;
+}
+
 void run(const Options& options) {
+  const auto points =
+      options.ground.empty() ? std::vector<GroundPoint>() : read_ground_points(options.ground);
   Settings settings{.model = options.lens == "fisheye" ? "equidistant" : options.lens,
                     .fov = options.fov,
                     .level = options.level != FALSE,
@@ -197,8 +244,13 @@ void run(const Options& options) {
     check_input(*settings.old, i, inputs[i].size.width, inputs[i].size.height);
   }
 
-  settings.lenses = read_intrinsics(options.intrinsics, inputs);
-  Calibration result = calibrate(inputs, settings);
+  std::optional<GroundCalibration> on_ground;
+  if (options.ground.empty()) {
+    settings.lenses = read_intrinsics(options.intrinsics, inputs);
+  } else {
+    on_ground = calibrate_with_points(options, points, inputs, settings);
+  }
+  Calibration result = on_ground ? Calibration{on_ground->rig} : calibrate(inputs, settings);
   for (Camera& camera : result.rig.cameras) {
     if (!settings.old) camera.name = name_of(camera.input, options);
     if (!options.sync) continue;
@@ -208,10 +260,12 @@ void run(const Options& options) {
   for (const std::string& warning : write_rig(result.rig, options.output)) {
     std::cerr << "warning: " << options.output.string() << ": " << warning << '\n';
   }
-  print(result, options.sync != FALSE);
+  on_ground ? print(*on_ground) : print(result, options.sync != FALSE);
   const Output& output = result.rig.output;
-  std::cout << "\nWrote " << options.output.string() << ", with a panorama of "
-            << size_text(output.width, output.height) << ".\n";
+  std::cout << "\nWrote " << options.output.string() << ", with a "
+            << (is_top_down(output) ? "map " + number_text(usual_span(result.rig)) + " m across"
+                                    : "panorama")
+            << " of " << size_text(output.width, output.height) << ".\n";
   write_preview(result.rig, colour, options.preview);
   std::cout << "Look at its seams in " << options.preview.string() << ".\n";
 }

@@ -1,0 +1,433 @@
+// Each camera is placed by its own points. Then the ground's texture is matched in the overlaps,
+// ever more finely, and all cameras are adjusted together.
+#include "tools/calibrate/ground_calibration.h"
+
+#include <iomanip>
+#include <iostream>
+#include <numeric>
+
+#include "core/rig/body.h"
+#include "core/rig/field.h"
+#include "core/rig/rig_rules.h"
+#include "core/runtime/arguments.h"
+#include "tools/calibrate/cameras.h"
+#include "tools/calibrate/ground_matches.h"
+
+namespace seamline::calibration {
+namespace {
+
+/// In working pixels. A careful click is 2 off, and a mat is never quite flat or quite true.
+constexpr double furthest_click = 10;
+/// The RMS over points that a pose was fitted to, which has taken up much of their error.
+constexpr double good_point_fit = 3.5;
+/// Patches whose match misses by less than this many of their pixels agree with the poses.
+constexpr double agreeing_miss = 1;
+constexpr int least_agreeing_patches = 12;
+
+double working_pixel(const Camera& camera) {
+  return 1 / working_scale(camera.width, camera.height);
+}
+
+std::string with_decimals(double number, int decimals) {
+  const double scale = std::pow(10, decimals);
+  return number_text(std::round(number * scale) / scale + 0.0);
+}
+
+std::vector<GroundPoint> without(std::vector<GroundPoint> points, std::size_t index) {
+  points.erase(points.begin() + static_cast<std::ptrdiff_t>(index));
+  return points;
+}
+
+/// By its points alone. Of more than four, those that spoil the fit are passed over.
+PlacedCamera place_by_points(const Camera& camera, std::vector<GroundPoint> points) {
+  const auto best_of = [&](const std::vector<GroundPoint>& some) {
+    const std::vector<PlacedCamera> placed = place_camera(camera, some);
+    return placed.empty() ? PlacedCamera{camera, HUGE_VAL} : placed.front();
+  };
+  PlacedCamera best = best_of(points);
+  const std::size_t fewest = std::max<std::size_t>(4, points.size() * 2 / 3);
+  while (best.miss > good_point_fit * working_pixel(camera) && points.size() > fewest) {
+    // Among many points, the one that misses by the most is the wrong one.
+    const StandingCamera standing(best.camera);
+    std::ranges::sort(points, std::greater(),
+                      [&](const GroundPoint& point) { return standing.miss_of(point); });
+    std::size_t worst = 0;
+    for (std::size_t i = 0; i < (points.size() > 12 ? 1 : points.size()); ++i) {
+      const PlacedCamera other = best_of(without(points, i));
+      if (i == 0 || other.miss < best.miss) best = other, worst = i;
+    }
+    points = without(points, worst);
+  }
+  return best;
+}
+
+/// The cameras under a centre that is over `centre`, at their mean height.
+Rig rig_over(std::vector<Camera> cameras, const Point& centre) {
+  double ground = 0;
+  for (const Camera& camera : cameras) ground -= camera_position(camera).y / cameras.size();
+  for (Camera& camera : cameras) {
+    const auto [x, y, z] = camera_position(camera);
+    camera.position = {x - centre.x, y + ground, z - centre.y};
+  }
+  return {.cameras = std::move(cameras), .ground = ground};
+}
+
+/// A vehicle's ends reach a little past its front and rear cameras, where its sides seldom reach
+/// past those on its mirrors. None if the cameras have no vehicle between them.
+std::optional<std::vector<Point>> body_with_bumpers(const Rig& rig) {
+  std::vector<Point> corners = body_of(rig);
+  if (corners.empty()) return std::nullopt;
+  const double middle = (corners[0].y + corners[2].y) / 2;
+  const double bumper =
+      std::min(0.16 * rig.ground.value_or(0), 0.04 * (corners[0].y - corners[2].y));
+  const auto millimetres = [](double metres) { return std::round(metres * 1000) / 1000; };
+  for (Point& corner : corners)
+    corner = {millimetres(corner.x),
+              millimetres(corner.y + std::copysign(bumper, corner.y - middle))};
+  return corners;
+}
+
+/// The old rig's field, where the first camera has it.
+std::vector<Bearing> field_in(const Rig& rig, const Rig& old) {
+  // This lens has a pixel for every ray.
+  const auto all_round = [](const Rig& any) {
+    Camera camera = any.cameras[0];
+    camera.lens = lens_with_fov("equirectangular", 360, camera.width, camera.height);
+    return CameraModel(camera, any.ground);
+  };
+  std::vector<Bearing> field;
+  for (const Bearing& corner : old.field) {
+    const Double2 pixel = all_round(old).pixel_of(direction_of(corner)).value_or(Double2{});
+    field.push_back(bearing_of(all_round(rig).direction_of(pixel).value_or(Double3{})));
+  }
+  return field;
+}
+
+class GroundFit {
+ public:
+  GroundFit(const std::vector<Footage>& inputs, const GroundSettings& settings)
+      : inputs_(inputs), settings_(settings), points_(settings.points), area_(area_of(points_)) {
+    const Double2 size = area_.most - area_.least;
+    const double margin = 0.1 * std::max(size.x, size.y);
+    area_ = {area_.least - Double2{margin, margin}, area_.most + Double2{margin, margin}};
+  }
+
+  GroundCalibration run() {
+    settings_.tell("Placing each camera by its points");
+    choose_lenses();
+    crop_to_circles();
+    settings_.tell("Matching the ground in the overlaps");
+    for (const int camera : cameras_by_fit()) second_guess(camera);
+    refine({{2, 8}, {1, 5}, {1, 3}});
+    leave_out_stray_points();
+    refine({{1, 2}, {1, 2}});
+    return result();
+  }
+
+ private:
+  [[nodiscard]] int count() const { return static_cast<int>(cameras_.size()); }
+
+  [[noreturn]] void refuse_points(int camera) const {
+    std::vector<GroundPoint> own = points_of(settings_.points, camera);
+    std::string lines;
+    for (const GroundPoint& point : own)
+      lines += (lines.empty() ? "" : ", ") + std::to_string(point.line);
+    refuse(settings_.file + ": the points of camera " + std::to_string(camera) + ", on lines " +
+           lines +
+           ", do not fit each other, and nothing tells which is wrong. Check them and the camera's "
+           "lens, or add more points.");
+  }
+
+  /// A mirror image fits only a camera that is under the ground.
+  void check_handedness(const std::vector<PlacedCamera>& placed) const {
+    for (int i = 0; i < std::ssize(placed); ++i) {
+      const double good = good_point_fit * working_pixel(placed[i].camera);
+      if (placed[i].miss <= good) continue;
+      std::vector<GroundPoint> mirrored = points_of(points_, i);
+      for (GroundPoint& point : mirrored) point.place.x = -point.place.x;
+      const double miss = place_by_points(placed[i].camera, mirrored).miss;
+      if (miss > good || placed[i].miss < 10 * good) continue;
+      refuse(settings_.file + ": the points of camera " + std::to_string(i) +
+             " fit only as a mirror image. Check that 'right' grows to the right and 'forward' "
+             "forwards, and that the camera does not mirror its picture, as rear cameras may.");
+    }
+  }
+
+  void choose_lenses() {
+    std::vector<std::vector<PlacedCamera>> choices;
+    std::vector<double> costs;
+    for (const std::vector<Camera>& lenses : settings_.lenses) {
+      check_ground_points(points_, lenses, settings_.file);
+      std::vector<PlacedCamera>& placed = choices.emplace_back();
+      double& cost = costs.emplace_back();
+      for (int i = 0; i < std::ssize(lenses); ++i) {
+        placed.push_back(place_by_points(lenses[i], points_of(points_, i)));
+        cost +=
+            std::log1p(std::pow(std::min(placed[i].miss / working_pixel(lenses[i]), 100.0) / 2, 2));
+      }
+    }
+    const auto best = std::ranges::min_element(costs) - costs.begin();
+    for (const std::vector<PlacedCamera>& placed : choices) {
+      if (std::abs(costs.front() - costs.back()) < 2 || &placed == &choices[best])
+        check_handedness(placed);
+    }
+    if (costs.size() > 1) {
+      if (std::abs(costs[0] - costs[1]) < 2) {
+        refuse(
+            "The lenses have 4 coefficients, which may be a pinhole's or a fisheye's, and the "
+            "points fit both alike. Say which with --lens rectilinear or --lens fisheye.");
+      }
+      settings_.tell(std::string("The lenses' 4 coefficients are a ") +
+                     (best == 0 ? "fisheye's" : "pinhole's") + ", as that fits the points");
+    }
+    for (const auto& [camera, miss] : choices[best]) {
+      const StandingCamera lens(camera);
+      for (const GroundPoint& point : points_of(points_, count())) {
+        if (lens.ray_of(point.pixel)) continue;
+        refuse(settings_.file + ":" + std::to_string(point.line) +
+               ": the pixel is outside what the lens of camera " + std::to_string(count()) +
+               " sees");
+      }
+      if (miss == HUGE_VAL) refuse_points(count());
+      cameras_.push_back(camera);
+      point_misses_.push_back(miss / working_pixel(camera));
+    }
+  }
+
+  void crop_to_circles() {
+    // The rim of a small lens is dark, fringed, and past what its calibration saw.
+    constexpr double usable = 0.95;
+    for (Camera& camera : cameras_) {
+      if (camera.crop || camera.lens.model == "rectilinear" ||
+          std::ranges::count(cameras_, camera.input, &Camera::input) > 1)
+        continue;
+      const Footage& footage = inputs_[camera.input];
+      const Circle circle = find_circles(footage.frames).whole;
+      const double scale = 1.0 * camera.width / footage.frames[0].cols;
+      if (circle.is_sure) {
+        crop_to_circle(
+            camera, {(circle.centre.x + 0.5) * scale - 0.5, (circle.centre.y + 0.5) * scale - 0.5},
+            usable * circle.radius * scale);
+      }
+    }
+  }
+
+  /// Those that fit their points the worst come first.
+  [[nodiscard]] std::vector<int> cameras_by_fit() const {
+    std::vector<int> order(count());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](int i) { return point_misses_[i]; });
+    return order;
+  }
+
+  /// The points' own origin, if that is among the cameras. Otherwise the cameras' middle.
+  [[nodiscard]] Point centre() const {
+    kernels::Bounds feet{{HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
+    for (const Camera& camera : cameras_) {
+      const auto [x, y, z] = camera_position(camera);
+      feet.include({x + y / 4, z + y / 4});
+      feet.include({x - y / 4, z - y / 4});
+    }
+    const Double2 middle = (feet.least + feet.most) * 0.5;
+    return feet.contains({0, 0}) ? Point{} : Point{middle.x, middle.y};
+  }
+
+  [[nodiscard]] Rig rig_of_cameras(const std::vector<Camera>& cameras) const {
+    Rig rig = rig_over(cameras, centre());
+    if (settings_.old) rig.body = settings_.old->body;
+    if (!rig.body) rig.body = body_with_bumpers(rig);
+    return rig;
+  }
+
+  [[nodiscard]] GroundMatches match(const std::vector<Camera>& cameras,
+                                    const GroundSearch& search) const {
+    const Rig rig = rig_of_cameras(cameras);
+    std::vector<Camera> masked = cameras;
+    for (int i = 0; i < count(); ++i) masked[i].masks = with_body_masked(rig, i).masks;
+    return match_ground(masked, inputs_, area_, search);
+  }
+
+  static std::vector<GroundMatch> agreeing(const std::vector<Camera>& cameras,
+                                           std::vector<GroundMatch> matches) {
+    const std::vector<StandingCamera> standing(cameras.begin(), cameras.end());
+    std::erase_if(matches, [&](const GroundMatch& one) {
+      return miss_of(one, standing[one.cameras[0]], standing[one.cameras[1]]) > agreeing_miss;
+    });
+    return matches;
+  }
+
+  /// One wrong point of four spoils the pose, and no point shows that it is the one. Any three give
+  /// a pose too, and the right one makes the overlaps agree.
+  void second_guess(int index) {
+    const std::vector<GroundPoint> own = points_of(points_, index);
+    if (own.size() > 4) return;
+    int tried = 0;
+    const auto agreement_with = [&](Camera& camera, const std::vector<GroundPoint>& points) {
+      std::vector<Camera> cameras = cameras_;
+      cameras[index] = camera;
+      const GroundMatches found = match(cameras, {1, 8, index});
+      tried = 0;
+      for (const auto& [pair, patches] : found.tried) tried += patches;
+      adjust_poses(cameras, points, found.matches, 1, index);
+      return static_cast<int>(agreeing(cameras, found.matches).size());
+    };
+    int most = agreement_with(cameras_[index], own);
+    if (2 * most > tried && point_misses_[index] < good_point_fit) return;
+    most = std::max(most * 3 / 2, least_agreeing_patches);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      for (PlacedCamera& placed : place_camera(cameras_[index], without(own, i))) {
+        if (placed.miss > working_pixel(placed.camera)) continue;
+        const int agreement = agreement_with(placed.camera, without(own, i));
+        if (agreement > most) most = agreement, cameras_[index] = placed.camera;
+      }
+    }
+  }
+
+  void refine(std::initializer_list<GroundSearch> searches) {
+    for (const GroundSearch& search : searches) {
+      found_ = match(cameras_, search);
+      adjust_poses(cameras_, points_, found_.matches, 0.25 * search.reach);
+    }
+  }
+
+  [[nodiscard]] int agreeing_patches_of(int camera) const {
+    return static_cast<int>(std::ranges::count_if(
+        agreeing(cameras_, found_.matches),
+        [&](const GroundMatch& one) { return std::ranges::count(one.cameras, camera) > 0; }));
+  }
+
+  void leave_out_stray_points() {
+    for (int i = 0; i < count(); ++i) {
+      const StandingCamera camera(cameras_[i]);
+      const auto strays = [&](const GroundPoint& point) {
+        return point.camera == i &&
+               camera.miss_of(point) > furthest_click * working_pixel(cameras_[i]);
+      };
+      const std::vector<GroundPoint> own = points_of(points_, i);
+      const auto kept = std::ssize(own) - std::ranges::count_if(own, strays);
+      const bool is_borne_out = agreeing_patches_of(i) >= least_agreeing_patches;
+      if (kept < (is_borne_out ? 3 : 4) || 2 * kept <= std::ssize(own) ||
+          (!is_borne_out && point_misses_[i] > good_point_fit))
+        refuse_points(i);
+      for (const GroundPoint& point : own) {
+        if (strays(point)) warnings_.push_back(stray_text(camera, point));
+      }
+      std::erase_if(points_, strays);
+    }
+  }
+
+  static std::optional<Point> place_seen(const StandingCamera& camera, const GroundPoint& point) {
+    const auto ray = camera.ray_of(point.pixel);
+    return ray ? camera.place_of(*ray) : std::nullopt;
+  }
+
+  [[nodiscard]] std::string stray_text(const StandingCamera& camera,
+                                       const GroundPoint& point) const {
+    const auto text_of = [](const Point& place) {
+      return "(" + with_decimals(place.x, 2) + ", " + with_decimals(place.y, 2) + ")";
+    };
+    const auto seen = place_seen(camera, point);
+    return settings_.file + ":" + std::to_string(point.line) + ": the point " +
+           text_of(point.place) + " of camera " + std::to_string(point.camera) +
+           " does not fit, and is left out. Its pixel (" + number_text(point.pixel.x) + ", " +
+           number_text(point.pixel.y) + ") is " + with_decimals(camera.miss_of(point), 0) +
+           " pixels off, and shows " + (seen ? text_of(*seen) : "no ground") + ".";
+  }
+
+  void measure_errors(GroundCalibration& result) const {
+    const std::vector<StandingCamera> standing(cameras_.begin(), cameras_.end());
+    const auto add = [](GroundError& error, const std::optional<Point>& a,
+                        const std::optional<Point>& b) {
+      if (a && b)
+        error.metres += (std::hypot(a->x - b->x, a->y - b->y) - error.metres) / ++error.points;
+    };
+    result.cameras.resize(count());
+    for (const GroundPoint& point : points_)
+      add(result.cameras[point.camera], place_seen(standing[point.camera], point), point.place);
+    for (const GroundMatch& one : found_.matches) {
+      const auto [a, b] = one.cameras;
+      add(result.overlaps[std::minmax(a, b)], standing[a].place_of(one.rays[0]),
+          standing[b].place_of(one.rays[1]));
+    }
+    for (const auto& [pair, tried] : found_.tried) {
+      if (tried < 2 * least_agreeing_patches || 5 * result.overlaps[pair].points >= tried) continue;
+      result.warnings.push_back(
+          "Cameras " + std::to_string(pair.first) + " and " + std::to_string(pair.second) +
+          " do not show the same ground where they overlap. Check their points, and that the "
+          "pictures and the lenses are in the order of the cameras' numbers.");
+    }
+  }
+
+  /// A map that holds all the points, with a margin.
+  [[nodiscard]] Output fitting_map(const Point& centre) const {
+    const kernels::Bounds area = area_of(points_);
+    const double reach = std::max({centre.x - area.least.x, area.most.x - centre.x,
+                                   centre.y - area.least.y, area.most.y - centre.y});
+    const double round = std::pow(10, std::floor(std::log10(reach)));
+    const int side = std::ranges::max(cameras_, {}, &Camera::width).width > 2048 ? 2400 : 1200;
+    return {.projection = "top-down",
+            .width = side,
+            .height = side,
+            .span = std::round(2.4 * reach / round) * round};
+  }
+
+  [[nodiscard]] GroundCalibration result() const {
+    GroundCalibration result{
+        .rig = rig_of_cameras(cameras_), .centre = centre(), .warnings = warnings_};
+    Rig& rig = result.rig;
+    rig.output = settings_.old ? settings_.old->output : fitting_map(result.centre);
+    if (settings_.old) {
+      rig.field = field_in(rig, *settings_.old);
+    }
+    measure_errors(result);
+    return result;
+  }
+
+  const std::vector<Footage>& inputs_;
+  const GroundSettings& settings_;
+  std::vector<GroundPoint> points_;
+  kernels::Bounds area_;  ///< Where the ground is taken to be flat.
+  std::vector<Camera> cameras_;
+  std::vector<double> point_misses_;  ///< Of each camera's first pose, in working pixels.
+  GroundMatches found_;
+  std::vector<std::string> warnings_;
+};
+
+}  // namespace
+
+GroundCalibration calibrate_on_ground(const std::vector<Footage>& inputs,
+                                      const GroundSettings& settings) {
+  return GroundFit(inputs, settings).run();
+}
+
+void print(const GroundCalibration& result) {
+  const Rig& rig = result.rig;
+  std::cout
+      << std::fixed
+      << "\nCamera  Right (m)  Forward (m)  Height (m)       Yaw     Pitch      Roll  Points  "
+         "Mean error (cm)\n";
+  for (int i = 0; i < std::ssize(rig.cameras); ++i) {
+    const auto [x, y, z] = camera_position(rig.cameras[i]);
+    const auto [yaw, pitch, roll] = rig.cameras[i].rotation;
+    std::cout << std::left << std::setw(6) << i << std::right << std::setprecision(3)
+              << std::setw(11) << x + result.centre.x << std::setw(13) << z + result.centre.y
+              << std::setw(12) << rig.ground.value_or(0) - y << std::setprecision(2)
+              << std::setw(10) << yaw << std::setw(10) << pitch << std::setw(10) << roll
+              << std::setw(8) << result.cameras[i].points << std::setprecision(1) << "  "
+              << 100 * result.cameras[i].metres << '\n';
+  }
+  if (!result.overlaps.empty()) std::cout << "\nPair      Patches  Mean error (cm)\n";
+  for (const auto& [cameras, error] : result.overlaps) {
+    if (error.points == 0) continue;
+    std::cout << std::left << std::setw(10)
+              << std::to_string(cameras.first) + " and " + std::to_string(cameras.second)
+              << std::right << std::setw(7) << error.points << "  " << 100 * error.metres << '\n';
+  }
+  if (result.centre.x != 0 || result.centre.y != 0) {
+    std::cout << std::setprecision(3) << "\nThe rig's centre is over the point (" << result.centre.x
+              << ", " << result.centre.y
+              << "). Its maps, and `seamline project`, count from there.\n";
+  }
+}
+
+}  // namespace seamline::calibration
