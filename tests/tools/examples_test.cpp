@@ -8,6 +8,7 @@
 #include "tests/elements/media_server.h"
 #include "tests/elements/mock_hardware.h"
 #include "tests/elements/stitching.h"
+#include "tests/tools/shoot.h"
 
 namespace seamline::test {
 namespace {
@@ -393,6 +394,20 @@ PLAIN_TEST(example_apps, python_over_rtmp_past_a_broken_encoder, needs_pygobject
            needs_network_cameras()) {
   const MockHardware mocks("nvenc-1.22", "current");
   check_live_app(source_path("examples/live.py"), Also::rtmp);
+}
+
+PLAIN_TEST(example_apps, python_with_a_detector_films_real_play, needs_pygobject(),
+           needs_ffmpeg_and_x264(), needs_data()) {
+  Scratch folder;
+  run_program({"ffmpeg", "-ss", "4", "-i", data_path("sport/five-a-side.mp4"), "-frames:v", "6",
+               "-s", "640x360", folder / "in.mp4"});
+  const Finished run = run_program(
+      {source_path("examples/detector.py"), "--size", "320x180", data_path("sport/yolox_nano.onnx"),
+       folder.write("rig.pto", "p f2 w360 h180 v360\ni w640 h360 f3 v115 p-27\n"),
+       folder / "in.mp4", folder / "out.mp4"});
+  fail_unless(run.status == 0 && run.err.find("Traceback") == std::string::npos, "%s",
+              run.err.c_str());
+  fail_unless_equals_int(decode_video(folder / "out.mp4").size(), 6);
 }
 
 CUDA_TEST(example_apps, own_buffers_are_stitched) {

@@ -21,6 +21,9 @@ constexpr int headroom = 14;
 /// The pitches that are watched without a field.
 constexpr int lowest_pitch = -65;
 constexpr int highest_pitch = 12;
+/// Most of a field is near the horizon, however far down the cameras see. This is the pitch of
+/// what is five masts' heights away.
+constexpr double lowest_middle = -12;
 /// Seconds. The mean keeps up with a cloud's edge; the deviation takes in a player who has stood
 /// for about twice its own.
 constexpr double mean_time = 0.7;
@@ -96,6 +99,7 @@ class WatchedDegrees {
       }
     }
     middle_ = bearing_of(field ? field->middle() : ground);
+    if (!field) middle_.pitch = std::max(middle_.pitch, lowest_middle);
   }
 
   [[nodiscard]] const Bearing& middle() const { return middle_; }

@@ -11,7 +11,7 @@ constexpr int reweightings = 60;
 /// A ball that is seen again within so many seconds went more or less straight there.
 constexpr double bridged_seconds = 3;
 /// The view opens on a game that is found within so many seconds, and not on an empty field.
-constexpr double opening_seconds = 3;
+constexpr double opening_seconds = 5;
 
 struct AxisTuning {
   double dead_zone;   ///< Degrees, as is the next.

@@ -184,7 +184,12 @@ double PlayTracker::appeal_of(const Track& ball) const {
       std::min(degrees_between(ball.origin, ball.at) / metre / least_travel, 1.0) *
       std::clamp((ball.sightings - 2) / 3.0, 0.0, 1.0);
   // What goes at a walk is more often a piece of a person, unless it is where the ball was.
-  const double speed = std::hypot(ball.rate.yaw, 2 * ball.rate.pitch) / metre;
+  // Its mean speed counts too, since such a piece leaps as it changes shape.
+  const double way =
+      std::hypot(turn(ball.origin.yaw, ball.at.yaw), 2 * (ball.at.pitch - ball.origin.pitch));
+  const double speed =
+      std::min(std::hypot(ball.rate.yaw, 2 * ball.rate.pitch), way / std::max(ball.age, 0.01)) /
+      metre;
   const double kicked = squared(std::min(speed / running_speed, 1.0));
   const double escape = hidden_speed * kicked * (area_.is_given() ? 1 : no_field_caution);
   const double reach = (3 + escape * hidden_seconds_) * std::sqrt(metre * play_.metre);

@@ -11,8 +11,9 @@ constexpr double gap_down = 0.2;
 constexpr double gap_across = 0.06;
 constexpr double least_person = 0.4;
 constexpr double most_person = 2.5;  ///< Players who overlap make one blob.
-constexpr double least_ball = 0.08;
 constexpr double most_ball = 0.3;
+/// Metres. Unlike a person, a ball is not foreshortened from above.
+constexpr double least_ball = 0.14;
 /// Degrees. A ball in the air is nearer than the ground behind it, and so looks too large for it.
 constexpr double most_flying_ball = 0.9;
 /// More specks than this within so many degrees are leaves, a net or noise, and none is the ball.
@@ -78,7 +79,7 @@ void Sightings::sort(std::span<const Blob> blobs, std::span<const Detection> det
         blob.height < 1.3 * blob.width + 1.1 * cell && blob.width < 2.5 * blob.height + 1.1 * cell;
     if (is_round && blob.height < std::max(most_ball * person, most_flying_ball)) {
       // A speck where a ball would be large is noise.
-      if (blob.height + cell > least_ball * person) specks_.push_back({blob});
+      if (blob.height + cell > least_ball * ground.metre_at(blob.foot())) specks_.push_back({blob});
     } else if (blob.height > least_person * person && blob.height < most_person * person &&
                blob.width < most_person * person) {
       people.push_back({blob});

@@ -15,10 +15,12 @@ ViewBounds::ViewBounds(const Coverage& coverage, const Output& output, Size size
                        const Bearing& middle)
     : keeper_(coverage, output, size), shape_(1.0 * size.height / size.width), widest_(widest) {
   // A rig sees least up and down at a seam. A view too tall to pass there would leap across it.
+  // One that must tilt far down to fit would lose the far side of the field.
   const auto fits = [&](double fov) {
     const Look kept = keeper_.nearest_to({middle.yaw, middle.pitch, 0, fov}, live_);
     const Look narrow = keeper_.nearest_to({middle.yaw, middle.pitch, 0, least_bound}, live_);
-    return kept.fov == fov && std::abs(turn(narrow.yaw, kept.yaw)) < fov / 20;
+    return kept.fov == fov && std::abs(turn(narrow.yaw, kept.yaw)) < fov / 20 &&
+           std::abs(narrow.pitch - kept.pitch) < fov / 10;
   };
   while (widest_ > 2 * least_bound && !fits(widest_ * spare_room)) widest_ /= spare_room;
 }
