@@ -36,6 +36,27 @@ struct Square {
   }
 };
 
+BACKEND_TEST(stitch_views, a_scoreboard_follows_its_cues_on_its_own_output) {
+  const Square square;
+  const auto picture = [&](const std::string& name) { return read_file(square.folder / name); };
+  const auto still = [&](const std::string& start, const Words& cues) {
+    square.stitch(
+        Words{"--start", start, "-o", square.folder / "still.png", "--scoreboard", "A ! b", "<i>"} +
+        cues);
+    return picture("still.png");
+  };
+  square.stitch({"--scoreboard", "A ! b", "<i>", "--score", "0:00.5=1-0", "--score", "0.3=7:7",
+                 "--clock", "0.2=44:59.6", "--clock", "0.9=off", "-o", square.folder / "f%d.png",
+                 "--also", "-o", square.folder / "clean%d.png"});
+  fail_unless(picture("f6.png") == still("0.5", {"--score", "0=1-0", "--clock", "0=44:59"}));
+  fail_unless(picture("f7.png") == still("0.6", {"--score", "0=1-0", "--clock", "0=45:00"}));
+  fail_unless(picture("f10.png") == still("0.9", {"--score", "0=1-0"}));
+  fail_if(picture("f10.png") == picture("clean10.png"));
+  for (const char* cue : {"1-0", "1:75=1-0", "3=1"})
+    assert_contains(square.run({"-o", square.folder / "no.png", "--score", cue}).err,
+                    "--score must be");
+}
+
 BACKEND_TEST(stitch_views, each_output_is_what_its_own_run_gives, needs_ffmpeg_and_x264()) {
   const Square square;
   const std::array<Words, 3> options{Words{"--size", "128"}, Words{"--yaw", "70", "--fov", "40"},

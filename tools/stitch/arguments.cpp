@@ -51,12 +51,14 @@ class OutputArguments {
     command_.add_flag_callback(name, set, text)->trigger_on_parse()->group(group);
   }
 
-  void add_assignments(const char* text) {
-    const auto set = [options = options_](const std::string& assignment) {
-      options->outputs.back().properties.push_back(assignment);
+  /// One that may be repeated.
+  void add_list(const std::string& name, std::vector<std::string> OutputOptions::* member,
+                const char* type, const char* text) {
+    const auto add = [options = options_, member](const std::string& value) {
+      (options->outputs.back().*member).push_back(value);
     };
-    command_.add_option_function<std::string>("--set", set, text)
-        ->type_name("NAME=VALUE")
+    command_.add_option_function<std::string>(name, add, text)
+        ->type_name(type)
         ->trigger_on_parse()
         ->group(group);
   }
@@ -108,6 +110,14 @@ void add_output_arguments(OutputArguments output) {
              "Move it as a CSV of time,yaw,pitch,roll,fov says");
   output.add("--save-path", &OutputOptions::saved_path, "FILE",
              "Write such a CSV, with a row for each frame");
+  output
+      .add("--scoreboard", &OutputOptions::teams, "TEAM", "Draw a scoreboard with these two names")
+      ->expected(2)
+      ->allow_extra_args(false);
+  output.add_list("--score", &OutputOptions::scores, "TIME=N-N",
+                  "Its score from then on, such as 12:03=1-0");
+  output.add_list("--clock", &OutputOptions::clock, "TIME=M:SS",
+                  "Run its clock from then on; or TIME=stop, =run or =off");
   output.add("--encoder", &OutputOptions::encoder, "NAME",
              "h264, h265, prores, or an element such as x264enc");
   output
@@ -117,8 +127,8 @@ void add_output_arguments(OutputArguments output) {
   output.add("--quality", &OutputOptions::quality, "INT", "1 to 100 (default: 85)")
       ->check(CLI::Range(1, 100).description(""));
   output.add("--bitrate", &OutputOptions::bitrate, "RATE", "Bits a second, such as 40M or 800k");
-  output.add_assignments(
-      "A property of the view or of stitchmask, or sink_N::NAME, or encoder::NAME");
+  output.add_list("--set", &OutputOptions::properties, "NAME=VALUE",
+                  "A property of the view or of stitchmask, or sink_N::NAME, or encoder::NAME");
 }
 
 }  // namespace

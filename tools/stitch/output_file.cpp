@@ -8,6 +8,7 @@
 #include "tools/output/video_encoder.h"
 #include "tools/properties.h"
 #include "tools/stitch/console.h"
+#include "tools/stitch/score_cues.h"
 
 namespace seamline::stitch {
 namespace {
@@ -140,6 +141,7 @@ OutputFile::OutputFile(const Shared& shared, int number) {
     path_writer_ = std::make_unique<PathWriter>(options.saved_path, shared.live);
     recipe_.on_frame = std::bind_front(&PathWriter::add, path_writer_.get());
   }
+  finished_frames_ = add_scoreboard(shared.stitch, pad_, options);
   recorder_ = std::make_unique<output::Recorder>(recipe_);
 }
 

@@ -41,7 +41,7 @@ class OutputFile {
   [[nodiscard]] bool takes_sound() const { return recipe_.sound != nullptr; }
   /// True if it should have sound, and GStreamer cannot give it any.
   [[nodiscard]] bool lacks_sound_encoder() const { return lacks_sound_encoder_; }
-  void attach(GstPad* sound) { recorder().attach(pad_, sound); }
+  void attach(GstPad* sound) { recorder().attach(finished_frames_, sound); }
 
   output::Recorder& recorder() { return *recorder_; }
   /// As Recorder's. A path that cannot be saved is a failure too.
@@ -53,6 +53,7 @@ class OutputFile {
  private:
   output::Recipe recipe_;
   GstPad* pad_;
+  GstPad* finished_frames_;  ///< The same, or its scoreboard's.
   GstObject* view_;
   Size size_;
   bool follows_play_ = false;

@@ -24,6 +24,9 @@ struct OutputOptions {
   bool follow = false;     ///< A flat 16:9 view, which follows the play unless it has a path.
   std::string path;        ///< A CSV file of the view's moves to follow.
   std::string saved_path;  ///< One to write.
+  std::vector<std::string> teams;   ///< Two names for a scoreboard, or none.
+  std::vector<std::string> scores;  ///< Such as "12:03=1-0".
+  std::vector<std::string> clock;   ///< Such as "0:35=0:00" or "48:10=stop".
 };
 
 struct Options {
