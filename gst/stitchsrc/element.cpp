@@ -112,9 +112,41 @@ class StitchSrc {
   }
 
   void uris_changed() {
+    if (!has_cameras_) {
+      follow_uris();
+      return;
+    }
+    // Hanging up waits for the camera's thread, which may be the caller's.
+    gst_element_call_async(
+        element(), [](GstElement* self, gpointer) { Type::of(self).follow_uris(); }, nullptr,
+        nullptr);
+  }
+
+  void follow_uris() {
     GST_STATE_LOCK(bin_);
-    if (running_.uris.empty()) match_pads(settings_.get().uris.size());
+    const Settings settings = settings_.get();
+    if (running_.uris.empty()) match_pads(settings.uris.size());
+    try {
+      if (running_.is_live) change_cameras(settings);
+    } catch (const std::exception& error) {
+      post_warning(element(), error.what() + std::string(". The old cameras stay"));
+    }
     GST_STATE_UNLOCK(bin_);
+  }
+
+  /// Connects each camera whose URI is new, and leaves the others on air.
+  void change_cameras(Settings wanted) {
+    check(wanted, false);
+    if (wanted.uris.size() < running_.uris.size()) wanted.uris = split_into_tracks(wanted.uris);
+    if (wanted.uris.size() != running_.uris.size())
+      refuse("The number of cameras cannot change on air");
+    for (int camera = 0; camera < std::ssize(cameras_); ++camera) {
+      if (running_.uris[camera] == wanted.uris[camera]) continue;
+      running_.uris[camera] = wanted.uris[camera];
+      cameras_[camera].input = input_options(camera);
+      if (!feeds_.empty())
+        feeds_.emplace(feeds_.erase(std::next(feeds_.begin(), camera)), bin_, cameras_[camera]);
+    }
   }
 
   static void check(const Settings& settings, bool sound) {
@@ -159,11 +191,13 @@ class StitchSrc {
         add_recording(camera, heard);
       }
     }
+    has_cameras_ = running_.is_live;
     return true;
   }
 
   void stop() {
     disconnect();
+    has_cameras_ = false;
     gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), nullptr);
     recordings_.clear();
     cameras_.clear();
@@ -299,8 +333,9 @@ class StitchSrc {
   GstPad* audio_ = nullptr;
   Locked<Settings> settings_;
   std::atomic<bool> starting_ = false;
+  std::atomic<bool> has_cameras_ = false;  ///< It has started, and is live.
 
-  /// The state lock guards the rest, which stays as it is while streams run.
+  /// The state lock guards the rest. What the streams read of it stays as it is while they run.
   std::vector<Owned<GstPad>> inputs_;
   Settings running_;  ///< No URIs while stopped.
   std::list<MediaInput> recordings_;
@@ -350,7 +385,7 @@ void StitchSrc::class_init(Class* klass) {
                 "A URI or a file's path for each of the rig's inputs, in order, such as "
                 R"(<"rtsp://left/live", "rtsp://right/live">)",
                 g_param_spec_string("uri", "URI", "One input", nullptr, G_PARAM_READWRITE),
-                writable_flags(Mutable::in_ready)),
+                writable_flags(Mutable::while_playing)),
             &Settings::uris, read_uris, write_uris);
   PropertyTable<Settings> table(object, settings);
   table.add({"audio-camera", "Audio camera",
