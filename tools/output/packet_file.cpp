@@ -1,0 +1,54 @@
+#include "tools/output/packet_file.h"
+
+#include <thread>
+
+namespace seamline::output {
+namespace {
+
+constexpr std::chrono::milliseconds muxer_poll{5};
+constexpr std::int64_t longest_file_backlog = 5 * GST_SECOND;
+constexpr std::chrono::seconds muxer_patience{30};
+
+}  // namespace
+
+PacketFile::PacketFile(Destination destination, const Packet& key_frame, bool with_sound)
+    : pipeline_(key_frame, with_sound),
+      muxer_(pipeline_.bin(), std::move(destination)),
+      start_(key_frame.time) {
+  muxer_.link_video(pad_of(pipeline_.video(), "src"));
+  if (with_sound) muxer_.link_sound(pad_of(pipeline_.sound(), "src"), 0);
+  pipeline_.start();
+}
+
+void PacketFile::add(const Packet& packet) {
+  // The muxer may be waiting for the very sound that is still to be added, so not for ever.
+  const auto deadline = std::chrono::steady_clock::now() + muxer_patience;
+  for (check(); pipeline_.pushed() - pipeline_.taken() > longest_file_backlog; check()) {
+    if (std::chrono::steady_clock::now() > deadline) {
+      close();
+      throw std::runtime_error("The disk does not take the frames");
+    }
+    std::this_thread::sleep_for(muxer_poll);
+  }
+  pipeline_.push(packet);
+  bytes_ += packet.bytes();
+}
+
+void PacketFile::close() {
+  pipeline_.end();
+  while (!muxer_.is_done() && !pipeline_.error()) std::this_thread::sleep_for(muxer_poll);
+  check();
+  pipeline_.stop();
+  muxer_.close("");
+}
+
+void PacketFile::check() {
+  const auto message = pipeline_.error();
+  if (!message) return;
+  GError* error = nullptr;
+  gst_message_parse_error(message.get(), &error, nullptr);
+  pipeline_.stop();
+  muxer_.close(gst::adopt(error)->message);
+}
+
+}  // namespace seamline::output
