@@ -60,7 +60,9 @@ int decoder_order(const DecoderChoice& choice) {
 
 std::vector<DecoderChoice> decoders_for(const GstCaps* caps, GstBuffer* packet, bool hardware) {
   // Hardware refuses many JPEG files, and the deinterlacer works in host memory.
-  hardware = hardware && !media_type(caps).starts_with("image/") && !is_interlaced(caps);
+  // After a seek, NVIDIA's MPEG-2 decoder may give each frame the time of the one before.
+  hardware = hardware && !media_type(caps).starts_with("image/") && !is_interlaced(caps) &&
+             media_type(caps) != "video/mpeg";
   const auto in_any_form = adopt(gst_caps_copy(caps));
   gst_structure_remove_fields(gst_caps_get_structure(in_any_form.get(), 0), "stream-format",
                               "alignment", nullptr);
