@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/rig/field.h"
+#include "core/stitch/play/play_area.h"
 
 namespace seamline::play {
 namespace {
@@ -16,8 +16,6 @@ using kernels::scene_tile_side;
 constexpr double finest_cell = 0.12;
 /// Bounds the cost for a rig that sees all round: its cells are coarser.
 constexpr double most_cells = 700e3;
-/// Degrees above the field in which a ball may fly.
-constexpr int headroom = 14;
 /// The pitches that are watched without a field.
 constexpr int lowest_pitch = -65;
 constexpr int highest_pitch = 12;

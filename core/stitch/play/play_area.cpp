@@ -7,6 +7,8 @@ namespace {
 
 /// Degrees outside the field that count too: about what a foot's place may be out by.
 constexpr double field_margin = 0.12;
+/// Degrees beyond the field from which a ball is still thrown in.
+constexpr int out_margin = 3;
 
 /// Cells are 5 degrees wide, and each row is 12% nearer than the last.
 constexpr int area_columns = 72;
@@ -50,6 +52,14 @@ double PlayArea::weight_at(const Bearing& foot) const {
       (cell.playing + prior_seconds * inside_share) / (cell.running + prior_seconds);
   // Never 0, so that a place can be won back.
   return std::clamp((share - outside_share) / (inside_share - outside_share), 0.05, 1.0);
+}
+
+bool PlayArea::is_out_of_play(const Bearing& ball) const {
+  if (!field_) return false;
+  for (int below = -out_margin; below <= headroom; ++below) {
+    if (field_->contains(direction_of({ball.yaw, ball.pitch - below}))) return false;
+  }
+  return field_->distance_to_edge(direction_of(ball)) > kernels::radians(out_margin);
 }
 
 void PlayArea::learn(const Bearing& foot, double seconds, double share) {

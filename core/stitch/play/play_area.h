@@ -7,6 +7,9 @@
 
 namespace seamline::play {
 
+/// Degrees above the field in which a ball may fly.
+inline constexpr int headroom = 14;
+
 /// Tells the ground that the game is played on from the rest: by the rig's field, or else by what
 /// it learns. A place counts if those who run there are often part of the main play. On the next
 /// pitch, or on a footpath, they seldom are.
@@ -19,6 +22,8 @@ class PlayArea {
   [[nodiscard]] double weight_at(const Bearing& foot) const;
   /// Someone ran here for `seconds`, and was in the main play by this share.
   void learn(const Bearing& foot, double seconds, double share);
+  /// True if it is well outside a field that is given, and not flying over it.
+  [[nodiscard]] bool is_out_of_play(const Bearing& ball) const;
 
  private:
   struct Cell {

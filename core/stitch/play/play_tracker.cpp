@@ -38,6 +38,8 @@ constexpr double busyness_time = 1;
 constexpr double players_time = 0.5;
 constexpr double activity_time = 0.4;
 constexpr double certainty_time = 4;
+/// The game may go on with another ball.
+constexpr double out_of_play_time = 1;
 /// Metres a second at which a ball that is not seen may get away.
 constexpr double hidden_speed = 12;
 /// The factor on that where no field keeps other balls out.
@@ -237,7 +239,9 @@ void PlayTracker::find_ball(double elapsed) {
 }
 
 void PlayTracker::follow_hidden_ball(double elapsed) {
-  play_.certainty = std::exp(-hidden_seconds_ / certainty_time);
+  const bool is_out = area_.is_out_of_play(play_.ball);
+  play_.certainty *= std::exp(-elapsed / (is_out ? out_of_play_time : certainty_time));
+  if (is_out) play_.ball_rate = {};
   // With no field, one that has vanished far from everyone who runs was a part of a passer-by.
   const double company = density_at(ground_.place_of(play_.ball));
   if (!area_.is_given() && hidden_seconds_ > lonely_seconds &&

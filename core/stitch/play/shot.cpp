@@ -13,7 +13,7 @@ constexpr double widest_shot = 52;
 constexpr double widest_to_hold = 85;
 constexpr double empty_field_fov = 100;
 /// The view is wider by this share when the ball is lost.
-constexpr double doubt_widening = 0.2;
+constexpr double doubt_widening = 0.15;
 /// The ball's share of the aim. The players have the rest, and more of the tilt, so that the view
 /// does not nod after each high ball.
 constexpr double ball_share_of_pan = 0.85;
