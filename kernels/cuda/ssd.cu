@@ -61,7 +61,6 @@ class Costs {
 
   __device__ void advance(const Stage<Shape>& stage, const StepRows& step) {
     // Narrow keys need no loop, and then the compiler weaves the products into the other work.
-    constexpr int parts = divide_up(largest_narrow_block, 8);  // Of 8 columns of the block.
     const int passes = sizeof(Key) == sizeof(int) ? 1 : divide_up(block_, 8 * parts);
 #pragma unroll 1
     for (int done = 0; done < 8 * parts * passes; done += 8 * parts) {
@@ -115,6 +114,13 @@ class Costs {
   static constexpr int products = Shape::span / 8 + 2;  ///< For each slab.
   static constexpr int rows = 2 * Shape::slabs;
   using Rows = std::array<int, rows>;
+  static constexpr int parts = divide_up(largest_narrow_block, 8);  ///< Of 8 columns, in a pass.
+
+  /// The largest `first` in advance(): the last warp's last lane and slab, in the last pass.
+  static constexpr int last_first =
+      Shape::columns - 16 + 7 + 6 + 8 * parts * (divide_up(largest_block, 8 * parts) - 1);
+  static_assert(last_first + 8 * parts < decltype(Stage<Shape>::left)::size);
+  static_assert(last_first + 8 * (products + parts - 2) < decltype(Stage<Shape>::right)::size);
 
   template <class Visit>
   static __device__ void each_sum(Visit visit) {

@@ -20,6 +20,8 @@ struct SsdShape {
   static constexpr int columns = ssd_threads / 32 * 16 * slabs;
   /// Entries. Those that are read further on are multiplied by 0.
   static constexpr int most_past_tile = 64;
+  /// Entries past the staged ones, which the last products of the largest blocks read.
+  static constexpr int padding = 8;
   /// The entries that each thread stages.
   static constexpr int left_share = divide_up(columns + most_past_tile, ssd_threads);
   static constexpr int right_share = divide_up(span + columns + most_past_tile, ssd_threads);
@@ -50,7 +52,8 @@ struct Stage {
   /// Word i is entry i's pixels in the two rows, and then entry i + 1's.
   template <int share>
   struct Words {
-    alignas(4) std::uint16_t halves[2 * share * ssd_threads + 2];
+    static constexpr int size = share * ssd_threads + Shape::padding;
+    alignas(4) std::uint16_t halves[2 * size + 2];
 
     __device__ void put(int entry, unsigned pair) {
       halves[2 * entry + 1] = halves[2 * entry + 2] = pair;

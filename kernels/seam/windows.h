@@ -3,6 +3,10 @@
 
 #include "kernels/seam/strips.h"
 
+#ifdef __CUDACC__
+#include "kernels/cuda/byte_products.cuh"
+#endif
+
 namespace seamline::kernels {
 
 /// Seven bytes of a row whose start is aligned to a word: the first four, and the last four.
@@ -32,8 +36,7 @@ SEAMLINE_HOST_DEVICE float weighted_sum(const SevenBytes& a, const SevenBytes& b
 #ifdef __CUDA_ARCH__
   // Added to the bits of 1.5 * 2^23, as byte_as_float() does it.
   const unsigned bytes = __byte_perm(a.words[i / 3], b.words[i / 3], 0x5410 + 0x1111 * (i % 3));
-  int bits = 0;
-  asm("dp4a.u32.s32 %0, %1, %2, 0x4B400000;" : "=r"(bits) : "r"(bytes), "r"(weights));
+  const int bits = add_products(0x4B400000, bytes, weights);
   return __int_as_float(bits) - 12582912.0F;
 #else
   const auto term = [&](const SevenBytes& from, int byte, int weight) {
