@@ -1,5 +1,6 @@
 #include "seamline/reduce.h"
 
+#include "core/operations/reduce_ignoring.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/backend.h"
 #include "kernels/operations/reduce.h"
@@ -37,6 +38,28 @@ kernels::Reading reading_of(ReduceLayout layout, int element_size) {
   refuse("There is no such layout to reduce");
 }
 
+void leave_out(const IgnoredValue& ignored, kernels::Reading& reading) {
+  const auto in_word = [&](std::uint32_t value) -> std::uint32_t {
+    switch (reading.content) {
+      case Content::bytes: return value << 8 * ignored.channel;
+      case Content::colours: return value * 0x010101 << reading.shift;
+      case Content::rgba210: return value * 0x100401;
+      default: value <<= reading.shift;
+    }
+    return (reading.big_endian ? (value >> 8 | value << 8) & 0xffff : value)
+           << 16 * ignored.channel;
+  };
+  const std::uint32_t largest = reading.content == Content::halfwords ? 0xffff >> reading.shift
+                                : reading.content == Content::rgba210 ? 0x3ff
+                                                                      : 0xff;
+  if (ignored.value > largest) {
+    refuse("The value to ignore is " + std::to_string(ignored.value) +
+           ", and these pixels hold at most " + std::to_string(largest));
+  }
+  reading.ignored_bits = in_word(largest);
+  reading.ignored_value = in_word(ignored.value);
+}
+
 bool is_aligned(const void* pointer) {
   return pointer != nullptr && reinterpret_cast<std::uintptr_t>(pointer) % alignof(Totals) == 0;
 }
@@ -50,8 +73,15 @@ std::size_t reduce_work_size(int width, int height) {
 
 void reduce_into(const ConstPlane& source, ReduceLayout layout, Reduction* result,
                  std::span<std::uint8_t> work, Stream stream) {
+  reduce_ignoring(source, layout, std::nullopt, result, work, stream);
+}
+
+void reduce_ignoring(const ConstPlane& source, ReduceLayout layout,
+                     const std::optional<IgnoredValue>& ignored, Reduction* result,
+                     std::span<std::uint8_t> work, Stream stream) {
   check_plane(source, "The source");
-  const kernels::Reading reading = reading_of(layout, source.element_size);
+  kernels::Reading reading = reading_of(layout, source.element_size);
+  if (ignored) leave_out(*ignored, reading);
   if (reading.element_size() != source.element_size) {
     refuse("The source has elements of " + std::to_string(source.element_size) +
            " bytes, which its layout cannot have");

@@ -1,5 +1,6 @@
 #include "gst/filters/frame_reducer.h"
 
+#include "core/operations/reduce_ignoring.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/backend.h"
 #include "gst/caps/video_formats.h"
@@ -50,7 +51,8 @@ FrameReducer::FrameReducer(Backend backend)
       results_(sizeof(Results), backend) {}
 
 FrameTotals FrameReducer::reduce(MappedFrames& access, GstBuffer* buffer, const GstVideoInfo& info,
-                                 Region region, bool as_rgba210) const {
+                                 Region region, bool as_rgba210,
+                                 std::optional<unsigned> ignored) const {
   const GstVideoFormatInfo& format = *info.finfo;
   const bool rgb = GST_VIDEO_FORMAT_INFO_IS_RGB(&format);
   if (as_rgba210 && (!rgb || format.pixel_stride[0] != 4)) {
@@ -66,10 +68,12 @@ FrameTotals FrameReducer::reduce(MappedFrames& access, GstBuffer* buffer, const 
     const bool shared = c > 0 && format.plane[c] == format.plane[c - 1] &&
                         format.pixel_stride[c] == format.pixel_stride[c - 1];
     if (!shared) {
-      reduce_into(part_of(planes[format.plane[c]], format, c, region),
-                  as_rgba210 ? ReduceLayout::rgba210 : layout_of(format),
-                  reinterpret_cast<Reduction*>(results_.data()) + passes++,
-                  {work_.data(), work_.size()}, access.stream());
+      std::optional<IgnoredValue> left_out;
+      if (ignored && c == 0) left_out = {*ignored, lane_of(format, 0)};
+      reduce_ignoring(part_of(planes[format.plane[c]], format, c, region),
+                      as_rgba210 ? ReduceLayout::rgba210 : layout_of(format), left_out,
+                      reinterpret_cast<Reduction*>(results_.data()) + passes++,
+                      {work_.data(), work_.size()}, access.stream());
     }
     pass_of[c] = passes - 1;
   }
@@ -77,7 +81,8 @@ FrameTotals FrameReducer::reduce(MappedFrames& access, GstBuffer* buffer, const 
   copy_bytes(results_.data(), results.data(), passes * sizeof(Reduction), access.stream());
   access.finish();
 
-  FrameTotals totals{results[0].sum, results[0].solid_sum, results[0].solid_count, {}};
+  FrameTotals totals{
+      results[0].sum, results[0].solid_sum, results[0].solid_count, results[0].count, {}};
   for (unsigned c = 0; c < (as_rgba210 ? 4 : format.n_components); ++c) {
     const Reduction& pass = results[pass_of[c]];
     const int channel = as_rgba210 ? static_cast<int>(c) : lane_of(format, c);

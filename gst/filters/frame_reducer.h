@@ -2,6 +2,7 @@
 
 #include <gst/video/video.h>
 
+#include <optional>
 #include <vector>
 
 #include "gst/memory/mapped_frames.h"
@@ -27,6 +28,7 @@ struct FrameTotals {
   std::uint64_t sum;
   std::uint64_t solid_sum;
   std::uint64_t solid_count;
+  std::uint64_t count;
   std::vector<Component> components;  ///< R, G, B and A, or Y, U, V and A: those that there are.
 };
 
@@ -37,9 +39,10 @@ class FrameReducer {
 
   explicit FrameReducer(Backend backend);
 
-  /// The region lies inside the frame. Finishes the access.
+  /// The region lies inside the frame. Pixels whose luma, or all of whose colours, are `ignored`
+  /// are left out. Finishes the access.
   FrameTotals reduce(MappedFrames& access, GstBuffer* buffer, const GstVideoInfo& info,
-                     Region region, bool as_rgba210) const;
+                     Region region, bool as_rgba210, std::optional<unsigned> ignored) const;
 
  private:
   Buffer work_;

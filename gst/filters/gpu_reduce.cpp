@@ -10,6 +10,7 @@
 #include "gst/filters/frame_reducer.h"
 #include "gst/gobject/element_type.h"
 #include "gst/gobject/errors.h"
+#include "gst/gobject/value_arrays.h"
 #include "gst/plugin.h"
 
 namespace seamline::gst {
@@ -19,27 +20,14 @@ constexpr const char* meta_name = "GpuReduceMeta";
 
 enum class Reading { automatic, rgba210 };
 
-template <class Number, class Items, class Member>
-void write_array(GValue* array, GType type, void (*write)(GValue*, Number), const Items& items,
-                 Member member) {
-  for (const auto& item : items) {
-    GValue value = G_VALUE_INIT;
-    write(g_value_init(&value, type), std::invoke(member, item));
-    gst_value_array_append_and_take_value(array, &value);
-  }
-}
-
 void describe(const FrameTotals& totals, GstStructure* report) {
   gst_structure_set(report, "sum", G_TYPE_UINT64, totals.sum, "solid-sum", G_TYPE_UINT64,
-                    totals.solid_sum, "solid-count", G_TYPE_UINT64, totals.solid_count, nullptr);
-  const auto set_array = [&](const char* name, GType type, auto write, auto member) {
-    GValue array = G_VALUE_INIT;
-    write_array(g_value_init(&array, GST_TYPE_ARRAY), type, write, totals.components, member);
-    gst_structure_take_value(report, name, &array);
-  };
-  set_array("mean", G_TYPE_DOUBLE, g_value_set_double, &FrameTotals::Component::mean);
-  set_array("min", G_TYPE_UINT, g_value_set_uint, &FrameTotals::Component::min);
-  set_array("max", G_TYPE_UINT, g_value_set_uint, &FrameTotals::Component::max);
+                    totals.solid_sum, "solid-count", G_TYPE_UINT64, totals.solid_count, "count",
+                    G_TYPE_UINT64, totals.count, nullptr);
+  using Component = FrameTotals::Component;
+  set_array(report, "mean", totals.components, &Component::mean);
+  set_array(report, "min", totals.components, &Component::min);
+  set_array(report, "max", totals.components, &Component::max);
 }
 
 /// The part of the `region` property that lies in the frame.
@@ -89,6 +77,7 @@ class GpuReduce {
     std::uint64_t interval = 0;
     Reading reading = Reading::automatic;
     std::vector<int> region;
+    int ignore = -1;
   };
 
   static void install_properties(GObjectClass* klass);
@@ -116,9 +105,10 @@ class GpuReduce {
   FrameTotals reduce(GstBuffer* buffer, const Settings& settings) {
     MappedFrames access(*base_.accelerator, buffer);
     if (!reducer_) reducer_.emplace(base_.accelerator->backend());
-    return reducer_->reduce(access, buffer, base_.in_info,
-                            region_in(base_.in_info, settings.region),
-                            settings.reading == Reading::rgba210);
+    return reducer_->reduce(
+        access, buffer, base_.in_info, region_in(base_.in_info, settings.region),
+        settings.reading == Reading::rgba210,
+        settings.ignore < 0 ? std::nullopt : std::optional<unsigned>(settings.ignore));
   }
 
   /// Sets the fields that `level` has, and returns the running time.
@@ -176,22 +166,13 @@ void GpuReduce::install_properties(GObjectClass* klass) {
                   "32-bit RGB frames hold three signed 10-bit colours, and bit 31 marks a solid "
                   "pixel"}}),
             Mutable::while_playing);
-  const GParamFlags flags = writable_flags(Mutable::while_playing);
-  table.bind(
-      gst_param_spec_array(
-          "region", "Region", "<x, y, width, height> to measure, in pixels (<>: the whole frame)",
-          g_param_spec_int("number", "Number", "Pixels", G_MININT, G_MAXINT, 0, flags), flags),
-      &Settings::region,
-      [](const GValue* array) {
-        std::vector<int> numbers(gst_value_array_get_size(array));
-        for (unsigned i = 0; i < numbers.size(); ++i) {
-          numbers[i] = g_value_get_int(gst_value_array_get_value(array, i));
-        }
-        return numbers;
-      },
-      [](GValue* array, const std::vector<int>& numbers) {
-        write_array(array, G_TYPE_INT, g_value_set_int, numbers, std::identity());
-      });
+  table.add(
+      {"region", "Region", "<x, y, width, height> to measure, in pixels (<>: the whole frame)"},
+      &Settings::region, Mutable::while_playing);
+  table.add({"ignore", "Ignore",
+             "Leaves out pixels with this value in luma, or in all three colours, such as 0 for "
+             "invalid depth (-1: none)"},
+            &Settings::ignore, -1, 65535, Mutable::while_playing);
 }
 
 void GpuReduce::class_init(Class* klass) {

@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "gst/gobject/value_arrays.h"
+
 namespace seamline::gst {
 
 /// A value that the application's thread and the streaming thread share.
@@ -118,6 +120,13 @@ class PropertyTable {
     bind(g_param_spec_boolean(text.name, text.nick, text.blurb, Settings{}.*member,
                               writable_flags(when)),
          member, g_value_get_boolean, g_value_set_boolean);
+  }
+
+  void add(PropertyText text, std::vector<int> Settings::* member, Mutable when) {
+    const GParamFlags flags = writable_flags(when);
+    GParamSpec* number = g_param_spec_int("number", "Number", "One", G_MININT, G_MAXINT, 0, flags);
+    bind(gst_param_spec_array(text.name, text.nick, text.blurb, number, flags), member, integers_in,
+         [](GValue* array, const std::vector<int>& numbers) { append_numbers(array, numbers); });
   }
 
   template <class Enum>

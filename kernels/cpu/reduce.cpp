@@ -14,8 +14,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace seamline::kernels::HWY_NAMESPACE {
 
-template <Content content, int channels>
-Tally tally_row_of(const std::uint8_t* row, int width, const Reading reading) {
+template <Content content, int channels, bool ignoring>
+Tally tally_elements(const std::uint8_t* row, int width, const Reading reading) {
   constexpr int size = content == Content::halfwords ? 2 * channels : channels;
   Tally tally = Tally::of_nothing();
   for (int x = 0; x < width; ++x, row += size) {
@@ -27,9 +27,19 @@ Tally tally_row_of(const std::uint8_t* row, int width, const Reading reading) {
       std::memcpy(&element, row, size);
       word = element;
     }
-    tally_element<content>(tally, word, channels, reading);
+    if constexpr (ignoring) {
+      tally_unless_ignored<content>(tally, word, channels, reading);
+    } else {
+      tally_element<content>(tally, word, channels, reading);
+    }
   }
   return tally;
+}
+
+template <Content content, int channels>
+Tally tally_row_of(const std::uint8_t* row, int width, const Reading& reading) {
+  return reading.ignored_bits != 0 ? tally_elements<content, channels, true>(row, width, reading)
+                                   : tally_elements<content, channels, false>(row, width, reading);
 }
 
 Tally tally_row(const std::uint8_t* row, int width, const Reading& reading) {

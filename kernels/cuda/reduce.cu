@@ -50,6 +50,7 @@ __device__ __forceinline__ void merge_warp(Totals& totals) {
   totals.sum = warp_sum(totals.sum);
   totals.solid_sum = warp_sum(totals.solid_sum);
   totals.solid_count = warp_sum(totals.solid_count);
+  totals.count = warp_sum(totals.count);
   for (int c = 0; c < max_channels; ++c) {
     totals.channel_sum[c] = warp_sum(totals.channel_sum[c]);
     totals.least[c] = warp_least(totals.least[c]);
@@ -69,8 +70,8 @@ __device__ __forceinline__ void merge_block(Totals& totals) {
 }
 
 /// A thread's tally. Whole words go into it lane by lane, however many elements they hold, and
-/// extremes are kept two to a register.
-template <Content content>
+/// extremes are kept two to a register. Where some are left out, elements go in one by one.
+template <Content content, bool ignoring>
 class WordTally {
  public:
   __device__ explicit WordTally(const Reading& reading) : reading_(reading) {}
@@ -81,11 +82,20 @@ class WordTally {
     for (int i = 0; i < 4; ++i) {
       if (i < reading_.element_size()) word |= std::uint32_t{element[i]} << 8 * i;
     }
-    tally_element<content>(tally_, word, reading_.channels, reading_);
+    if constexpr (ignoring) {
+      tally_unless_ignored<content>(tally_, word, reading_.channels, reading_);
+    } else {
+      tally_element<content>(tally_, word, reading_.channels, reading_);
+    }
   }
 
   __device__ void take_words(std::uint32_t first, std::uint32_t second) {
-    if constexpr (content == Content::rgba210) {
+    if constexpr (ignoring) {
+      for (int bit = 0; bit < 32; bit += 8 * reading_.element_size()) {
+        tally_unless_ignored<content>(tally_, first >> bit, reading_.channels, reading_);
+        tally_unless_ignored<content>(tally_, second >> bit, reading_.channels, reading_);
+      }
+    } else if constexpr (content == Content::rgba210) {
       const uint2 one = sum_fields(first);
       const uint2 other = sum_fields(second);
       take_extremes(0, one.x, other.x);
@@ -168,7 +178,7 @@ class WordTally {
 };
 
 /// `in_chunks` says that aligned chunks hold whole elements, in every row.
-template <Content content>
+template <Content content, bool ignoring>
 __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
     tally_segments(ReduceJob job, unsigned segments_per_row, bool in_chunks) {
 #if __CUDA_ARCH__ >= 900
@@ -177,7 +187,7 @@ __global__ void __launch_bounds__(block_threads, blocks_per_multiprocessor)
   const int size = job.reading.element_size();
   const int row_bytes = job.source.width * size;
   const int lane = threadIdx.x % 32;
-  WordTally<content> tally(job.reading);
+  WordTally<content, ignoring> tally(job.reading);
   for (unsigned index = blockIdx.x * block_warps + threadIdx.x / 32;
        index < segments_per_row * job.source.height; index += gridDim.x * block_warps) {
     const std::uint8_t* row = job.source.row(index / segments_per_row);
@@ -248,6 +258,14 @@ void launch_merge(const ReduceJob& job, int parts, Cuda target) {
   check(cudaLaunchKernelEx(&config, merge_parts, job, parts), "reduce a picture");
 }
 
+template <bool ignoring>
+auto kernel_for(Content content) {
+  return content == Content::bytes       ? tally_segments<Content::bytes, ignoring>
+         : content == Content::halfwords ? tally_segments<Content::halfwords, ignoring>
+         : content == Content::colours   ? tally_segments<Content::colours, ignoring>
+                                         : tally_segments<Content::rgba210, ignoring>;
+}
+
 }  // namespace
 
 void run(const ReduceJob& job, Cuda target) {
@@ -257,10 +275,8 @@ void run(const ReduceJob& job, Cuda target) {
       std::min(most_reduce_parts(job.source.width, job.source.height),
                std::max(fewest_blocks, multiprocessors() * blocks_per_multiprocessor));
   const Content content = job.reading.content;
-  const auto kernel = content == Content::bytes       ? tally_segments<Content::bytes>
-                      : content == Content::halfwords ? tally_segments<Content::halfwords>
-                      : content == Content::colours   ? tally_segments<Content::colours>
-                                                      : tally_segments<Content::rgba210>;
+  const auto kernel =
+      job.reading.ignored_bits != 0 ? kernel_for<true>(content) : kernel_for<false>(content);
   kernel<<<blocks, block_threads, 0, target.stream>>>(job, segments_per_row,
                                                       size != 3 && rows_aligned(job.source, size));
   check_launch("reduce a picture");

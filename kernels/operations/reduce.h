@@ -18,6 +18,9 @@ struct Reading {
   int shift = 0;                 ///< Bits below a halfword's value, or below the three colours.
   bool big_endian = false;       ///< Of halfwords.
   std::uint32_t alpha_mask = 0;  ///< Of colours; 0 if all are solid.
+  /// An element is left out if these bits of its word hold that value. None is without any bits.
+  std::uint32_t ignored_bits = 0;
+  std::uint32_t ignored_value = 0;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE int element_size() const {
     return content == Content::halfwords ? 2 * channels : channels;
@@ -33,7 +36,7 @@ struct BasicTotals {
   std::uint64_t sum;
   Sum solid_sum;
   Sum solid_count;
-  Sum count;
+  Sum count;  ///< Until conclude(), of the elements that were left out.
   Sum channel_sum[max_channels];
   std::uint32_t least[max_channels];
   std::uint32_t most[max_channels];
@@ -53,6 +56,7 @@ struct BasicTotals {
     sum += other.sum;
     solid_sum += other.solid_sum;
     solid_count += other.solid_count;
+    count += other.count;
     for (int c = 0; c < max_channels; ++c) {
       take(c, other.channel_sum[c], other.least[c], other.most[c]);
     }
@@ -117,9 +121,20 @@ SEAMLINE_HOST_DEVICE void tally_element(Tally& tally, std::uint32_t word, int ch
   }
 }
 
+/// The same, unless the reading leaves it out.
+template <Content content>
+SEAMLINE_HOST_DEVICE void tally_unless_ignored(Tally& tally, std::uint32_t word, int channels,
+                                               const Reading& reading) {
+  if ((word & reading.ignored_bits) == reading.ignored_value) {
+    ++tally.count;
+  } else {
+    tally_element<content>(tally, word, channels, reading);
+  }
+}
+
 /// Completes the totals of a whole plane with what follows from its channels.
 SEAMLINE_HOST_DEVICE void conclude(Totals& totals, const ReduceJob& job) {
-  totals.count = static_cast<std::uint64_t>(job.source.width) * job.source.height;
+  totals.count = static_cast<std::uint64_t>(job.source.width) * job.source.height - totals.count;
   for (int c = 0; c < max_channels; ++c) {
     if (c >= job.reading.channels || totals.count == 0) {
       totals.channel_sum[c] = totals.least[c] = totals.most[c] = 0;

@@ -94,6 +94,51 @@ BACKEND_TEST(gpureduce, measures_every_format_and_region) {
   }
 }
 
+BACKEND_TEST(gpureduce, leaves_out_the_ignored_value_in_every_format) {
+  std::mt19937 random(2);
+  for (const bool in_cuda : memories()) {
+    Pipeline pipeline(feed("in", in_cuda) + "gpureduce name=reduce region=<3,2,131,17>" + drain);
+    for (const std::string& format : formats_of("gpureduce", in_cuda)) {
+      for (const int ignored : {0, 200}) {
+        const Components frame(format, 140, 20, [&](int c, int x, int y) {
+          return (x * 7 + y * 3) % 5 < 2 && (c < 3) && (c == 0 || x % 4 != 0) ? ignored
+                                                                              : random() & 0xffff;
+        });
+        const bool rgb = GST_VIDEO_INFO_IS_RGB(&frame.info);
+        std::vector<unsigned> kept;
+        for (int i = 0; i < 131 * 17; ++i) {
+          const auto at = [&](int c) { return frame.grids[c].at(3 + i % 131, 2 + i / 131); };
+          if (at(0) != ignored || (rgb && (at(1) != ignored || at(2) != ignored))) {
+            kept.push_back(at(0));
+          }
+        }
+        pipeline.set("reduce", "ignore", std::to_string(ignored));
+        push(pipeline, "in", frame, 0);
+        const Sample result = pipeline.pull();
+        const GstStructure* report = report_on(result);
+        const double mean = std::accumulate(kept.begin(), kept.end(), 0.0) / kept.size();
+        fail_unless(number(report, "count") == kept.size() &&
+                        g_value_get_double(item(report, "mean", 0)) == mean &&
+                        g_value_get_uint(item(report, "min", 0)) == std::ranges::min(kept) &&
+                        g_value_get_uint(item(report, "max", 0)) == std::ranges::max(kept),
+                    "%s without %d is wrong", format.c_str(), ignored);
+      }
+    }
+  }
+}
+
+BACKEND_TEST(gpureduce, counts_nothing_where_all_is_ignored_and_refuses_what_no_pixel_holds) {
+  Pipeline pipeline(feed("in", false) + "gpureduce name=reduce ignore=0" + drain);
+  const Components black("GRAY8", 64, 8, [](int, int, int) { return 0; });
+  push(pipeline, "in", black, 0);
+  const Sample result = pipeline.pull();
+  fail_unless_equals_uint64(number(report_on(result), "count"), 0);
+  fail_unless_equals_int(g_value_get_uint(item(report_on(result), "min", 0)), 0);
+  pipeline.set("reduce", "ignore", "65535");
+  push(pipeline, "in", black, 1);
+  assert_contains(pipeline.only_error(), "at most 255");
+}
+
 BACKEND_TEST(gpureduce, reads_rgba210) {
   // Solid 100, 200, 301; solid 511, -1, 0; and 3, 3, 3 with only bit 30 set.
   const std::array<std::uint32_t, 3> words{1U << 31 | 301 << 20 | 200 << 10 | 100,
