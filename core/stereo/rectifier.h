@@ -1,50 +1,39 @@
 #pragma once
 
-#include <array>
 #include <vector>
 
-#include "kernels/geometry/vector.h"
+#include "core/stereo/cell_grid.h"
+#include "core/stereo/stereo_rig.h"
 #include "seamline/stereo.h"
 #include "seamline/stitcher.h"
 
 namespace seamline {
 
-/// Two pinhole cameras that look the same way, one straight to the right of the other.
-struct RectifiedRig {
-  std::array<Camera, 2> cameras;  ///< The real ones, left and right, turned relative to `axes`.
-  kernels::Axes axes;             ///< x is along the baseline, and z midway between the cameras'.
-  double baseline = 0;            ///< Metres.
-};
-
-/// Throws unless the rig is two cameras with positions that can see the same things.
-RectifiedRig rectify_rig(const Rig& rig);
-
 /// Warps both cameras' luma so that a point of the scene lies in the same row of each.
 class Rectifier {
  public:
-  /// The results have the frames' size, and the lenses' mean focal length.
-  Rectifier(const RectifiedRig& rig, int width, int height, Stream stream);
+  /// The results have the layout's size and focal length, with the axis in their middle.
+  Rectifier(const StereoLayout& layout, Stream stream);
 
   /// The pair is this object's own. Its masks leave out what the cameras do not see.
   StereoPair rectify(const ConstPlane& left, const ConstPlane& right, Stream stream);
 
-  /// Depth in millimetres is this over the disparity in pixels.
-  [[nodiscard]] double depth_scale() const { return depth_scale_; }
+  /// Where each pixel lies in the left camera's picture, and whether that shows it.
+  [[nodiscard]] kernels::PositionGrid left_positions() const { return left_positions_.view(); }
+  [[nodiscard]] ConstPlane left_mask() const { return eyes_[0].seen.view().planes[0]; }
 
  private:
   struct Eye {
     Stitcher warp;
+    OwnedFrame white;  ///< Also lends its neutral chroma to each picture.
     OwnedFrame picture;
     OwnedFrame seen;
   };
 
-  void render(Stitcher& warp, const ConstPlane& luma, const OwnedFrame& result,
-              Stream stream) const;
+  static void render(Eye& eye, const ConstPlane& luma, const OwnedFrame& result, Stream stream);
 
-  FrameFormat format_;
-  OwnedFrame white_;  ///< Also lends its neutral chroma to each picture.
   std::vector<Eye> eyes_;
-  double depth_scale_ = 0;
+  OwnedGrid<2> left_positions_;
 };
 
 }  // namespace seamline

@@ -159,10 +159,13 @@ class StereoMatcher::Implementation {
 
   void search(kernels::DisparitySearch wanted, const Region& region, Stream stream) const {
     if (is_ssd_) return launch(kernels::SsdJob{wanted, radius_, region}, stream);
-    const kernels::MedianStep median{view_of(unsmoothed_.view()), wanted.disparity};
-    wanted.disparity = median.source;
+    // Each filter writes to the other plane, and the last to the caller's.
+    const kernels::PlaneView result = wanted.disparity;
+    const kernels::PlaneView spare = view_of(unsmoothed_.view());
+    if (!wanted.subpixel) wanted.disparity = spare;
     launch(kernels::SgmJob{wanted, workspace_.data()}, stream);
-    each_pixel(median, stream);
+    each_pixel(kernels::MedianStep{wanted.disparity, wanted.subpixel ? spare : result}, stream);
+    if (wanted.subpixel) each_pixel(kernels::AverageStep{spare, result}, stream);
   }
 
   void remove_speckles(const kernels::DisparitySearch& found, Stream stream) const {

@@ -180,6 +180,18 @@ GType accelerated_aggregator_get_type() {
   return type;
 }
 
+void lead_to_own_source(GstPad* sink) {
+  const GstPadIterIntLinkFunction to_own_source = [](GstPad*, GstObject* element) {
+    GValue pad = G_VALUE_INIT;
+    g_value_init(&pad, GST_TYPE_PAD);
+    g_value_set_object(&pad, element != nullptr ? GST_AGGREGATOR_SRC_PAD(element) : nullptr);
+    GstIterator* links = gst_iterator_new_single(GST_TYPE_PAD, element != nullptr ? &pad : nullptr);
+    g_value_unset(&pad);
+    return links;
+  };
+  gst_pad_set_iterate_internal_links_function(sink, to_own_source);
+}
+
 bool is_past_deadline(GstAggregator* aggregator) {
   if (!clock_of(aggregator).now()) {
     g_usleep(1000);  // The base class asks again at once.

@@ -63,6 +63,10 @@ inline bool is_live(GstAggregator* aggregator) {
   return GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator));
 }
 
+/// Has a sink pad pass on what the element does not handle to the base class's source pad alone, so
+/// that other source pads can take it from there, in order with their frames.
+void lead_to_own_source(GstPad* sink);
+
 /// For when the base class reports a timeout, which it also does before the element is playing.
 bool is_past_deadline(GstAggregator* aggregator);
 

@@ -1,6 +1,7 @@
 #include "gst/base/input_pair.h"
 
 #include <string>
+#include <utility>
 
 #include "core/runtime/arguments.h"
 #include "gst/base/input_pad.h"
@@ -40,6 +41,7 @@ bool links_may_come_late(GstElement* element) {
 struct Watch {
   GWeakRef element;
   std::array<GstVideoAggregatorPad*, 2> pads;
+  bool second_is_optional;
   GstClockTime waited = 0;
 };
 
@@ -49,6 +51,10 @@ gboolean check_links(GstClock* /*clock*/, GstClockTime /*time*/, GstClockID id, 
   if (!element) return TRUE;
   const bool first = gst_pad_is_linked(GST_PAD(watch.pads[0]));
   const bool second = gst_pad_is_linked(GST_PAD(watch.pads[1]));
+  if (first && !second && watch.second_is_optional &&
+      !gst_pad_has_current_caps(GST_PAD(watch.pads[0]))) {
+    return TRUE;
+  }
   if (!first || !second) {
     const bool late = links_may_come_late(element.get());
     if (first || second || !late) watch.waited += tick;
@@ -86,12 +92,13 @@ void InputPair::add_templates(GstElementClass* klass, const char* first, const c
 InputPair::InputPair(GstElement* element, const char* first, const char* second)
     : element_(element), pads_{add_pad(element, first), add_pad(element, second)} {}
 
-void InputPair::start() {
+void InputPair::start(bool second_is_optional) {
   stop();
+  const std::scoped_lock lock(mutex_);
   if (gst_pad_is_linked(GST_PAD(first())) && gst_pad_is_linked(GST_PAD(second()))) return;
   const auto clock = adopt(gst_system_clock_obtain());
   watch_ = gst_clock_new_periodic_id(clock.get(), gst_clock_get_time(clock.get()) + tick, tick);
-  auto* watch = new Watch{{}, pads_};
+  auto* watch = new Watch{{}, pads_, second_is_optional};
   g_weak_ref_init(&watch->element, element_);
   gst_clock_id_wait_async(watch_, check_links, watch, [](gpointer data) {
     g_weak_ref_clear(&static_cast<Watch*>(data)->element);
@@ -99,7 +106,44 @@ void InputPair::start() {
   });
 }
 
+void InputPair::do_without_second() {
+  stop();
+  // The aggregator would fail a seek or a query that an unlinked pad cannot answer.
+  auto peer = adopt(GST_PAD(gst_object_ref_sink(gst_pad_new("unused", GST_PAD_SRC))));
+  const GstPadEventFunction on_event = [](GstPad*, GstObject*, GstEvent* event) -> gboolean {
+    gst_event_unref(event);
+    return TRUE;
+  };
+  const GstPadQueryFunction on_query = [](GstPad* pad, GstObject*, GstQuery* query) {
+    return gst_pad_peer_query(GST_PAD(gst_pad_get_element_private(pad)), query);
+  };
+  gst_pad_set_element_private(peer.get(), first());
+  gst_pad_set_event_function(peer.get(), on_event);
+  gst_pad_set_query_function(peer.get(), on_query);
+  gst_pad_set_active(peer.get(), TRUE);
+  gst_pad_link_full(peer.get(), GST_PAD(second()), GST_PAD_LINK_CHECK_NOTHING);
+  gst_pad_push_event(peer.get(), gst_event_new_stream_start("unused"));
+  gst_pad_push_event(peer.get(), gst_event_new_eos());
+  // A flush ends only once it has on every input.
+  const GstPadProbeCallback flush_too = [](GstPad*, GstPadProbeInfo* info, gpointer stand_in) {
+    GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
+    gst_pad_push_event(GST_PAD(stand_in), gst_event_ref(event));
+    if (event->type == GST_EVENT_FLUSH_STOP)
+      gst_pad_push_event(GST_PAD(stand_in), gst_event_new_eos());
+    return GST_PAD_PROBE_OK;
+  };
+  const std::scoped_lock lock(mutex_);
+  flush_probe_ = gst_pad_add_probe(GST_PAD(first()), GST_PAD_PROBE_TYPE_EVENT_FLUSH, flush_too,
+                                   gst_object_ref(peer.get()), gst_object_unref);
+  stand_in_ = std::move(peer);
+}
+
 void InputPair::stop() {
+  const std::scoped_lock lock(mutex_);
+  if (const auto stand_in = std::exchange(stand_in_, nullptr)) {
+    gst_pad_remove_probe(GST_PAD(first()), flush_probe_);
+    gst_pad_unlink(stand_in.get(), GST_PAD(second()));
+  }
   if (watch_ == nullptr) return;
   gst_clock_id_unschedule(watch_);
   gst_clock_id_unref(watch_);

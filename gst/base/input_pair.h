@@ -3,6 +3,9 @@
 #include <gst/video/gstvideoaggregator.h>
 
 #include <array>
+#include <mutex>
+
+#include "gst/gobject/owned.h"
 
 namespace seamline::gst {
 
@@ -24,8 +27,12 @@ class InputPair {
 
   /// Call from the element's start() and stop(). In between, an input that stays unlinked posts an
   /// error: soon, or after a few seconds in a pipeline whose pads appear as it runs.
-  void start();
+  /// With `second_is_optional`, the second is not missed before the first has caps.
+  void start(bool second_is_optional = false);
   void stop();
+
+  /// For the rest of this run the second input counts as ended, and may stay unlinked.
+  void do_without_second();
 
   [[nodiscard]] GstVideoAggregatorPad* first() const { return pads_[0]; }
   [[nodiscard]] GstVideoAggregatorPad* second() const { return pads_[1]; }
@@ -33,6 +40,9 @@ class InputPair {
  private:
   GstElement* element_;
   std::array<GstVideoAggregatorPad*, 2> pads_{};
+  std::mutex mutex_;
+  Owned<GstPad> stand_in_;  ///< The second's peer, while it is done without.
+  gulong flush_probe_ = 0;
   GstClockID watch_ = nullptr;
 };
 

@@ -7,7 +7,6 @@
 #include "gst/memory/pools.h"
 
 namespace seamline::gst {
-namespace {
 
 void copy_reference_timestamps(GstBuffer* from, GstBuffer* to) {
   gpointer state = nullptr;
@@ -17,8 +16,6 @@ void copy_reference_timestamps(GstBuffer* from, GstBuffer* to) {
     meta->info->transform_func(to, meta, from, g_quark_from_static_string("gst-copy"), &whole);
   }
 }
-
-}  // namespace
 
 void PairedOutput::reset() {
   followed_.reset();

@@ -23,6 +23,8 @@ struct Moment {
   SharedFrame pace;
 };
 
+void copy_reference_timestamps(GstBuffer* from, GstBuffer* to);
+
 /// Use it on the source pad's thread, or while that is stopped.
 class PairedOutput {
  public:

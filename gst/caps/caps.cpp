@@ -17,7 +17,11 @@ PixelFormat pixel_format_of(GstVideoFormat format) {
     case GST_VIDEO_FORMAT_UYVY: return PixelFormat::uyvy;
     case GST_VIDEO_FORMAT_RGBA: return PixelFormat::rgba;
     case GST_VIDEO_FORMAT_BGRA: return PixelFormat::bgra;
+    // MappedFrames widens those of fewer bytes.
+    case GST_VIDEO_FORMAT_GRAY8:
+    case GST_VIDEO_FORMAT_RGB:
     case GST_VIDEO_FORMAT_RGBx: return PixelFormat::rgbx;
+    case GST_VIDEO_FORMAT_BGR:
     case GST_VIDEO_FORMAT_BGRx: return PixelFormat::bgrx;
     case GST_VIDEO_FORMAT_RGBA64_LE: return PixelFormat::rgba64;
     default:
@@ -37,10 +41,10 @@ Matrix matrix_of(const GstVideoInfo& info) {
   }
 }
 
-/// GStreamer has no CUDA memory in RGBA64.
-Owned<GstCaps> stitcher_caps(const std::string& more) {
+/// GStreamer has no CUDA memory in RGBA64 or grey.
+Owned<GstCaps> stitcher_caps(const std::string& more, const std::string& more_in_system) {
   const std::string formats = "{ NV12, I420, P010_10LE, RGBA, BGRA, RGBx, BGRx" + more;
-  return video_caps(formats + " }", formats + ", RGBA64_LE }");
+  return video_caps(formats + " }", formats + ", RGBA64_LE" + more_in_system + " }");
 }
 
 }  // namespace
@@ -54,8 +58,8 @@ Owned<GstCaps> video_caps(const std::string& cuda_formats, const std::string& fo
   return adopt(gst_caps_from_string(text.c_str()));
 }
 
-Owned<GstCaps> readable_caps() { return stitcher_caps(", YUY2, UYVY"); }
-Owned<GstCaps> writable_caps() { return stitcher_caps(""); }
+Owned<GstCaps> readable_caps() { return stitcher_caps(", YUY2, UYVY, RGB, BGR", ", GRAY8"); }
+Owned<GstCaps> writable_caps() { return stitcher_caps("", ""); }
 
 bool is_cuda_memory(const GstCaps* caps, unsigned index) {
   if (index >= gst_caps_get_size(caps)) return false;
@@ -103,21 +107,24 @@ bool answer_caps_query(GstQuery* query, GstCaps* caps) {
   return false;
 }
 
-FrameFormat frame_format_of(const GstVideoInfo& info) {
-  FrameFormat format =
-      frame_format(pixel_format_of(GST_VIDEO_INFO_FORMAT(&info)), info.width, info.height);
-  format.pixel_aspect = static_cast<double>(info.par_n) / info.par_d;
-  Colorimetry& colorimetry = format.colorimetry;
+Colorimetry colorimetry_of(const GstVideoInfo& info) {
+  const bool is_yuv = GST_VIDEO_INFO_IS_YUV(&info);
+  Colorimetry colorimetry{.full_range = !is_yuv};
   if (info.colorimetry.range != GST_VIDEO_COLOR_RANGE_UNKNOWN) {
     colorimetry.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
   }
-  if (is_rgb(format.pixels)) return format;
+  if (!is_yuv) return colorimetry;
   colorimetry.matrix = matrix_of(info);
   if (info.chroma_site != GST_VIDEO_CHROMA_SITE_UNKNOWN) {
     colorimetry.chroma_cosited_x = (info.chroma_site & GST_VIDEO_CHROMA_SITE_H_COSITED) != 0;
     colorimetry.chroma_cosited_y = (info.chroma_site & GST_VIDEO_CHROMA_SITE_V_COSITED) != 0;
   }
-  return format;
+  return colorimetry;
+}
+
+FrameFormat frame_format_of(const GstVideoInfo& info) {
+  return {pixel_format_of(GST_VIDEO_INFO_FORMAT(&info)), info.width, info.height,
+          colorimetry_of(info), static_cast<double>(info.par_n) / info.par_d};
 }
 
 }  // namespace seamline::gst

@@ -34,6 +34,8 @@ Owned<GstCaps> producible(const Accelerator& accelerator, const GstCaps* caps);
 /// Answers a caps query with `caps`, or an accept-caps query. False for any other.
 bool answer_caps_query(GstQuery* query, GstCaps* caps);
 
+Colorimetry colorimetry_of(const GstVideoInfo& info);
+
 /// Throws if the core has no such PixelFormat.
 FrameFormat frame_format_of(const GstVideoInfo& info);
 

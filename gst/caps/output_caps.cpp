@@ -58,13 +58,20 @@ void prefer_colours(Owned<GstCaps>& caps, const GstVideoColorimetry& own) {
 
 void choose_colorimetry(Owned<GstCaps>& caps, const GstVideoInfo& wanted, bool rgb) {
   GstVideoColorimetry colorimetry = wanted.colorimetry;
-  if (rgb != GST_VIDEO_INFO_IS_RGB(&wanted)) {
+  const bool is_grey = GST_VIDEO_INFO_IS_GRAY(&wanted);
+  if (is_grey && colorimetry.primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN) {
+    colorimetry.primaries = GST_VIDEO_COLOR_PRIMARIES_BT709;
+  }
+  if (is_grey && colorimetry.transfer == GST_VIDEO_TRANSFER_UNKNOWN) {
+    colorimetry.transfer = rgb ? GST_VIDEO_TRANSFER_SRGB : GST_VIDEO_TRANSFER_BT709;
+  }
+  if (is_grey || rgb != GST_VIDEO_INFO_IS_RGB(&wanted)) {
     // Only the matrix and the range are converted, so the rest stays true.
     colorimetry.matrix = rgb ? GST_VIDEO_COLOR_MATRIX_RGB : usual_matrix(colorimetry.primaries);
     colorimetry.range = rgb ? GST_VIDEO_COLOR_RANGE_0_255 : GST_VIDEO_COLOR_RANGE_16_235;
   } else if (!rgb && colorimetry.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN) {
     // Left unstated, it would be guessed anew from the output's size.
-    const bool high_definition = frame_format_of(wanted).colorimetry.matrix == Matrix::bt709;
+    const bool high_definition = colorimetry_of(wanted).matrix == Matrix::bt709;
     colorimetry.matrix =
         high_definition ? GST_VIDEO_COLOR_MATRIX_BT709 : GST_VIDEO_COLOR_MATRIX_BT601;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/image/widen.h"
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
 #include "gst/plugin.h"
@@ -91,6 +92,7 @@ MappedFrames::Planes MappedFrames::access(GstBuffer* buffer, const GstVideoInfo&
     GST_LOG_OBJECT(accelerator_.element(), "copying plane %u %s the GPU", i,
                    reading ? "to" : "from");
     planes[i] = staging_for(mapped);
+    copied_ = true;
     if (reading) copy(mapped, planes[i], stream_);
     if ((flags & GST_MAP_WRITE) != 0) downloads_.push_back({planes[i], mapped});
   }
@@ -114,8 +116,8 @@ Plane MappedFrames::staging_for(const Plane& plane) {
     // Sizes that change all the time must not pile up.
     std::erase_if(staging,
                   [](const auto& held) { return held.idle_frames > most_idle_frames / 10; });
-    free = staging.insert(
-        staging.end(), {OwnedPlane(plane.width, plane.height, plane.element_size, Backend::cuda)});
+    free = staging.insert(staging.end(), {OwnedPlane(plane.width, plane.height, plane.element_size,
+                                                     stream_.backend())});
   }
   free->idle_frames = 0;
   return free->plane.view();
@@ -131,7 +133,12 @@ MappedFrames::Planes MappedFrames::write(GstBuffer* buffer, const GstVideoInfo& 
 }
 
 ConstFrame MappedFrames::read_frame(GstBuffer* buffer, const GstVideoInfo& info) {
-  const ConstPlanes planes = read(buffer, info);
+  ConstPlanes planes = read(buffer, info);
+  if (GST_VIDEO_INFO_N_PLANES(&info) == 1 && planes[0].element_size % 2 != 0) {
+    const Plane words = staging_for({nullptr, 0, planes[0].width, planes[0].height, 4});
+    widen(planes[0], words, stream_);
+    planes[0] = words;
+  }
   return {frame_format_of(info), {planes[0], planes[1], planes[2]}};
 }
 

@@ -39,7 +39,8 @@ class MappedFrames {
   /// The planes hold nothing yet: write all of them.
   Planes write(GstBuffer* buffer, const GstVideoInfo& info);
 
-  /// The same, for the formats that the core has a PixelFormat for.
+  /// The same, for the formats that the core has a PixelFormat for. RGB, BGR and GRAY8 are read
+  /// as a copy with four bytes to a pixel.
   ConstFrame read_frame(GstBuffer* buffer, const GstVideoInfo& info);
   Frame write_frame(GstBuffer* buffer, const GstVideoInfo& info);
   /// For changes in place.
@@ -48,7 +49,7 @@ class MappedFrames {
   /// Copies out what was written and waits for all work: the frame's one wait.
   void finish();
   /// True if a buffer had to be copied to or from the GPU.
-  [[nodiscard]] bool copied() const { return staged_ > 0; }
+  [[nodiscard]] bool copied() const { return copied_; }
 
  private:
   struct Download {
@@ -66,6 +67,7 @@ class MappedFrames {
   std::deque<GstVideoFrame> mapped_;
   std::vector<Download> downloads_;
   std::size_t staged_ = 0;
+  bool copied_ = false;
   bool finished_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/runtime/arguments.h"
 #include "gst/caps/caps.h"
+#include "gst/caps/video_formats.h"
 
 namespace seamline::gst {
 namespace {
@@ -28,6 +29,12 @@ Owned<GstCaps> candidate(const std::string& format, const GstVideoInfo& input) {
   return caps;
 }
 
+/// Of a component's first sample, in its plane.
+int high_byte_of(const GstVideoFormatInfo& format, unsigned component) {
+  const int bytes = depth_of(format).bytes;
+  return lane_of(format, component) * bytes + (is_big_endian(format) ? 0 : bytes - 1);
+}
+
 }  // namespace
 
 Owned<GstCaps> stereo_input_caps() {
@@ -40,6 +47,11 @@ Owned<GstCaps> stereo_input_caps() {
 Owned<GstCaps> stereo_output_caps() {
   const std::string common = "NV12, P016_LE, RGBA, BGRA, RGBx, BGRx";
   return video_caps("{ " + common + " }", "{ GRAY8, GRAY16_LE, " + common + " }");
+}
+
+Owned<GstCaps> stereo_picture_caps() {
+  const std::string formats = "{ RGBA, BGRA, RGBx, BGRx, NV12, I420 }";
+  return video_caps(formats, formats);
 }
 
 Owned<GstCaps> choose_stereo_caps(const GstCaps* allowed, StereoView view,
@@ -65,17 +77,33 @@ Owned<GstCaps> choose_stereo_caps(const GstCaps* allowed, StereoView view,
 
 LumaSource luma_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info) {
   LumaSource source{planes[0]};
-  source.full_range = info.colorimetry.range == GST_VIDEO_COLOR_RANGE_UNKNOWN
-                          ? !GST_VIDEO_INFO_IS_YUV(&info)
-                          : info.colorimetry.range == GST_VIDEO_COLOR_RANGE_0_255;
+  source.full_range = colorimetry_of(info).full_range;
   const auto* offsets = info.finfo->poffset;
   if (GST_VIDEO_INFO_IS_RGB(&info)) {
     constexpr std::array bt601{77, 150, 29};  // As OpenCV makes grey.
     for (int i = 0; i < 3; ++i) source.weights[offsets[i]] = bt601[i];
   } else {
-    const bool high_byte_second =
-        info.finfo->depth[0] > 8 && GST_VIDEO_FORMAT_INFO_IS_LE(info.finfo);
-    source.weights[offsets[0] + (high_byte_second ? 1 : 0)] = 256;
+    source.weights[high_byte_of(*info.finfo, 0)] = 256;
+  }
+  return source;
+}
+
+ColourSource colour_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info) {
+  const GstVideoFormatInfo& format = *info.finfo;
+  ColourSource source{.is_rgb = GST_VIDEO_INFO_IS_RGB(&info), .colorimetry = colorimetry_of(info)};
+  for (unsigned c = 0; c < std::min(format.n_components, 3U); ++c) {
+    const ConstPlane& plane = planes[format.plane[c]];
+    const int across = static_cast<int>(format.w_sub[c]);
+    const int down = static_cast<int>(format.h_sub[c]);
+    constexpr int half_pixel = kernels::position_steps / 2;
+    source.components[c] = {
+        {plane.data + high_byte_of(format, c), plane.stride, GST_VIDEO_INFO_COMP_WIDTH(&info, c),
+         GST_VIDEO_INFO_COMP_HEIGHT(&info, c)},
+        format.pixel_stride[c],
+        across,
+        down,
+        source.colorimetry.chroma_cosited_x ? 0 : across * half_pixel,
+        source.colorimetry.chroma_cosited_y ? 0 : down * half_pixel};
   }
   return source;
 }

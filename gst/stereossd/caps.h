@@ -11,6 +11,7 @@ enum class StereoView { disparity, depth, color };
 
 Owned<GstCaps> stereo_input_caps();
 Owned<GstCaps> stereo_output_caps();
+Owned<GstCaps> stereo_picture_caps();
 
 /// Fixed caps from `allowed` that can hold the view, with the size and rate of `input`. Throws if
 /// there are none.
@@ -18,6 +19,7 @@ Owned<GstCaps> choose_stereo_caps(const GstCaps* allowed, StereoView view,
                                   const GstVideoInfo& input, bool prefer_cuda);
 
 LumaSource luma_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info);
+ColourSource colour_source(const MappedFrames::ConstPlanes& planes, const GstVideoInfo& info);
 
 StereoOutput::Samples samples_of(StereoView view, const GstVideoInfo& output);
 

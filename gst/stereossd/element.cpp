@@ -17,6 +17,8 @@
 #include "gst/gobject/errors.h"
 #include "gst/plugin.h"
 #include "gst/stereossd/caps.h"
+#include "gst/stereossd/depth_meta.h"
+#include "gst/stereossd/picture_pad.h"
 #include "gst/stereossd/settings.h"
 
 namespace seamline::gst {
@@ -33,6 +35,8 @@ int slower_side(const GstVideoInfo& left, const GstVideoInfo& right) {
   return period_of(right) > period_of(left) ? 1 : 0;
 }
 
+Size size_of(const GstVideoInfo& info) { return {info.width, info.height}; }
+
 class StereoSsd {
  public:
   using Instance = AcceleratedAggregator;
@@ -45,7 +49,10 @@ class StereoSsd {
       : element_(GST_AGGREGATOR(instance)),
         inputs_(GST_ELEMENT(instance), "left", "right"),
         pairing_(element_, pads(), partner_patience),
-        output_(element_) {}
+        output_(element_),
+        picture_(element_) {
+    for (GstVideoAggregatorPad* pad : pads()) lead_to_own_source(GST_PAD(pad));
+  }
 
  private:
   using Settings = StereoSsdSettings;
@@ -53,9 +60,11 @@ class StereoSsd {
   /// What negotiation made. Only the source pad's thread touches it.
   struct State {
     std::optional<StereoCamera> camera;
-    int width = 0;
-    int height = 0;
+    std::array<int, 4> frame_sizes{};  ///< The inputs' that the camera was made for.
+    std::optional<DepthCameraInfo> info;
+    std::optional<DisparityRange> described;  ///< In `camera-info`.
     StereoView view = StereoView::disparity;
+    bool prefers_cuda = false;
   };
 
   /// How pairing has gone since the start.
@@ -84,8 +93,13 @@ class StereoSsd {
   void load_any_rig() {
     const Settings settings = settings_.get();
     rig_.reset();
-    if (settings.rig.empty() && settings.rig_data.empty()) return;
-    rig_ = rectify_rig(load_rig(GST_ELEMENT(element_), settings.rig, settings.rig_data));
+    alignment_ = settings.align;
+    if (settings.rig.empty() && settings.rig_data.empty()) {
+      if (!settings.pair.empty()) refuse("'pair' chooses cameras of a rig: set the property 'rig'");
+      return;
+    }
+    rig_ = rectify_rig(load_rig(GST_ELEMENT(element_), settings.rig, settings.rig_data),
+                       settings.pair, alignment_);
   }
 
   /// The rig's, for a camera with these caps.
@@ -107,8 +121,22 @@ class StereoSsd {
     unless_failed(element_, [&] {
       pairing_.input(side).set_caps(caps);
       pairing_.input(side).set_offset(time_offset(side, caps));
+      if (side == 0 && !has_one_input_ && rig_ && !gst_pad_is_linked(GST_PAD(inputs_.second())) &&
+          holds_both(*rig_, size_of(inputs_.first()->info))) {
+        has_one_input_ = true;
+        inputs_.do_without_second();
+      }
     });
     return true;
+  }
+
+  /// The pad that has the right camera's frames.
+  [[nodiscard]] GstVideoAggregatorPad* right_pad() const { return pads()[has_one_input_ ? 0 : 1]; }
+
+  [[nodiscard]] StereoLayout layout() const {
+    const Size left = size_of(inputs_.first()->info);
+    if (!rig_) return lay_out(left);
+    return has_one_input_ ? lay_out(*rig_, left) : lay_out(*rig_, left, size_of(right_pad()->info));
   }
 
   void reset() {
@@ -120,18 +148,22 @@ class StereoSsd {
   bool start() {
     reset();
     record_ = {};
+    has_one_input_ = false;
+    has_warned_of_range_ = false;
+    camera_info_.set(nullptr);
     const bool started = unless_failed(element_,
                                        [&] {
                                          load_any_rig();
                                          state_.view = checked_settings().view;
                                        }) &&
                          parent()->start(element_);
-    if (started) inputs_.start();
+    if (started) inputs_.start(rig_.has_value());
     return started;
   }
 
   bool stop() {
     inputs_.stop();
+    picture_.stop();
     {
       const ContextGuard context = accelerator().guard();
       state_.camera.reset();
@@ -141,16 +173,19 @@ class StereoSsd {
 
   /// Null until both inputs have caps.
   Owned<GstCaps> choose_caps(const GstCaps* downstream) {
-    if (!std::ranges::all_of(pads(), has_caps)) return nullptr;
+    if (!has_caps(inputs_.first()) || !has_caps(right_pad())) return nullptr;
     // Later the inputs may change one after the other, and only their frames must agree.
-    if (!state_.camera) check_same_size(inputs_.first(), inputs_.second());
-    bool prefer_cuda = peer_wants_cuda(element_->srcpad);
+    if (!state_.camera && !rig_) check_same_size(inputs_.first(), inputs_.second());
+    state_.prefers_cuda = false;
     for (GstVideoAggregatorPad* pad : pads()) {
       const auto caps = adopt(gst_pad_get_current_caps(GST_PAD(pad)));
-      prefer_cuda = prefer_cuda || (caps && is_cuda_memory(caps.get()));
+      state_.prefers_cuda = state_.prefers_cuda || (caps && is_cuda_memory(caps.get()));
     }
     GstVideoInfo input = inputs_.first()->info;
-    const GstVideoInfo& pace = pads()[slower_side(input, inputs_.second()->info)]->info;
+    const GstVideoInfo& pace = pads()[slower_side(input, right_pad()->info)]->info;
+    const Size size = layout().size();
+    input.width = size.width;
+    input.height = size.height;
     input.fps_n = pace.fps_n;
     input.fps_d = pace.fps_d;
     const auto allowed = producible(accelerator(), downstream);
@@ -158,11 +193,12 @@ class StereoSsd {
       refuse("The next element takes only CUDA memory, and this one runs on the CPU");
     }
     state_.view = checked_settings().view;
-    return choose_stereo_caps(allowed.get(), state_.view, input, prefer_cuda);
+    return choose_stereo_caps(allowed.get(), state_.view, input,
+                              state_.prefers_cuda || peer_wants_cuda(element_->srcpad));
   }
 
-  [[nodiscard]] StereoSettings matching_for(const GstVideoInfo& output) const {
-    StereoSettings settings = settings_.get();
+  [[nodiscard]] StereoCameraSettings matching_for(const GstVideoInfo& output) const {
+    StereoCameraSettings settings = settings_.get();
     settings.subpixel = samples_of(state_.view, output) != StereoOutput::Samples::pixels;
     return settings;
   }
@@ -170,17 +206,37 @@ class StereoSsd {
   /// Allocates and plans here, so that the first frame is on time.
   void prepare(const GstCaps* caps) {
     output_.set_caps(caps);
-    const GstVideoInfo& info = output_.info();
-    if (state_.camera && state_.width == info.width && state_.height == info.height) return;
-    const ContextGuard context = accelerator().guard();
-    state_.camera.emplace(info.width, info.height, matching_for(info), rig_,
-                          accelerator().stream());
-    state_.width = info.width;
-    state_.height = info.height;
+    const GstVideoInfo& left = inputs_.first()->info;
+    const GstVideoInfo& right = right_pad()->info;
+    const std::array frame_sizes{left.width, left.height, right.width, right.height};
+    if (state_.camera && state_.frame_sizes == frame_sizes) return;
+    const StereoLayout fitted = layout();
+    {
+      const ContextGuard context = accelerator().guard();
+      state_.camera.emplace(fitted, alignment_, matching_for(output_.info()),
+                            accelerator().stream());
+    }
+    state_.frame_sizes = frame_sizes;
+    state_.info = rig_ ? std::optional(depth_camera_of(fitted, alignment_)) : std::nullopt;
+    state_.described.reset();
+    describe(state_.camera->range());
+  }
+
+  void describe(const DisparityRange& range) {
+    const auto last = std::exchange(state_.described, range);
+    if (range.is_too_short && !std::exchange(has_warned_of_range_, true)) {
+      post_warning(GST_ELEMENT(element_),
+                   "The scene has more disparities than the " + std::to_string(range.count) +
+                       " that one search holds, so its nearest or farthest parts have no true "
+                       "depth. Smaller frames have fewer");
+    }
+    if (!state_.info || (last && last->least == range.least && last->count == range.count)) return;
+    camera_info_.set(describe_depth_camera(*state_.info, range));
+    g_object_notify(G_OBJECT(element_), "camera-info");
   }
 
   [[nodiscard]] bool has_ended() const {
-    return pairing_.input(0).has_ended() || pairing_.input(1).has_ended();
+    return pairing_.input(0).has_ended() || (!has_one_input_ && pairing_.input(1).has_ended());
   }
 
   GstFlowReturn aggregate() {
@@ -188,7 +244,7 @@ class StereoSsd {
     if (!unless_failed(element_, [&] { match = take_next(); })) return flow_after_error;
     if (!match) return has_ended() ? GST_FLOW_EOS : GST_AGGREGATOR_FLOW_NEED_DATA;
     const auto& [left, right] = *match;
-    const Moment moment{.inputs = {{inputs_.first(), left}, {inputs_.second(), right}},
+    const Moment moment{.inputs = {{inputs_.first(), left}, {right_pad(), right}},
                         .stamp = left,
                         .pace = (*match)[slower_side(left->info, right->info)]};
     output_.follow(left->segment);
@@ -204,6 +260,11 @@ class StereoSsd {
     auto match = pairing_.next();
     if (!match) return std::nullopt;
     pairing_.take(*match);
+    if (has_one_input_) {
+      record_.has_paired = true;
+      return (*match)[0] && (*match)[0]->buffer ? std::optional(Match{(*match)[0], (*match)[0]})
+                                                : std::nullopt;
+    }
     if ((*match)[0] && (*match)[1]) {
       record_ = {.has_paired = true};
       return match;
@@ -242,16 +303,35 @@ class StereoSsd {
 
   void render(const Match& pair, GstBuffer* buffer) {
     if (!state_.camera) refuse("A frame came before any caps");
-    check_same_size(inputs_.first(), inputs_.second());
+    if (!rig_) check_same_size(inputs_.first(), inputs_.second());
+    PicturePad::Output picture =
+        picture_.next_frame(pair[0]->info, output_.info(), state_.prefers_cuda);
+    draw(*state_.camera, pair, buffer, picture);
+    describe(state_.camera->range());
+    if (const auto info = camera_info_.get()) add_depth_meta(buffer, info.get());
+    if (!picture.buffer) return;
+    picture.buffer->pts = buffer->pts;
+    picture.buffer->duration = buffer->duration;
+    copy_reference_timestamps(buffer, picture.buffer.get());
+    if (const auto info = camera_info_.get()) add_depth_meta(picture.buffer.get(), info.get());
+    picture_.push_with_depth(std::move(picture.buffer));
+  }
+
+  void draw(StereoCamera& camera, const Match& pair, GstBuffer* buffer,
+            const PicturePad::Output& picture) const {
     const GstVideoInfo& info = output_.info();
     MappedFrames access(accelerator(), buffer);
-    state_.camera->configure(matching_for(info), accelerator().backend());
+    camera.configure(matching_for(info), access.stream());
     const auto planes = access.write(buffer, info);
-    const StereoOutput output{samples_of(state_.view, info), planes[0], planes[1]};
-    const auto luma = [&](const SharedFrame& frame) {
-      return luma_source(access.read(frame->buffer.get(), frame->info), frame->info);
-    };
-    state_.camera->render(luma(pair[0]), luma(pair[1]), output, access.stream());
+    const auto left = access.read(pair[0]->buffer.get(), pair[0]->info);
+    const auto right = has_one_input_ ? left : access.read(pair[1]->buffer.get(), pair[1]->info);
+    camera.render(luma_source(left, pair[0]->info), luma_source(right, pair[1]->info),
+                  {samples_of(state_.view, info), planes[0], planes[1]}, access.stream());
+    if (picture.buffer) {
+      camera.render_picture(colour_source(left, pair[0]->info),
+                            access.write_frame(picture.buffer.get(), picture.info),
+                            access.stream());
+    }
     access.finish();
   }
 
@@ -259,9 +339,15 @@ class StereoSsd {
   InputPair inputs_;
   FramePairing pairing_;
   PairedOutput output_;
+  PicturePad picture_;
   Record record_;
+  bool has_warned_of_range_ = false;
   Locked<Settings> settings_;
-  std::optional<RectifiedRig> rig_;  ///< Changes only while stopped.
+  // These two change only while stopped.
+  std::optional<RectifiedRig> rig_;
+  StereoAlignment alignment_ = StereoAlignment::rectified;
+  std::atomic<bool> has_one_input_ = false;  ///< Its frames hold both pictures.
+  Locked<std::shared_ptr<GstStructure>> camera_info_;
   State state_;
 };
 
@@ -274,6 +360,26 @@ void StereoSsd::class_init(Class* klass) {
       element,
       gst_pad_template_new_with_gtype("src", GST_PAD_SRC, GST_PAD_ALWAYS,
                                       stereo_output_caps().get(), GST_TYPE_AGGREGATOR_PAD));
+  gst_element_class_add_pad_template(
+      element,
+      gst_pad_template_new("picture", GST_PAD_SRC, GST_PAD_REQUEST, stereo_picture_caps().get()));
+  element->request_new_pad = [](GstElement* self, GstPadTemplate* pad_template, const gchar*,
+                                const GstCaps*) {
+    return Type::of(self).picture_.request(pad_template);
+  };
+  element->release_pad = [](GstElement* self, GstPad* pad) {
+    Type::of(self).picture_.release(pad);
+  };
+  register_depth_meta();
+  install_property(
+      G_OBJECT_CLASS(klass),
+      g_param_spec_boxed("camera-info", "Camera info",
+                         "The intrinsics, baseline and rotation of the camera that the output "
+                         "belongs to, once it is negotiated. It needs a rig",
+                         GST_TYPE_STRUCTURE, read_only_flags),
+      [](GObject* object, GValue* value) {
+        g_value_set_boxed(value, Type::of(object).camera_info_.get().get());
+      });
   add_stereo_properties(
       {G_OBJECT_CLASS(klass),
        [](GObject* object) -> Locked<Settings>& { return Type::of(object).settings_; },

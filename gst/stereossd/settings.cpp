@@ -23,6 +23,10 @@ void add_stereo_properties(PropertyTable<StereoSsdSettings> table) {
   number({"min-disparity", "Least disparity",
           "The least disparity to search, in pixels. The output counts from it"},
          &Settings::min_disparity, -1536, 1536);
+  table.add({"auto-range", "Automatic range",
+             "Finds the disparities to search in each frame's scene, in place of min-disparity "
+             "and num-disparities"},
+            static_cast<bool Settings::*>(&Settings::auto_range), live);
   number({"block-size", "Block size",
           "Pixels on a side of the block to match: odd. Larger is steadier, and blurs "
           "edges (method=ssd)"},
@@ -63,6 +67,16 @@ void add_stereo_properties(PropertyTable<StereoSsdSettings> table) {
             &Settings::rig, Mutable::in_ready);
   table.add({"rig-data", "Rig data", "The text of a rig file, used in place of 'rig'"},
             &Settings::rig_data, Mutable::in_ready);
+  table.add({"pair", "Pair",
+             "<left, right>: the numbers of two cameras of a larger rig. If they share an input, "
+             "only the pad left is linked"},
+            &Settings::pair, Mutable::in_ready);
+  table.add({"align", "Alignment", "Whose pixels the output has"}, &Settings::align,
+            enum_type<StereoAlignment>(
+                "GstStereoSsdAlign",
+                {{StereoAlignment::rectified, "rectified", "The rectified left camera's"},
+                 {StereoAlignment::left, "left", "The left camera's own, along its own axis"}}),
+            Mutable::in_ready);
   table.add(
       {"view", "View", "What the output's pixels hold. Downstream caps choose 8 or 16 bits"},
       &Settings::view,

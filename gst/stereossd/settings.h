@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "gst/gobject/properties.h"
 #include "gst/stereossd/caps.h"
@@ -9,9 +10,11 @@
 
 namespace seamline::gst {
 
-struct StereoSsdSettings : StereoSettings {
+struct StereoSsdSettings : StereoCameraSettings {
   std::string rig;
   std::string rig_data;
+  std::vector<int> pair;
+  StereoAlignment align = StereoAlignment::rectified;
   StereoView view = StereoView::disparity;
 };
 

@@ -84,7 +84,7 @@ class StitchMask {
     if (pad_template->direction == GST_PAD_SRC) return controls_.views.request(name);
     GstPad* pad =
         Type::parent<GstElementClass>()->request_new_pad(element_, pad_template, name, caps);
-    if (pad != nullptr) ViewPads::lead_to_views(pad);
+    if (pad != nullptr) lead_to_own_source(pad);
     return pad;
   }
 

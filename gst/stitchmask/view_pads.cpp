@@ -91,18 +91,6 @@ void ViewPads::join_idle() {
   });
 }
 
-void ViewPads::lead_to_views(GstPad* sink) {
-  const GstPadIterIntLinkFunction to_hidden_pad = [](GstPad*, GstObject* element) {
-    GValue pad = G_VALUE_INIT;
-    g_value_init(&pad, GST_TYPE_PAD);
-    g_value_set_object(&pad, element != nullptr ? GST_AGGREGATOR_SRC_PAD(element) : nullptr);
-    GstIterator* links = gst_iterator_new_single(GST_TYPE_PAD, element != nullptr ? &pad : nullptr);
-    g_value_unset(&pad);
-    return links;
-  };
-  gst_pad_set_iterate_internal_links_function(sink, to_hidden_pad);
-}
-
 void ViewPads::start() {
   gst_pad_set_active(receiver_.get(), TRUE);
   gst_pad_set_active(hidden_.get(), TRUE);

@@ -29,9 +29,6 @@ class ViewPads {
   /// True once any has been requested.
   [[nodiscard]] bool may_come_and_go() const { return was_requested_; }
 
-  /// Has a sink pad pass on what the element does not handle, in order with the frames.
-  static void lead_to_views(GstPad* sink);
-
   /// Starts the base class's thread.
   void start();
   /// Stops it. Call join() once all pads are inactive.

@@ -75,14 +75,36 @@ HWY_INLINE void choose(const DisparitySearch& search, int x, int y, std::uint16_
   const int index = static_cast<int>(best % most_disparities);
   if (!search.needs_costs()) return search.record(x, y, index);
 
-  const int before = std::max(index - 1, 0);
-  const int after = std::min(index + 1, count - 1);
-  Winner winner{index, sums[index], sums[before], sums[after], 0};
-  sums[before] = sums[index] = sums[after] = UINT16_MAX;
-  std::uint16_t rival = UINT16_MAX;
-  for (int i = 0; i < count; ++i) rival = lesser(rival, sums[i]);
-  winner.rival_cost = rival;
-  search.record(x, y, winner);
+  Winner winner{index, sums[index], sums[std::max(index - 1, 0)],
+                sums[std::min(index + 1, count - 1)], 0};
+  const auto least_beyond = [&](int reach) {
+    std::fill(sums + std::max(index - reach, 0), sums + std::min(index + reach + 1, count),
+              UINT16_MAX);
+    std::uint16_t least = UINT16_MAX;
+    for (int i = 0; i < count; ++i) least = lesser(least, sums[i]);
+    return least;
+  };
+  if (search.confidence.data != nullptr) winner.rival_cost = least_beyond(1);
+  search.record_paths(x, y, winner, search.uniqueness > 0 ? least_beyond(slope_reach) : 0);
+}
+
+/// census_word() of a whole row, a neighbour at a time, which vectorises.
+void take_census(const ConstPlaneView& picture, int y, std::uint32_t* HWY_RESTRICT words) {
+  const int width = picture.width;
+  const Byte* centres = picture.row(y);
+  std::fill_n(words, width, 0);
+  for (int j = -census_radius; j <= census_radius; ++j) {
+    const Byte* row = picture.row(clamp_index(y + j, picture.height));
+    for (int i = -census_radius; i <= census_radius; ++i) {
+      if (i == 0 && j == 0) continue;
+      for (int x = census_radius; x < width - census_radius; ++x) {
+        words[x] = words[x] * 2 + (row[x + i] < centres[x] ? 1 : 0);
+      }
+    }
+  }
+  for (int edge = 0; edge < std::min(census_radius, width); ++edge) {
+    for (const int x : {edge, width - 1 - edge}) words[x] = census_word(picture, x, y);
+  }
 }
 
 }  // namespace
@@ -92,12 +114,15 @@ void compare_rows(const SgmJob& job, int begin, int end) {
   const int width = search.left.width;
   // Backwards, so that disparities grow with the address.
   std::vector<std::uint32_t> right(width + search.count);
+  std::vector<std::uint32_t> words(width);
   for (int y = begin; y < end; ++y) {
+    take_census(search.right, y, words.data());
     for (int i = 0; i < std::ssize(right); ++i) {
-      right[i] = census_word(search.right, clamp_index(width - 1 - search.least - i, width), y);
+      right[i] = words[clamp_index(width - 1 - search.least - i, width)];
     }
+    take_census(search.left, y, words.data());
     for (int x = 0; x < width; ++x) {
-      const std::uint32_t left = census_word(search.left, x, y);
+      const std::uint32_t left = words[x];
       const std::uint32_t* HWY_RESTRICT matches = &right[width - 1 - x];
       Byte* HWY_RESTRICT costs = cell(job, Volume::costs, x, y);
       for (int i = 0; i < search.count; ++i) costs[i] = count_bits(left ^ matches[i]);

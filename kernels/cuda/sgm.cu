@@ -1,8 +1,8 @@
 // Semi-global matching in four kernels: census words, costs, the four paths, and the winners.
 //
-// Costs and each path's values are volumes of bytes, with a pixel's disparities side by side. A
-// thread holds 16 disparities, and a team of 1 to 16 neighbouring threads holds a pixel. Thirteen
-// passes over a volume make the whole bound by memory.
+// Costs and each path's values are volumes, with a pixel's disparities side by side: a value has a
+// byte, and a cost five bits. A thread holds 16 disparities, and a team of 1 to 16 neighbouring
+// threads holds a pixel. Thirteen passes over a volume make the whole bound by memory.
 #include <bit>
 
 #include "kernels/cuda/check.cuh"
@@ -12,8 +12,7 @@
 namespace seamline::kernels {
 namespace {
 
-constexpr int share = 16;  ///< A thread's disparities.
-constexpr int path_count = 4;
+constexpr int share = 16;       ///< A thread's disparities.
 constexpr int census_rows = 8;  ///< A thread's words, which share most of their loads.
 constexpr unsigned all_lanes = 0xffffffff;
 /// In both halves of a word: more than any path reaches, and safe to add a penalty to.
@@ -43,6 +42,21 @@ struct Workspace {
   }
 };
 
+/// The costs of each share, in three words. Pair i has the disparities i and i + 8, in the two
+/// halves of word i / 3, from bit 5 (i % 3). The neighbours of both are then the pairs before and
+/// after it.
+struct CostVolume {
+  uint2* first_two;
+  unsigned* third;
+
+  static constexpr int share_bytes = sizeof(uint2) + sizeof(unsigned);
+  static constexpr int bits = 5;
+
+  static __device__ unsigned pair(const uint3& words, int i) {
+    return (i < 3 ? words.x : i < 6 ? words.y : words.z) >> (i % 3 * bits) & 0x001f001f;
+  }
+};
+
 /// A row of words is the left picture's, then the right one's. Those start at the match of column
 /// 0 one disparity past the last share, so that a thread's window of them is aligned.
 __global__ void take_census(DisparitySearch search, Workspace space, unsigned* words) {
@@ -65,7 +79,8 @@ __global__ void take_census(DisparitySearch search, Workspace space, unsigned* w
 }
 
 /// A thread writes one share of four pixels, from 4 + 20 words.
-__global__ void compare_census(Workspace space, const unsigned* __restrict__ words, uint4* costs) {
+__global__ void compare_census(Workspace space, const unsigned* __restrict__ words,
+                               CostVolume costs) {
   const int thread = blockIdx.x * blockDim.x + threadIdx.x;
   const int x = thread / space.shares * 4;
   const int member = thread % space.shares;
@@ -84,31 +99,17 @@ __global__ void compare_census(Workspace space, const unsigned* __restrict__ wor
   }
 #pragma unroll
   for (int i = 0; i < 4; ++i) {
-    unsigned bytes[4] = {};
+    unsigned packed[3] = {};
 #pragma unroll
     for (int d = 0; d < share; ++d) {
-      bytes[d / 4] += __popc(left[i] ^ right[share + i - d]) << (d % 4 * 8);
+      packed[d % 8 / 3] += __popc(left[i] ^ right[share + i - d])
+                           << (d / 8 * 16 + d % 8 % 3 * CostVolume::bits);
     }
     if (x + i < space.width) {
-      costs[(y * space.width + x + i) * space.shares + member] = {bytes[0], bytes[1], bytes[2],
-                                                                  bytes[3]};
+      const std::size_t index = (y * space.width + x + i) * space.shares + member;
+      costs.first_two[index] = {packed[0], packed[1]};
+      costs.third[index] = packed[2];
     }
-  }
-}
-
-/// Word i gets the share's disparities i and i + 8. The neighbours of both are then the words
-/// before and after it.
-__device__ void widen(uint4 bytes, unsigned (&pairs)[8]) {
-#pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    const unsigned low = half == 0 ? bytes.x : bytes.y;
-    const unsigned high = half == 0 ? bytes.z : bytes.w;
-    const unsigned first = __byte_perm(low, high, 0x5410);
-    const unsigned second = __byte_perm(low, high, 0x7632);
-    pairs[4 * half] = __byte_perm(first, 0, 0x4240);
-    pairs[4 * half + 1] = __byte_perm(first, 0, 0x4341);
-    pairs[4 * half + 2] = __byte_perm(second, 0, 0x4240);
-    pairs[4 * half + 3] = __byte_perm(second, 0, 0x4341);
   }
 }
 
@@ -129,8 +130,8 @@ __device__ unsigned least_in_team(unsigned value, int team) {
 /// A block is one warp, whose teams follow neighbouring paths. The rows come first: there are fewer
 /// of them, and they take longer. Values are stored as pairs of words, the second a byte higher.
 __global__ void __launch_bounds__(32)
-    follow_paths(ConstPlaneView picture, int count, Workspace space,
-                 const uint4* __restrict__ costs, uint4* __restrict__ values, int row_blocks) {
+    follow_paths(ConstPlaneView picture, int count, Workspace space, CostVolume costs,
+                 uint4* __restrict__ values, int row_blocks) {
   constexpr int ahead = 8;  // Steps between a load and its use: few warps must fill the bus.
   __shared__ unsigned jump_penalties[256];
   for (int i = threadIdx.x; i < 256; i += 32) jump_penalties[i] = jump_penalty(i) * 0x10001;
@@ -154,15 +155,20 @@ __global__ void __launch_bounds__(32)
   const std::ptrdiff_t picture_step = direction * (along_row ? 1 : picture.stride);
   const std::size_t first = (static_cast<std::size_t>(y) * space.width + x) * space.shares +
                             min(member, space.shares - 1);
-  const uint4* cost = costs + first;
+  const uint2* cost = costs.first_two + first;
+  const unsigned* third = costs.third + first;
   uint4* value = values + (2 * along_row + backwards) * space.volume + first;
   const std::uint8_t* pixel = picture.row(y) + x;
 
-  uint4 coming_costs[ahead] = {};
+  uint3 coming_costs[ahead] = {};
   unsigned coming_pixels[ahead] = {};
   const auto fetch = [&](int slot, int position) {
-    if (position < length) coming_costs[slot] = __ldcs(cost), coming_pixels[slot] = __ldg(pixel);
-    cost += step, pixel += picture_step;
+    if (position < length) {
+      const uint2 two = __ldcs(cost);
+      coming_costs[slot] = {two.x, two.y, __ldcs(third)};
+      coming_pixels[slot] = __ldg(pixel);
+    }
+    cost += step, third += step, pixel += picture_step;
   };
 #pragma unroll
   for (int slot = 0; slot < ahead; ++slot) fetch(slot, slot);
@@ -177,7 +183,8 @@ __global__ void __launch_bounds__(32)
 #pragma unroll
     for (int slot = 0; slot < ahead; ++slot) {
       unsigned next[8];
-      widen(coming_costs[slot], next);
+#pragma unroll
+      for (int i = 0; i < 8; ++i) next[i] = CostVolume::pair(coming_costs[slot], i);
       const unsigned jump = least + jump_penalties[__usad(coming_pixels[slot], last_pixel, 0)];
       last_pixel = coming_pixels[slot];
       fetch(slot, position + slot + ahead);
@@ -238,27 +245,36 @@ __global__ void choose_winners(DisparitySearch search, Workspace space,
   const int index = best % most_disparities;
   const bool writes = member == 0 && x < space.width;
   if constexpr (with_costs) {
-    const int place = index - member * share;
-    // Bit i + 1 is set for each of this thread's disparities i within 1 of the winner.
-    const unsigned near = place >= -1 && place <= share ? 7U << (place + 1) >> 1 : 0;
-    const unsigned near_pairs = (near >> 1 & 0xff) | (near >> 9 & 0xff) << 16;
-    unsigned rival = UINT32_MAX;
+    const auto least_beyond = [&](int reach) {
+      const int place = index - member * share + reach;
+      // Bit i is set for each of this thread's disparities i within reach of the winner.
+      const unsigned near = place >= 0 && place < share + 2 * reach
+                                ? ((2U << 2 * reach) - 1) << place >> 2 * reach
+                                : 0;
+      const unsigned near_pairs = (near & 0xff) | (near >> 8 & 0xff) << 16;
+      unsigned least = UINT32_MAX;
+#pragma unroll
+      for (int i = 0; i < 8; ++i) {
+        least = __vminu2(least, sums[i] | (near_pairs << (15 - i) & 0x80008000));
+      }
+      least |= unused;
+      return least_in_team(min(least & 0xffff, least >> 16), space.team);
+    };
+    const unsigned rival = search.confidence.data != nullptr ? least_beyond(1) : 0;
+    const unsigned distant = search.uniqueness > 0 ? least_beyond(slope_reach) : 0;
     unsigned before = 0;
     unsigned after = 0;
 #pragma unroll
     for (int i = 0; i < 8; ++i) {
-      rival = __vminu2(rival, sums[i] | (near_pairs << (15 - i) & 0x80008000));
       if (((index - 1) & 7) == i) before = sums[i];
       if (((index + 1) & 7) == i) after = sums[i];
     }
-    rival |= unused;
-    rival = least_in_team(min(rival & 0xffff, rival >> 16), space.team);
     const auto sum_at = [&](unsigned pair, int other) {
       return __shfl_sync(all_lanes, pair, other / share, space.team) >> (other & 8) * 2 & 0xffff;
     };
     const Winner winner{index, best / most_disparities, sum_at(before, index - 1),
                         sum_at(after, index + 1), rival};
-    if (writes) search.record(x, y, winner);
+    if (writes) search.record_paths(x, y, winner, distant);
   } else if (writes) {
     search.record(x, y, index);
   }
@@ -268,7 +284,8 @@ __global__ void choose_winners(DisparitySearch search, Workspace space,
 
 std::size_t sgm_workspace_bytes(int width, int height, int count, Cuda) {
   const Workspace space(width, height, count);
-  return space.census_bytes() + (1 + path_count) * space.volume * sizeof(uint4);
+  return space.census_bytes() +
+         space.volume * (path_count * sizeof(uint4) + CostVolume::share_bytes);
 }
 
 void run(const SgmJob& job, Cuda target) {
@@ -276,8 +293,9 @@ void run(const SgmJob& job, Cuda target) {
   const DisparitySearch& search = job.search;
   const Workspace space(search.left.width, search.left.height, search.count);
   auto* words = reinterpret_cast<unsigned*>(job.workspace);
-  auto* costs = reinterpret_cast<uint4*>(job.workspace + space.census_bytes());
-  uint4* values = costs + space.volume;
+  auto* values = reinterpret_cast<uint4*>(job.workspace + space.census_bytes());
+  auto* first_two = reinterpret_cast<uint2*>(values + path_count * space.volume);
+  const CostVolume costs{first_two, reinterpret_cast<unsigned*>(first_two + space.volume)};
   const auto rows_of = [&](int count) { return dim3(divide_up(count, threads), space.height); };
 
   const dim3 census_grid(divide_up(space.left_pitch + space.right_pitch, threads),

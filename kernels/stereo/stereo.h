@@ -15,6 +15,12 @@ inline constexpr std::int16_t no_match = INT16_MIN;
 inline constexpr int most_disparities = 256;
 inline constexpr int largest_block = 51;
 
+// Of semi-global matching.
+inline constexpr int path_count = 4;
+inline constexpr int largest_jump_penalty = 160;
+/// Disparities this near to the winner are the same surface at a slant, and no other match.
+inline constexpr int slope_reach = 3;
+
 SEAMLINE_HOST_DEVICE int clamp_index(int index, int count) { return clamped(index, 0, count - 1); }
 
 /// The whole disparity that the search chose: refining never moves it by half a pixel.
@@ -54,15 +60,49 @@ struct DisparitySearch {
     disparity.row<std::int16_t>(y)[x] = static_cast<std::int16_t>((least + index) * subpixel_steps);
   }
 
+  /// For a block's costs, which lie on a parabola near their least.
   SEAMLINE_HOST_DEVICE void record(int x, int y, const Winner& winner) const {
-    using Wide = std::uint64_t;
+    const std::uint32_t before = winner.cost_before - winner.cost;
+    const std::uint32_t after = winner.cost_after - winner.cost;
     int value = (least + winner.index) * subpixel_steps;
-    if (subpixel && winner.index > 0 && winner.index < count - 1) {
-      value += vertex(winner.cost_before - winner.cost, winner.cost_after - winner.cost);
-    }
+    if (refines(winner)) value += vertex(before, after, before + after);
     if (uniqueness > 0 && Wide{winner.rival_cost} * 100 <= Wide{winner.cost} * (100 + uniqueness)) {
       value = no_match;
     }
+    store(x, y, value, winner);
+  }
+
+  /// For the sums of paths. `distant_cost` is the least more than `slope_reach` from the winner.
+  ///
+  /// Census costs lie on a V, and each path adds its slope penalty to both of the winner's
+  /// neighbours, so a parabola would stay near whole pixels. The V's own slope is too noisy to
+  /// divide by, and levels off in fine texture: a quarter of it counts, over a constant that is
+  /// fitted to textures from white noise to a blur of 3 pixels.
+  ///
+  /// A path's least value is always near 0, so a ratio of sums says little. On a pattern that
+  /// repeats, the winner leads only by the penalties that keep a path from changing its mind.
+  SEAMLINE_HOST_DEVICE void record_paths(int x, int y, const Winner& winner,
+                                         std::uint32_t distant_cost) const {
+    constexpr std::uint32_t least_span = 120;
+    const std::uint32_t before = winner.cost_before - winner.cost;
+    const std::uint32_t after = winner.cost_after - winner.cost;
+    int value = (least + winner.index) * subpixel_steps;
+    if (refines(winner))
+      value += vertex(8 * before, 8 * after, greater(before, after) + least_span);
+    const std::uint32_t scale = winner.cost + path_count * largest_jump_penalty;
+    if (uniqueness > 0 && (distant_cost - winner.cost) * 100 <= scale * uniqueness)
+      value = no_match;
+    store(x, y, value, winner);
+  }
+
+ private:
+  using Wide = std::uint64_t;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool refines(const Winner& winner) const {
+    return subpixel && winner.index > 0 && winner.index < count - 1;
+  }
+
+  SEAMLINE_HOST_DEVICE void store(int x, int y, int value, const Winner& winner) const {
     disparity.row<std::int16_t>(y)[x] = static_cast<std::int16_t>(value);
     if (confidence.data != nullptr) {
       const Wide lead = winner.rival_cost - winner.cost;
@@ -71,17 +111,16 @@ struct DisparitySearch {
     }
   }
 
- private:
-  /// The lowest point of the parabola through (-1, before), (0, 0) and (1, after), rounded to
-  /// sixteenths from -7 to 7. Three bits of long division: a GPU divides slowly.
-  static SEAMLINE_HOST_DEVICE int vertex(std::uint32_t before, std::uint32_t after) {
+  /// (before - after) / (2 span) of a pixel, rounded to sixteenths from -7 to 7. Three bits of long
+  /// division: a GPU divides slowly.
+  static SEAMLINE_HOST_DEVICE int vertex(std::uint32_t before, std::uint32_t after,
+                                         std::uint32_t span) {
     if (before == after) return 0;
-    const std::uint32_t sum = before + after;
-    const std::uint64_t slope = before > after ? before - after : after - before;
+    const Wide slope = before > after ? before - after : after - before;
     int steps = 0;
     for (int bit = 4; bit > 0; bit /= 2) {
-      const std::uint64_t half_steps = 2 * (steps + bit) - 1;
-      if (half_steps * sum <= slope * subpixel_steps) steps += bit;
+      const Wide half_steps = 2 * (steps + bit) - 1;
+      if (half_steps * span <= slope * subpixel_steps) steps += bit;
     }
     return before > after ? steps : -steps;
   }
@@ -141,7 +180,7 @@ inline constexpr int slope_penalty = 16;
 /// What it pays for any larger change: less across an edge in the picture, where objects end. With
 /// a cost of at most 24 on top, a path's value fits a byte.
 SEAMLINE_HOST_DEVICE int jump_penalty(int contrast) {
-  return greater(160 * 6 / (6 + contrast), slope_penalty);
+  return greater(largest_jump_penalty * 6 / (6 + contrast), slope_penalty);
 }
 
 /// The horizontal Sobel filter's 1-2-1 column runs over this.

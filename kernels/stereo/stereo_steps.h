@@ -5,6 +5,8 @@
 #include <array>
 #include <variant>
 
+#include "kernels/operations/widen.h"
+#include "kernels/stereo/resampling.h"
 #include "kernels/stereo/speckles.h"
 #include "kernels/stereo/stereo.h"
 
@@ -73,6 +75,34 @@ struct MedianStep {
   }
 };
 
+/// The mean of 3x3 disparities, of those within half a pixel of the centre's, which keeps its whole
+/// pixel. They lie far enough apart for their census windows to have noise of their own.
+struct AverageStep {
+  PlaneView source;
+  PlaneView averaged;
+
+  SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
+    constexpr int apart = 3;
+    constexpr int half = subpixel_steps / 2;
+    const int centre = source.row<std::int16_t>(y)[x];
+    int sum = 0;  // Of each value less the least that counts.
+    int count = 0;
+    for (int j = -apart; j <= apart; j += apart) {
+      const auto* row = source.row<std::int16_t>(clamp_index(y + j, source.height));
+      for (int i = -apart; i <= apart; i += apart) {
+        const int above = row[clamp_index(x + i, source.width)] - centre + half;
+        const int counts = static_cast<unsigned>(above) <= 2 * half ? 1 : 0;
+        sum += counts * above;
+        count += counts;
+      }
+    }
+    const int whole = whole_pixels(centre) * subpixel_steps;
+    const int mean = centre - half + (2 * sum + count) / (2 * count);
+    averaged.row<std::int16_t>(y)[x] = static_cast<std::int16_t>(
+        centre == no_match ? centre : clamped(mean, whole - half + 1, whole + half - 1));
+  }
+};
+
 /// Clears the pixels outside the region, and those that fail a test. A test whose view has no data
 /// is left out.
 struct ScreenStep {
@@ -128,13 +158,19 @@ struct PresentStep {
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
     const int value = disparity.row<std::int16_t>(y)[x];
+    put(x, y, value, [&] { return value > 0 ? depth_scale / static_cast<float>(value) : 0; });
+  }
+
+  /// millimetres() is called only for that kind of samples.
+  template <class Depth>
+  SEAMLINE_HOST_DEVICE void put(int x, int y, int value, Depth millimetres) const {
     const bool matched = value != no_match;
     const int counted = value - least * subpixel_steps;
     std::uint8_t* row = picture.row(y);
     switch (samples) {
       case Samples::pixels: store<1>(row, x, matched ? whole_pixels(counted) : 0); break;
       case Samples::sixteenths: store<2>(row, x, matched ? counted : UINT16_MAX); break;
-      case Samples::millimetres: store<2>(row, x, depth(value)); break;
+      case Samples::millimetres: store<2>(row, x, rounded_depth(millimetres())); break;
       default: store<4>(row, x, 0xff000000 | (matched ? colour(counted) : 0)); break;
     }
     if (chroma.data == nullptr || x % 2 != 0 || y % 2 != 0) return;
@@ -152,8 +188,8 @@ struct PresentStep {
     for (int i = 0; i < size; ++i) row[x * size + i] = static_cast<std::uint8_t>(value >> (8 * i));
   }
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t depth(int value) const {
-    const float rounded = value > 0 ? depth_scale / static_cast<float>(value) + 0.5F : 0;
+  static SEAMLINE_HOST_DEVICE std::uint32_t rounded_depth(float millimetres) {
+    const float rounded = millimetres + 0.5F;
     return rounded < 65536.F ? static_cast<std::uint32_t>(rounded) : 0;
   }
 
@@ -167,12 +203,64 @@ struct PresentStep {
   }
 };
 
+/// PresentStep for the left camera's own pixels, from the disparities of a larger rectified pair.
+///
+/// A pixel's depth along the left camera's axis is f B (p a cot a + q a) / d, for the disparity d
+/// of the nearest rectified pixel. In a pinhole's picture a is 0, and p is the depth over the
+/// rectified one. With equal angles a is d / f, and the rest is the law of sines. The disparity
+/// that it presents is the one that gives this depth with the left camera's focal length.
+struct AlignStep {
+  static constexpr int unit = 1 << 20;
+
+  PresentStep present;
+  CellGrid<4> rays;  ///< The position in the rectified picture, and p and q in `unit`s.
+  ConstPlaneView has_ray;
+  ConstPlaneView right_seen;  ///< Of the rectified picture.
+  float radians_per_step;     ///< Of disparity; 0 for a pinhole.
+  float focal_ratio;          ///< The left camera's over the rectified pair's.
+
+  SEAMLINE_HOST_DEVICE void operator()(int x, int y) const {
+    const auto ray = rays.at(x, y);
+    const int value =
+        has_ray.row(y)[x] != 0 ? found_at(nearest_pixel(ray[0]), nearest_pixel(ray[1])) : no_match;
+    const auto steps = static_cast<float>(value);
+    const float a = steps * radians_per_step;
+    const float a_cot_a = 1 - a * a * (1.0F / 3 + a * a * (1.0F / 45));
+    const float ratio =
+        (static_cast<float>(ray[2]) * a_cot_a + static_cast<float>(ray[3]) * a) * (1.0F / unit);
+    const bool is_ahead = value != no_match && ratio > 0;
+    const bool is_depth = present.samples == PresentStep::Samples::millimetres;
+    present.put(x, y, is_ahead && !is_depth ? presented(steps * focal_ratio / ratio) : no_match,
+                [&] { return is_ahead && value > 0 ? present.depth_scale * ratio / steps : 0; });
+  }
+
+ private:
+  [[nodiscard]] SEAMLINE_HOST_DEVICE int found_at(int x, int y) const {
+    const int value = present.disparity.row<std::int16_t>(y)[x];
+    // The matcher has cleared those whose match lies outside.
+    return value != no_match && right_seen.row(y)[x - whole_pixels(value)] != 0 ? value : no_match;
+  }
+
+  /// None if the samples cannot hold it.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE int presented(float steps) const {
+    using Samples = PresentStep::Samples;
+    const int first = present.least * subpixel_steps;
+    const int counted = static_cast<int>(std::floor(clamped(steps, -1e5F, 1e5F) + 0.5F)) - first;
+    if (present.samples == Samples::rgba || present.samples == Samples::bgra) {
+      return first + clamped(counted, 0, (present.count - 1) * subpixel_steps);
+    }
+    const int most = present.samples == Samples::pixels ? 255 * subpixel_steps : INT16_MAX;
+    return counted >= 0 && counted <= most ? first + counted : no_match;
+  }
+};
+
 /// Runs a step for every pixel, in any order.
 struct StereoStepJob {
   int width;
   int height;
-  std::variant<LumaStep, PrefilterStep, MedianStep, ScreenStep, PresentStep, Speckles::Seed,
-               Speckles::Join, Speckles::Count, Speckles::Clear>
+  std::variant<LumaStep, PrefilterStep, MedianStep, AverageStep, ScreenStep, PresentStep, AlignStep,
+               RemapStep, PictureStep, WidenStep, Speckles::Seed, Speckles::Join, Speckles::Count,
+               Speckles::Clear>
       step;
 };
 void run(const StereoStepJob& job, Cpu target);

@@ -71,24 +71,34 @@ std::vector<Costs> sum_of_paths(const Grid& left, const Grid& right, int least, 
 void choose(const Costs& costs, const StereoSettings& settings, int x, int y,
             StereoAnswer& answer) {
   const int count = settings.num_disparities;
-  const int order = settings.method == StereoMethod::ssd ? 7 : 0;
+  const bool ssd = settings.method == StereoMethod::ssd;
+  const int order = ssd ? 7 : 0;
   int best = 0;
   for (int d = 0; d < count; ++d) {
     if (std::pair(costs[d], d ^ order) < std::pair(costs[best], best ^ order)) best = d;
   }
   std::int64_t rival = INT64_MAX;
+  std::int64_t distant = INT64_MAX;
   for (int d = 0; d < count; ++d) {
     if (std::abs(d - best) > 1) rival = std::min(rival, costs[d]);
+    if (std::abs(d - best) > 3) distant = std::min(distant, costs[d]);
   }
   answer.cost.at(x, y) = static_cast<int>(costs[best]);
   answer.confidence.at(x, y) =
       rival == 0 ? 0 : static_cast<int>(255 * (rival - costs[best]) / rival);
-  if (settings.uniqueness > 0 && 100 * rival <= (100 + settings.uniqueness) * costs[best]) return;
+  const int u = settings.uniqueness;
+  if (u > 0 && (ssd ? 100 * rival <= (100 + u) * costs[best]
+                    : 100 * (distant - costs[best]) <= u * (costs[best] + 640))) {
+    return;
+  }
 
   int& disparity = answer.disparity.at(x, y) = 16 * (settings.min_disparity + best);
   if (!settings.subpixel || best == 0 || best == count - 1) return;
   const auto slope = static_cast<double>(costs[best - 1] - costs[best + 1]);
-  const auto curve = static_cast<double>(costs[best - 1] + costs[best + 1] - 2 * costs[best]);
+  const auto rise = static_cast<double>(std::max(costs[best - 1], costs[best + 1]) - costs[best]);
+  const double curve =
+      ssd ? static_cast<double>(costs[best - 1] + costs[best + 1] - 2 * costs[best])
+          : (rise + 120) / 8;
   if (curve > 0) disparity += std::clamp(static_cast<int>(std::lround(8 * slope / curve)), -7, 7);
 }
 
@@ -102,6 +112,20 @@ Grid median(const Grid& raw) {
   });
 }
 
+Grid average(const Grid& raw) {
+  return map_pixels(raw, [&](int x, int y) {
+    if (raw(x, y) == no_match) return no_match;
+    double sum = 0;
+    int count = 0;
+    for (int i = 0; i < 9; ++i) {
+      const int value = raw(x + i % 3 * 3 - 3, y + i / 3 * 3 - 3);
+      if (std::abs(value - raw(x, y)) <= 8) sum += value, ++count;
+    }
+    const int whole = 16 * static_cast<int>(std::lround(raw(x, y) / 16.0));
+    return std::clamp(static_cast<int>(std::floor(sum / count + 0.5)), whole - 7, whole + 7);
+  });
+}
+
 /// SSD searches only the columns from `first` up to `end`.
 StereoAnswer search(const Grid& left, const Grid& right, const StereoSettings& settings, int first,
                     int end) {
@@ -112,6 +136,7 @@ StereoAnswer search(const Grid& left, const Grid& right, const StereoSettings& s
     for (int i = 0; i < std::ssize(sums); ++i)
       choose(sums[i], settings, i % left.width, i / left.width, answer);
     answer.disparity = median(answer.disparity);
+    if (settings.subpixel) answer.disparity = average(answer.disparity);
     return answer;
   }
   const int radius = settings.block_size / 2;

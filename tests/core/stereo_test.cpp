@@ -1,6 +1,7 @@
 #include "seamline/stereo.h"
 
 #include <cmath>
+#include <iostream>
 #include <random>
 
 #include "core/stereo/rectifier.h"
@@ -152,6 +153,18 @@ TEST_P(StereoMatching, SsdEqualsTheDefinitionAtEveryBlockSizeAndCount) {
   }
 }
 
+// These take a third pass over the block, whose reads reach furthest into a GPU's staged rows.
+TEST_P(StereoMatching, TheLargestBlocksMatchAcrossAWholeTile) {
+  Dice dice(6);
+  for (const auto& [count, block] : {std::pair{64, 51}, {136, 49}, {256, 51}}) {
+    const StereoSettings settings{.num_disparities = count, .block_size = block, .subpixel = true};
+    StereoScene scene = random_scene(dice, settings, count > 128 ? 64 : 128, 0);
+    for (int& value : scene.right.values) value = dice(0, 255);
+    for (int& value : scene.left.values) value = dice(0, 255);
+    expect_definition(scene, settings, stream());
+  }
+}
+
 TEST_P(StereoMatching, SsdEqualsTheDefinitionWithEveryOption) {
   Dice dice(2);
   for (int i = 0; i < 60; ++i) {
@@ -225,6 +238,72 @@ TEST_P(StereoMatching, SgmEqualsTheDefinition) {
     add_random_masks(dice, scene);
     expect_definition(scene, settings, stream());
   }
+}
+
+/// A sum of waves in all directions, of up to `finest` radians a pixel, so any shift is exact.
+StereoScene shifted_waves(double finest, double shift) {
+  Dice dice(7);
+  std::vector<std::array<double, 3>> waves(40);
+  for (auto& wave : waves) {
+    wave = {dice(-100, 100) * finest / 100, dice(-100, 100) * finest / 100, dice(0, 628) / 100.0};
+  }
+  const auto at = [&](double x, int y) {
+    double sum = 128.5;
+    for (const auto& [u, v, phase] : waves) sum += 8 * std::sin(u * x + v * y + phase);
+    return std::clamp(static_cast<int>(sum), 0, 255);
+  };
+  StereoScene scene{Grid(96, 40), Grid(96, 40)};
+  for (int i = 0; i < 96 * 40; ++i) {
+    scene.left.values[i] = at(i % 96, i / 96);
+    scene.right.values[i] = at(i % 96 + shift, i / 96);
+  }
+  return scene;
+}
+
+TEST_P(StereoMatching, SgmReadsEveryTenthOfAPixel) {
+  const StereoSettings settings{
+      .method = StereoMethod::sgm, .num_disparities = 16, .subpixel = true};
+  double worst = 0;
+  for (const double finest : {0.5, 1.0, 2.0, 3.0}) {
+    for (int tenths = 100; tenths < 110; ++tenths) {
+      const Grid found =
+          match(shifted_waves(finest, tenths / 10.0), settings, false, stream()).disparity;
+      double sum = 0;
+      for (int i = 0; i < 72 * 32; ++i) sum += found(20 + i % 72, 4 + i / 72) / 16.0;
+      EXPECT_NEAR(sum / (72 * 32), tenths / 10.0, 0.08) << "up to " << finest << " radians";
+      worst = std::max(worst, std::abs(sum / (72 * 32) - tenths / 10.0));
+    }
+  }
+  std::cout << "figure: sgm reads a shift to within " << worst << " pixels\n";
+}
+
+TEST_P(StereoMatching, SgmsUniquenessClearsStripesAndKeepsTexture) {
+  const StereoSettings settings{
+      .method = StereoMethod::sgm, .num_disparities = 48, .uniqueness = 10};
+  const auto valid_share = [&](const StereoScene& scene) {
+    const Grid found = match(scene, settings, false, stream()).disparity;
+    int valid = 0;
+    for (int y = 0; y < found.height; ++y) {
+      for (int x = 48; x < found.width; ++x) valid += found(x, y) != invalid ? 1 : 0;
+    }
+    return 1.0 * valid / (found.height * (found.width - 48));
+  };
+  Dice dice(8);
+  for (const double period : {8.0, 12.7, 20.0}) {
+    for (const int noise : {0, 3}) {
+      const auto stripe = [&](int x) {
+        return static_cast<int>(128 + 80 * std::sin(x * 2 * kernels::pi / period)) +
+               dice(-noise, noise);
+      };
+      StereoScene wall{Grid(240, 100), Grid(240, 100)};
+      for (int i = 0; i < 240 * 100; ++i) {
+        wall.left.values[i] = stripe(i % 240);
+        wall.right.values[i] = stripe(i % 240 + 20);
+      }
+      EXPECT_LT(valid_share(wall), 0.15) << "period " << period << ", noise " << noise;
+    }
+  }
+  EXPECT_GT(valid_share(shifted_waves(1, 10.5)), 0.98);
 }
 
 TEST_P(StereoMatching, AStripWithANegativeFractionalShiftIsMeasured) {

@@ -1,1 +1,3 @@
-# Tests of depth that lines up, and of `seamline depth`.
+element_test_sources += files(
+  'aligned_depth_test.cpp',
+)

@@ -138,6 +138,9 @@ std::vector<Workload> stereo_workloads() {
           workload("stereo-ssd-filtered", Backend::cuda, filtered,
                    "block 19, sub-pixel and every filter"),
           workload("stereo-sgm", Backend::cuda, sgm, "4 paths, sub-pixel"),
+          depth_workload("stereo-depth-ssd", StereoMethod::ssd, Backend::cuda),
+          depth_workload("stereo-depth-sgm", StereoMethod::sgm, Backend::cuda),
+          depth_workload("stereo-depth-ssd", StereoMethod::ssd, Backend::cpu),
           workload("stereo-ssd", Backend::cpu, ssd, "block 19"),
           workload("stereo-sgm", Backend::cpu, sgm, "4 paths, sub-pixel")};
 }

@@ -1,1 +1,3 @@
-# `seamline depth`
+command_sources += files(
+  '../bench/stereo_depth.cpp',
+)
