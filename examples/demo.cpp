@@ -1,12 +1,13 @@
-// What examples/demo runs: `seamline stitch`, which can also be given live test cameras.
-#include <gst/app/gstappsrc.h>
-#include <gst/video/video.h>
+// What examples/demo runs: `seamline stitch` or `seamline serve`, with test cameras.
+#include <unistd.h>
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <stdexcept>
 
+#include "core/runtime/atomic_file.h"
 #include "seamline/rig.h"
+#include "tools/bench/match_footage.h"
 #include "tools/follow/match_camera.h"
 #include "tools/quick_exit.h"
 #include "tools/stitch/stitch.h"
@@ -32,54 +33,13 @@ GstElement* add_test_cameras(GstBin* pipeline, const std::string& rig, const std
   return stitch;
 }
 
-/// One camera on the mast at a simulated match, as an appsrc's source of frames.
-struct MatchFeed {
-  std::shared_ptr<const seamline::match::Match> match;
-  seamline::match::MatchCamera camera;
-  GstVideoInfo info{};
-  int frames = 0;
-
-  void push(GstAppSrc* source) {
-    if (frames == std::ssize(*match)) {
-      gst_app_src_end_of_stream(source);
-      return;
-    }
-    GstBuffer* buffer = gst_buffer_new_allocate(nullptr, info.size, nullptr);
-    const seamline::ConstFrame frame = camera.render(*match, frames);
-    for (int i = 0; i < 3; ++i) {
-      const seamline::ConstPlane& plane = frame.planes[i];
-      for (int y = 0; y < plane.height; ++y)
-        gst_buffer_fill(buffer, info.offset[i] + y * info.stride[i], plane.row(y), plane.width);
-    }
-    buffer->duration = GST_SECOND / seamline::match::frame_rate;
-    buffer->pts = frames++ * buffer->duration;
-    gst_app_src_push_buffer(source, buffer);
-  }
-};
-
-/// Returns the stitchmask that they feed. They go at the machine's own pace.
+/// Returns the stitchmask that they feed.
 GstElement* add_match_cameras(GstBin* pipeline, const seamline::Rig& rig, double seconds) {
-  namespace match = seamline::match;
-  const auto game =
-      std::make_shared<const match::Match>(with_distractions(match::simulated_match(seconds, 3)));
   GstElement* stitch = gst_element_factory_make("stitchmask", nullptr);
   gst_bin_add(pipeline, stitch);
-  for (const seamline::Camera& camera : rig.cameras) {
-    auto* feed = new MatchFeed{game, {camera, {}}};
-    gst_video_info_set_format(&feed->info, GST_VIDEO_FORMAT_I420, camera.width, camera.height);
-    feed->info.fps_n = match::frame_rate;
-    GstElement* source = gst_element_factory_make("appsrc", nullptr);
-    GstCaps* caps = gst_video_info_to_caps(&feed->info);
-    g_object_set(source, "caps", caps, "format", GST_FORMAT_TIME, nullptr);
-    gst_caps_unref(caps);
-    GstAppSrcCallbacks callbacks{.need_data = [](GstAppSrc* self, guint, gpointer own) {
-      static_cast<MatchFeed*>(own)->push(self);
-    }};
-    gst_app_src_set_callbacks(GST_APP_SRC(source), &callbacks, feed,
-                              [](gpointer own) { delete static_cast<MatchFeed*>(own); });
-    gst_bin_add(pipeline, source);
-    gst_element_link_pads(source, "src", stitch, ("sink_" + std::to_string(camera.input)).c_str());
-  }
+  int input = 0;
+  for (GstElement* source : seamline::bench::add_match_sources(pipeline, rig, seconds))
+    gst_element_link_pads(source, "src", stitch, ("sink_" + std::to_string(input++)).c_str());
   return stitch;
 }
 
@@ -89,16 +49,52 @@ void set_up_match(seamline::stitch::Options& options) {
   if (options.seconds > 600)
     throw std::runtime_error("The simulated match lasts up to 600 seconds");
   const seamline::Rig rig = seamline::read_rig(options.rig);
-  for (const seamline::Camera& camera : rig.cameras) {
-    if (rig.input_count() != std::ssize(rig.cameras) || camera.width % 2 + camera.height % 2 != 0)
-      throw std::runtime_error("The simulated match needs an input for each camera, of even sides");
-  }
   options.outputs[0].size = "1280x720";
   options.added_cameras_are_live = false;
   options.add_cameras = [rig, seconds = options.seconds](GstBin* pipeline) {
     return add_match_cameras(pipeline, rig, seconds);
   };
   std::cout << "Following the play in a simulated match.\n" << std::flush;
+}
+
+constexpr const char* demo_show =
+    R"(# Written by examples/demo --serve. docs/serve.md says what else a show may have.
+name: Demo match
+rig: rig.json
+cameras: [camera-0.mp4, camera-1.mp4]   # a file plays in a loop
+views:
+  match:
+    size: 960x540
+    projection: rectilinear
+    fov: 60
+    follow: play
+    keep-inside: true
+    scoreboard: true
+    record: recordings
+    autostart: false
+    # stream: "rtmp://a.rtmp.youtube.com/live2/${KEY}"
+    presets:
+      Left goal: {yaw: -52, pitch: -7, fov: 40}
+      Centre: {yaw: 0, pitch: -10, fov: 60}
+      Right goal: {yaw: 52, pitch: -7, fov: 40}
+  wide: {size: 1280x360, crop: auto, record: recordings, autostart: false}
+)";
+
+/// Becomes `seamline serve`, on a show that is made once and may then be edited.
+[[noreturn]] void serve_match(const std::filesystem::path& folder, double seconds,
+                              const std::string& backend, const std::string& listen) {
+  const std::filesystem::path show = folder / "show.yaml";
+  if (!exists(show)) {
+    std::cout << "Filming a simulated match for the cameras of " << show.string() << ".\n"
+              << std::flush;
+    create_directories(folder);
+    const seamline::Rig rig = seamline::match::rig_on({}, 960);
+    seamline::bench::film_match(rig, seconds, folder);
+    seamline::write_rig(rig, folder / "rig.json");
+    seamline::write_atomically(show, demo_show + ("backend: " + backend + '\n'));
+  }
+  execlp("seamline", "seamline", "serve", show.c_str(), "--listen", listen.c_str(), nullptr);
+  throw std::runtime_error("seamline is not on the PATH");
 }
 
 }  // namespace
@@ -108,6 +104,8 @@ int main(int argc, char** argv) try {
   std::string test_rig;
   std::string match_rig;
   std::string backend = "auto";
+  bool serves = false;
+  std::string listen = "127.0.0.1:8360";
   CLI::App app("Stitches cameras into a video. With none, it films a test scene.", "examples/demo");
   app.add_option("cameras", options.cameras,
                  "A file or URI for each of the rig's inputs, in order");
@@ -122,7 +120,15 @@ int main(int argc, char** argv) try {
   app.add_flag("--follow", options.outputs[0].follow,
                "Follow the play; with no cameras, in a simulated match");
   app.add_option("--backend", backend)->check(CLI::IsMember({"auto", "cuda", "cpu"}));
+  CLI::Option* serve =
+      app.add_flag("--serve", serves, "Run seamline serve on a simulated match, in demo-show/")
+          ->excludes(app.get_option("cameras"), app.get_option("--rig"), app.get_option("--output"),
+                     app.get_option("--follow"));
+  app.add_option("--listen", listen, "Where it listens")->capture_default_str()->needs(serve);
   CLI11_PARSE(app, argc, argv);
+  if (serves)
+    serve_match("demo-show", options.seconds > 0 ? options.seconds : match_seconds, backend,
+                listen);
 
   options.outputs[0].properties = {"backend=" + backend};
   if (options.cameras.empty() && options.outputs[0].follow) {

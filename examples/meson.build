@@ -1,4 +1,4 @@
-demo = executable('seamline-demo', 'demo.cpp',
+demo = executable('seamline-demo', 'demo.cpp', '../tools/bench/match_footage.cpp',
   link_with: [stitch_command, match_renderer],
   dependencies: [seamline_internal, gst_app, gst_video, cli11],
 )

@@ -115,6 +115,18 @@ use_conda_program() {
 
 use_mediamtx() { use_conda_program mediamtx 1.17 "the tests that need a server are skipped"; }
 
+# Installing Debian's package would start a Prometheus server, so it is only unpacked.
+use_promtool() {
+  local folder=$source_dir/build-promtool
+  if command -v promtool >/dev/null; then return; fi
+  if [[ ! -x $folder/usr/bin/promtool ]]; then
+    mkdir -p "$folder"
+    (cd "$folder" && apt-get -qq download prometheus && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb) >&2 ||
+      say "There is no promtool, so the test of /metrics is skipped."
+  fi
+  export PATH=$PATH:$folder/usr/bin
+}
+
 # Builds these Meson targets. Several scripts may be asked to at once.
 build_targets() {
   local log=$build_dir/last-build.log arguments

@@ -9,6 +9,7 @@
 #include "tools/bench/operations.h"
 #include "tools/bench/pipeline.h"
 #include "tools/bench/report.h"
+#include "tools/bench/serve.h"
 #include "tools/bench/stereo.h"
 #include "tools/bench/stitch.h"
 #include "tools/bench/timing.h"
@@ -20,7 +21,7 @@ namespace {
 std::vector<Workload> all_workloads() {
   std::vector<Workload> workloads;
   for (const auto group : {stitch_workloads, follow_workloads, stereo_workloads, cpu_flip_workloads,
-                           pipeline_workloads}) {
+                           pipeline_workloads, serve_workloads}) {
     std::ranges::move(group(), std::back_inserter(workloads));
   }
   if constexpr (have_cuda) {
@@ -31,6 +32,11 @@ std::vector<Workload> all_workloads() {
 
 std::vector<Workload> chosen_workloads(const Options& options) {
   std::vector<Workload> workloads = all_workloads();
+  // These run only if they are named in full.
+  for (Workload& workload : long_serve_workloads()) {
+    if (options.list || std::ranges::count(options.names, workload.name) > 0)
+      workloads.push_back(std::move(workload));
+  }
   const auto is_named = [](const Workload& workload, const std::string& name) {
     return workload.name.starts_with(name);
   };

@@ -6,14 +6,18 @@ command_sources += files(
   'follow.cpp',
   'footage.cpp',
   'hugin.cpp',
+  'match_footage.cpp',
   'pipeline.cpp',
   'program.cpp',
   'report.cpp',
   'running_pipeline.cpp',
+  'serve.cpp',
+  'service_client.cpp',
   'stereo.cpp',
   'stitch.cpp',
   'timing.cpp',
 )
+command_dependencies += dependency('gio-2.0', include_type: 'system')
 
 if have_cuda
   command_sources += files('gpu_operations.cpp', 'npp.cpp', 'remap_peer.cpp')
