@@ -47,6 +47,7 @@ class MediaServer {
 
   /// Starts it, or kills it and starts it again.
   void start();
+  void stop() { server_.reset(); }
   /// Starts it, and returns once it listens.
   void start_and_wait();
 
