@@ -13,13 +13,14 @@
 namespace seamline::output {
 namespace {
 
-/// RGBA, in 8 bits or in little-endian words of 16.
+/// RGBA or grey, in 8 bits or in little-endian words of 16.
 struct Pixels {
   const char* data;
   std::size_t stride;
   std::uint32_t width;
   std::uint32_t height;
   std::uint32_t bits;
+  bool is_grey;
 };
 
 /// Baseline TIFF with no compression, which editors play the fastest.
@@ -29,7 +30,7 @@ struct Tiff {
 
   static std::string encode(const Pixels& pixels) {
     using enum TiffType;
-    const std::size_t row_bytes = pixels.width * pixels.bits / 2;
+    const std::size_t row_bytes = pixels.width * pixels.bits / (pixels.is_grey ? 8 : 2);
     constexpr std::size_t room_for_tags = 1 << 17;
     std::string file(tiff_header);
     file.reserve(row_bytes * pixels.height + room_for_tags);
@@ -37,21 +38,26 @@ struct Tiff {
       file.append(pixels.data + y * pixels.stride, row_bytes);
     const std::uint32_t bits = pixels.bits;
     const auto size = static_cast<std::uint32_t>(row_bytes * pixels.height);
-    append_tiff_tags(
-        file, {{
-                  {256, TiffField::of(dword, {pixels.width})},
-                  {257, TiffField::of(dword, {pixels.height})},
-                  {258, TiffField::of(word, {bits, bits, bits, bits})},
-                  {259, TiffField::of(word, {1})},                    // No compression.
-                  {262, TiffField::of(word, {2})},                    // RGB.
-                  {273, TiffField::of(dword, {tiff_header.size()})},  // Where the only strip is.
-                  {277, TiffField::of(word, {4})},                    // Samples in a pixel.
-                  {278, TiffField::of(dword, {pixels.height})},       // Rows in the strip.
-                  {279, TiffField::of(dword, {size})},                // Its bytes.
-                  {282, TiffField::of(ratio, {72, 1})},  // Pixels in an inch, across and down.
-                  {283, TiffField::of(ratio, {72, 1})},
-                  {338, TiffField::of(word, {2})},  // Colours are not multiplied by alpha.
-              }});
+    TiffTags tags{{
+        {256, TiffField::of(dword, {pixels.width})},
+        {257, TiffField::of(dword, {pixels.height})},
+        {258, TiffField::of(word, {bits, bits, bits, bits})},
+        {259, TiffField::of(word, {1})},                    // No compression.
+        {262, TiffField::of(word, {2})},                    // RGB.
+        {273, TiffField::of(dword, {tiff_header.size()})},  // Where the only strip is.
+        {277, TiffField::of(word, {4})},                    // Samples in a pixel.
+        {278, TiffField::of(dword, {pixels.height})},       // Rows in the strip.
+        {279, TiffField::of(dword, {size})},                // Its bytes.
+        {282, TiffField::of(ratio, {72, 1})},               // Pixels in an inch, across and down.
+        {283, TiffField::of(ratio, {72, 1})},
+        {338, TiffField::of(word, {2})},  // Colours are not multiplied by alpha.
+    }};
+    if (pixels.is_grey) {
+      tags.image[258] = TiffField::of(word, {bits});
+      tags.image[262] = tags.image[277] = TiffField::of(word, {1});  // One sample, with black at 0.
+      tags.image.erase(338);
+    }
+    append_tiff_tags(file, std::move(tags));
     return file;
   }
 };
@@ -78,8 +84,8 @@ struct Png {
     };
     png_set_write_fn(png, &file, append, [](png_structp) {});
     png_set_IHDR(png, info, pixels.width, pixels.height, static_cast<int>(pixels.bits),
-                 PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-                 PNG_FILTER_TYPE_DEFAULT);
+                 pixels.is_grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGBA, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     // The low bytes are mostly noise, so more effort gains little.
     png_set_compression_level(png, 2);
     png_write_info(png, info);
@@ -109,7 +115,7 @@ class PictureEncoder {
           element, gst_pad_template_new(name, direction, GST_PAD_ALWAYS,
                                         gst::adopt(gst_caps_from_string(caps)).get()));
     };
-    add_pad("sink", GST_PAD_SINK, GST_VIDEO_CAPS_MAKE("{ RGBA, RGBA64_LE }"));
+    add_pad("sink", GST_PAD_SINK, GST_VIDEO_CAPS_MAKE("{ RGBA, RGBA64_LE, GRAY16_LE }"));
     add_pad("src", GST_PAD_SRC, Format::caps);
     klass->set_format = [](Instance* self, GstVideoCodecState* state) -> gboolean {
       Type::of(self).info_ = state->info;
@@ -136,7 +142,7 @@ class PictureEncoder {
       auto* file = new std::string(Format::encode(
           {static_cast<const char*>(raw.data[0]), static_cast<std::size_t>(raw.info.stride[0]),
            static_cast<std::uint32_t>(info_.width), static_cast<std::uint32_t>(info_.height),
-           info_.finfo->depth[0]}));
+           info_.finfo->depth[0], GST_VIDEO_INFO_IS_GRAY(&info_)}));
       frame->output_buffer = gst_buffer_new_wrapped_full(
           GST_MEMORY_FLAG_READONLY, file->data(), file->size(), 0, file->size(), file,
           [](gpointer bytes) { delete static_cast<std::string*>(bytes); });

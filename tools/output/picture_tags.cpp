@@ -37,6 +37,7 @@ void tag_tiff(std::string& picture, TiffTags exif, const std::string& xmp) {
 
 void tag_picture(std::string& picture, Size size, const tags::Capture& capture,
                  const std::string& xmp) {
+  if (picture.starts_with("ply")) return;  // A point cloud has no place for them.
   TiffTags exif = tags::exif_of(capture);
   if (picture.starts_with("II")) {
     tag_tiff(picture, std::move(exif), xmp);
