@@ -22,8 +22,8 @@ const dialog = byId("address-dialog");
 dialog.addEventListener("close", () => (input.value = ""));
 
 /** @param {Camera} camera */
-export function cameraName({ name, number }) {
-  return `Camera ${name || number}`;
+export function cameraName({ name }) {
+  return /^cam/i.test(name) ? name : `Camera ${name}`;
 }
 
 /** @param {State} state */

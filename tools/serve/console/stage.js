@@ -65,7 +65,7 @@ function showControls() {
   const follows = view.settings.follow === "play";
   byId("unlock").hidden = !lockable;
   setAttribute(byId("unlock"), "aria-checked", !locked);
-  for (const id of ["follow", "zoom", "preset-bar"]) byId(id).hidden = locked;
+  for (const id of ["follow", "zoom-in", "zoom-out", "preset-bar"]) byId(id).hidden = locked;
   setAttribute(byId("follow"), "aria-checked", follows);
   for (const picture of [panoramaPicture, viewPicture])
     picture.classList.toggle("steerable", !locked);
@@ -126,7 +126,10 @@ onPress(byId("snapshot"), async () => {
   await request("POST", ["views", steering.view.name, "snapshots"]);
   toast("The snapshot is in Files.");
 });
-onPress(byId("mark"), async () => {
-  await request("POST", ["marks"]);
-  toast("Marked. The clip is in Files.");
-});
+// A phone has the button among its tabs, and a laptop beside the picture.
+for (const id of ["mark-tab", "mark"]) {
+  onPress(byId(id), async () => {
+    await request("POST", ["marks"]);
+    toast("Marked. The clip is in Files.");
+  });
+}
