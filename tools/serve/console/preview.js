@@ -8,8 +8,10 @@ import { Feed } from "./feed.js";
  */
 export function paint(canvas, picture) {
   const { width, height } = picture;
-  if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-  canvas.parentElement?.style.setProperty("--aspect", String(width / height));
+  if (canvas.getAttribute("width") !== String(width) || canvas.height !== height) {
+    Object.assign(canvas, { width, height });
+    canvas.parentElement?.style.setProperty("--aspect", String(width / height));
+  }
   canvas.getContext("2d", { alpha: false })?.drawImage(picture, 0, 0);
   canvas.removeAttribute("data-stale");
 }
