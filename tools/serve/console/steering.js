@@ -19,9 +19,11 @@ export class Steering {
     this.view = view;
     this.panorama = panorama;
     this.#patcher = new Patcher(["views", view.name]);
-    // A stray finger must not turn the wide recording, so only a close-up starts unlocked.
-    this.lockable = !["rectilinear", "panini"].includes(view.settings.projection);
-    this.locked = this.lockable && view.settings.follow === "off";
+    const { projection, follow } = view.settings;
+    // A stray finger must not turn the wide recording, so only a close-up starts unlocked. A map
+    // of the ground has no pitch or field of view to steer.
+    this.lockable = !["rectilinear", "panini", "top-down"].includes(projection);
+    this.locked = projection === "top-down" || (this.lockable && follow === "off");
   }
 
   /** Where the operator has just sent it, or else where it looks. */
