@@ -148,6 +148,23 @@ TEST(CalibrateGround, APointThatDoesNotFitIsNamedAndLeftOut) {
   EXPECT_LT(garage.errors().x, 2);
 }
 
+TEST(CalibrateGround, ALensIsChangedOnlyIfItIsOff) {
+  REQUIRE(needs_program("seamline-calibrate"));
+  Garage garage(640);
+  const std::string points = csv_of(garage.clicks(0.5));
+  ASSERT_EQ(garage.calibrate(points).status, 0);
+  EXPECT_EQ(read_rig(garage.folder / "car.json").cameras[3].lens.radial, Lens().radial);
+  EXPECT_SAYS(garage.calibrate(points, {"--lens", "rectilinear"}).err, "Check their points");
+
+  // It is 5 pixels off at 85 degrees.
+  Rig lenses = garage.truth;
+  lenses.cameras[3].lens.radial[3] = -0.0008;
+  garage.lenses = {"--intrinsics", garage.folder.write("lenses.json", to_json(lenses))};
+  EXPECT_SAYS(garage.calibrate(points).err, "Corrected the lenses");
+  EXPECT_NEAR(read_rig(garage.folder / "car.json").cameras[3].lens.radial[3], 0, 0.0003);
+  EXPECT_LT(garage.errors().x, 2);
+}
+
 TEST(CalibrateGround, ASpreadsheetsFileCountsFromAnyCorner) {
   REQUIRE(needs_program("seamline-calibrate"));
   Garage garage(320, {.finest = 1e6});
@@ -189,7 +206,6 @@ TEST(CalibrateGround, BadPointsAreRefusedWithTheirCause) {
   garage.refuses("camera,pixel_x,pixel_y,right (cm),forward\n0,1,2,3,4\n",
                  "there is no column right");
   garage.refuses(good + "1,20,x,1,1\n", "points.csv:18: the pixel_y 'x' is not a number");
-  garage.refuses(good, "do not fit each other", {"--lens", "rectilinear"});
   garage.refuses(good, "write a .json file", {"-o", garage.folder / "car.pto"});
   // On bare ground, nothing tells which of four is wrong.
   std::vector<Click> clicks = garage.clicks();

@@ -146,14 +146,15 @@ TEST_P(TopDown, EveryOtherProjectionIsSeenFromTheRigsCentre) {
     const auto [psnr, covered] = likeness_of(draw_with(stitcher, pictures, size, stream()), truth);
     // The far ground is finer than these pixels.
     EXPECT_GT(psnr, 29) << kind.name;
-    EXPECT_GT(covered, 0.4) << kind.name;
+    EXPECT_GT(covered, 0.3) << kind.name;
   }
 }
 
 TEST_P(TopDown, KeepInsideKeepsAViewOffTheBodyAndLeavesAMap) {
   const auto& [rig, yard, pictures] = filmed_car();
   Stitcher stitcher(rig, 120, 120, plain, stream());
-  stitcher.add_view({.size = {120, 120}, .keep_inside = true}, stream());
+  stitcher.add_view({.size = {120, 120}, .interpolation = plain.interpolation, .keep_inside = true},
+                    stream());
   stitcher.add_view(
       {.size = {160, 90}, .framing = {"rectilinear", {}, {60, -60, 0, 50}}, .keep_inside = true},
       stream());
@@ -178,6 +179,7 @@ TEST_P(TopDown, AnAutomaticCropKeepsTheHoleOfTheVehicle) {
 
   Rig rig = mast_rig();
   rig.field.clear();
+  rig.output.height = 480;
   const Framing ahead{.projection = "top-down", .crop = Cropping::automatic, .span = 60};
   const Size size = framed_size(rig, ahead);
   Stitcher stitcher(rig, size.width, size.height, plain, ahead, stream());

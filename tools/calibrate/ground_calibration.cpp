@@ -121,6 +121,7 @@ class GroundFit {
     refine({{2, 8}, {1, 5}, {1, 3}});
     leave_out_stray_points();
     refine({{1, 2}, {1, 2}});
+    try_other_lenses();
     return result();
   }
 
@@ -223,13 +224,15 @@ class GroundFit {
   /// The points' own origin, if that is among the cameras. Otherwise the cameras' middle.
   [[nodiscard]] Point centre() const {
     kernels::Bounds feet{{HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
+    double height = 0;
     for (const Camera& camera : cameras_) {
       const auto [x, y, z] = camera_position(camera);
-      feet.include({x + y / 4, z + y / 4});
-      feet.include({x - y / 4, z - y / 4});
+      feet.include({x, z});
+      height = std::max(height, -y);
     }
+    const Double2 nearest = feet.nearest_to({0, 0});
     const Double2 middle = (feet.least + feet.most) * 0.5;
-    return feet.contains({0, 0}) ? Point{} : Point{middle.x, middle.y};
+    return std::hypot(nearest.x, nearest.y) < height / 10 ? Point{} : Point{middle.x, middle.y};
   }
 
   [[nodiscard]] Rig rig_of_cameras(const std::vector<Camera>& cameras) const {
@@ -256,11 +259,11 @@ class GroundFit {
     return matches;
   }
 
-  /// One wrong point of four spoils the pose, and no point shows that it is the one. Any three give
-  /// a pose too, and the right one makes the overlaps agree.
+  /// One wrong point of a few spoils the pose, and no point shows that it is the one. The others
+  /// give a pose without it, and the right such pose makes the overlaps agree.
   void second_guess(int index) {
     const std::vector<GroundPoint> own = points_of(points_, index);
-    if (own.size() > 4) return;
+    if (own.size() > 8) return;
     int tried = 0;
     const auto agreement_with = [&](Camera& camera, const std::vector<GroundPoint>& points) {
       std::vector<Camera> cameras = cameras_;
@@ -268,7 +271,7 @@ class GroundFit {
       const GroundMatches found = match(cameras, {1, 8, index});
       tried = 0;
       for (const auto& [pair, patches] : found.tried) tried += patches;
-      adjust_poses(cameras, points, found.matches, 1, index);
+      adjust_poses(cameras, points, found.matches, {.only = index});
       return static_cast<int>(agreeing(cameras, found.matches).size());
     };
     int most = agreement_with(cameras_[index], own);
@@ -276,18 +279,55 @@ class GroundFit {
     most = std::max(most * 3 / 2, least_agreeing_patches);
     for (std::size_t i = 0; i < own.size(); ++i) {
       for (PlacedCamera& placed : place_camera(cameras_[index], without(own, i))) {
-        if (placed.miss > working_pixel(placed.camera)) continue;
+        if (placed.miss > good_point_fit * working_pixel(placed.camera)) continue;
         const int agreement = agreement_with(placed.camera, without(own, i));
         if (agreement > most) most = agreement, cameras_[index] = placed.camera;
       }
     }
   }
 
-  void refine(std::initializer_list<GroundSearch> searches) {
+  void refine(std::initializer_list<GroundSearch> searches, std::span<const Camera> given = {}) {
     for (const GroundSearch& search : searches) {
       found_ = match(cameras_, search);
-      adjust_poses(cameras_, points_, found_.matches, 0.25 * search.reach);
+      adjust_poses(cameras_, points_, found_.matches, {0.25 * search.reach, {}, given});
     }
+  }
+
+  /// The mean miss in the overlap where that is the largest, in patches' pixels.
+  [[nodiscard]] double worst_overlap() const {
+    const std::vector<StandingCamera> standing(cameras_.begin(), cameras_.end());
+    std::map<Pair, std::vector<double>> misses;
+    for (const GroundMatch& one : found_.matches) {
+      const auto [a, b] = one.cameras;
+      misses[std::minmax(a, b)].push_back(
+          std::min(miss_of(one, standing[a], standing[b]), agreeing_miss));
+    }
+    double worst = 0;
+    for (const auto& [pair, own] : misses) {
+      if (own.size() >= least_agreeing_patches)
+        worst =
+            std::max(worst, std::reduce(own.begin(), own.end()) / static_cast<double>(own.size()));
+    }
+    return worst;
+  }
+
+  /// The overlaps lie at the lenses' rims, where those are known the least. The lenses stay as they
+  /// were given unless a small change makes the overlaps fit clearly better.
+  void try_other_lenses() {
+    constexpr double good_fit = 0.25;
+    const double before = worst_overlap();
+    if (before < good_fit) return;
+    const std::vector<Camera> given = cameras_;
+    const GroundMatches found = found_;
+    refine({{1, 3}, {1, 3}, {1, 2}}, given);
+    refine({{1, 2}});
+    if (worst_overlap() < 0.8 * before &&
+        agreeing(cameras_, found_.matches).size() >= agreeing(given, found.matches).size()) {
+      settings_.tell("Corrected the lenses a little, which makes the overlaps fit better");
+      return;
+    }
+    cameras_ = given;
+    found_ = found;
   }
 
   [[nodiscard]] int agreeing_patches_of(int camera) const {

@@ -35,27 +35,67 @@ Triple<T> rotated(const T* turn, double sign, const Triple<T>& vector) {
   return result;
 }
 
-/// A ray that should meet a place. It and its weights are in the world's axes, before the turn.
-struct RayMiss {
-  RayMiss(const Camera& camera, const Double3& own_ray, const RayWeights& own, double deviation) {
-    const kernels::Axes axes = axes_of(camera.rotation);
-    ray = axes.to_world(own_ray);
-    weights = {axes.to_world(own[0]) * (1 / deviation), axes.to_world(own[1]) * (1 / deviation)};
-  }
+/// Changes to a lens, each in standard deviations of a careful calibration: its focal length, its
+/// centre, and its distortion, all over and at the rim. A calibration seldom has points there.
+constexpr int lens_term_count = 5;
+using LensTerms = std::array<double, lens_term_count>;
+
+Lens corrected(const Camera& given, const LensTerms& terms) {
+  Lens lens = given.lens;
+  const double half = span_of(given) / 2;
+  const double rim = half / lens.focal.x;
+  lens.focal = {lens.focal.x * (1 + 0.005 * terms[0]), lens.focal.y * (1 + 0.005 * terms[0])};
+  lens.centre = {lens.centre.x + 0.004 * half * terms[1], lens.centre.y + 0.004 * half * terms[2]};
+  lens.radial[0] += 0.005 * terms[3] / std::pow(rim, 2);
+  lens.radial[3] += 0.05 * terms[4] / std::pow(rim, 8);
+  return lens;
+}
+
+/// The inverse of corrected().
+LensTerms terms_between(const Camera& given, const Lens& lens) {
+  const Lens& from = given.lens;
+  const Lens unit = corrected(given, {1, 1, 1, 1, 1});
+  return {(lens.focal.x - from.focal.x) / (unit.focal.x - from.focal.x),
+          (lens.centre.x - from.centre.x) / (unit.centre.x - from.centre.x),
+          (lens.centre.y - from.centre.y) / (unit.centre.y - from.centre.y),
+          (lens.radial[0] - from.radial[0]) / (unit.radial[0] - from.radial[0]),
+          (lens.radial[3] - from.radial[3]) / (unit.radial[3] - from.radial[3])};
+}
+
+/// A pixel's ray in the world's axes, before the turn, and how it moves with the lens's terms.
+struct PixelRay {
+  Double3 ray{};
+  std::array<Double3, lens_term_count> slopes{};
 
   template <class T>
-  bool operator()(const T* pose, const T& right, const T& forward, T* miss) const {
+  Triple<T> with(const T* lens) const {
+    Triple<T> moved{T(ray.x), T(ray.y), T(ray.z)};
+    for (int i = 0; i < lens_term_count; ++i) {
+      moved = {moved[0] + lens[i] * slopes[i].x, moved[1] + lens[i] * slopes[i].y,
+               moved[2] + lens[i] * slopes[i].z};
+    }
+    return moved;
+  }
+};
+
+/// A ray that should meet a place.
+struct RayMiss {
+  PixelRay seen;
+  RayWeights weights;  ///< In the same axes, and to standard deviations.
+
+  template <class T>
+  bool operator()(const T* pose, const T* lens, const T& right, const T& forward, T* miss) const {
     const auto [x, y, z] = rotated<T>(pose, -1, {right - pose[3], -pose[4], forward - pose[5]});
+    const auto [own_x, own_y, own_z] = seen.with(lens);
     // Stereographic about the ray, so that a place behind the camera is no fit.
-    const T scale =
-        2.0 / (sqrt(x * x + y * y + z * z) * (1 + 1e-9) + x * ray.x + y * ray.y + z * ray.z);
-    for (int i = 0; i < 2; ++i)
-      miss[i] = (x * weights[i].x + y * weights[i].y + z * weights[i].z) * scale;
+    const auto [a, b, c] = seen.ray;
+    const T scale = 2.0 / (sqrt(x * x + y * y + z * z) * (1 + 1e-9) + x * a + y * b + z * c);
+    for (int i = 0; i < 2; ++i) {
+      miss[i] = (x * scale - own_x) * weights[i].x + (y * scale - own_y) * weights[i].y +
+                (z * scale - own_z) * weights[i].z;
+    }
     return true;
   }
-
-  Double3 ray{};
-  RayWeights weights{};
 };
 
 struct PointCost {
@@ -63,20 +103,32 @@ struct PointCost {
   Point place;
 
   template <class T>
-  bool operator()(const T* pose, T* miss) const {
-    return seen(pose, T(place.x), T(place.y), miss);
+  bool operator()(const T* pose, const T* lens, T* miss) const {
+    return seen(pose, lens, T(place.x), T(place.y), miss);
   }
 };
 
 struct MatchCost {
-  Double3 first_ray;
+  PixelRay first;
   RayMiss second;
 
   template <class T>
-  bool operator()(const T* from, const T* to, T* miss) const {
-    const auto [x, y, z] = rotated<T>(from, 1, {T(first_ray.x), T(first_ray.y), T(first_ray.z)});
+  bool operator()(const T* from, const T* first_lens, const T* to, const T* second_lens,
+                  T* miss) const {
+    const auto [x, y, z] = rotated<T>(from, 1, first.with(first_lens));
     const T reach = -from[4] / y;
-    return y > 0.0 && second(to, from[3] + x * reach, from[5] + z * reach, miss);
+    return y > 0.0 && second(to, second_lens, from[3] + x * reach, from[5] + z * reach, miss);
+  }
+};
+
+/// Holds a lens near to the one that was given.
+struct LensCost {
+  LensTerms so_far;
+
+  template <class T>
+  bool operator()(const T* lens, T* miss) const {
+    for (int i = 0; i < lens_term_count; ++i) miss[i] = lens[i] + so_far[i];
+    return true;
   }
 };
 
@@ -93,36 +145,42 @@ RayWeights pixels_about(const StandingCamera& camera, const Double3& ray) {
 
 class PoseProblem {
  public:
-  explicit PoseProblem(std::span<Camera> cameras) : cameras_(cameras) {
-    for (const Camera& camera : cameras) {
-      const Double3 at = camera_position(camera);
-      terms_.push_back({0, 0, 0, at.x, at.y, at.z});
-      lenses_.emplace_back(camera);
+  /// The lenses are held, unless the cameras as they were `given` come too.
+  explicit PoseProblem(std::span<Camera> cameras, std::span<const Camera> given = {})
+      : cameras_(cameras), given_(given) {
+    unknowns_.reserve(cameras.size());
+    for (std::size_t i = 0; i < cameras.size(); ++i) {
+      const auto [x, y, z] = camera_position(cameras[i]);
+      Unknowns& own =
+          unknowns_.emplace_back(Unknowns{StandingCamera(cameras[i]), {0, 0, 0, x, y, z}});
+      problem_.AddParameterBlock(own.pose.data(), 6);
+      problem_.AddParameterBlock(own.lens.data(), lens_term_count);
+      given.empty() ? problem_.SetParameterBlockConstant(own.lens.data()) : free_lens(i);
     }
-    for (PoseTerms& terms : terms_) problem_.AddParameterBlock(terms.data(), 6);
   }
 
   void add(int index, const GroundPoint& point, ceres::LossFunction* loss) {
-    const Camera& camera = cameras_[index];
-    const Double3 ray = lenses_[index].ray_of(point.pixel).value_or(unturned.z);
-    const RayMiss seen(camera, ray, pixels_about(lenses_[index], ray),
-                       click_deviation / working_scale(camera.width, camera.height));
+    Unknowns& own = unknowns_[index];
+    const Double3 ray = own.camera.ray_of(point.pixel).value_or(unturned.z);
+    const double deviation =
+        click_deviation / working_scale(cameras_[index].width, cameras_[index].height);
     problem_.AddResidualBlock(
-        new ceres::AutoDiffCostFunction<PointCost, 2, 6>(new PointCost{seen, point.place}), loss,
-        terms_[index].data());
+        new ceres::AutoDiffCostFunction<PointCost, 2, 6, lens_term_count>(new PointCost{
+            miss_along(index, ray, pixels_about(own.camera, ray), deviation), point.place}),
+        loss, own.pose.data(), own.lens.data());
   }
 
   void add(const GroundMatch& match, double tolerance) {
     const auto [first, second] = match.cameras;
     problem_.AddResidualBlock(
-        new ceres::AutoDiffCostFunction<MatchCost, 2, 6, 6>(
-            new MatchCost{axes_of(cameras_[first].rotation).to_world(match.rays[0]),
-                          {cameras_[second], match.rays[1], match.weights, match_deviation}}),
-        new ceres::CauchyLoss(tolerance / match_deviation), terms_[first].data(),
-        terms_[second].data());
+        new ceres::AutoDiffCostFunction<MatchCost, 2, 6, lens_term_count, 6, lens_term_count>(
+            new MatchCost{ray_along(first, match.rays[0]),
+                          miss_along(second, match.rays[1], match.weights, match_deviation)}),
+        new ceres::CauchyLoss(tolerance / match_deviation), unknowns_[first].pose.data(),
+        unknowns_[first].lens.data(), unknowns_[second].pose.data(), unknowns_[second].lens.data());
   }
 
-  void hold(int index) { problem_.SetParameterBlockConstant(terms_[index].data()); }
+  void hold(int index) { problem_.SetParameterBlockConstant(unknowns_[index].pose.data()); }
 
   void solve() {
     ceres::Solver::Options options;
@@ -133,17 +191,64 @@ class PoseProblem {
     ceres::Solver::Summary summary;
     ceres::Solve(options, &problem_, &summary);
     for (std::size_t i = 0; i < cameras_.size(); ++i) {
-      const auto [a, b, c, x, y, z] = terms_[i];
+      const auto [a, b, c, x, y, z] = unknowns_[i].pose;
       Camera& camera = cameras_[i];
       camera.rotation = rotation_of(to_world(turned_about({a, b, c}), axes_of(camera.rotation)));
       camera.position = {x, y, z};
+      if (given_.empty()) continue;
+      LensTerms terms = terms_between(given_[i], camera.lens);
+      for (int k = 0; k < lens_term_count; ++k) terms[k] += unknowns_[i].lens[k];
+      camera.lens = corrected(given_[i], terms);
     }
   }
 
  private:
+  static constexpr double lens_nudge = 1e-3;
+
+  struct Unknowns {
+    StandingCamera camera;
+    PoseTerms pose;
+    LensTerms lens{};                    ///< From where it is now.
+    std::vector<StandingCamera> nudged;  ///< By each of those, if they are free.
+  };
+
+  void free_lens(std::size_t index) {
+    const LensTerms so_far = terms_between(given_[index], cameras_[index].lens);
+    Camera camera = cameras_[index];
+    for (int i = 0; i < lens_term_count; ++i) {
+      LensTerms terms = so_far;
+      terms[i] += lens_nudge;
+      camera.lens = corrected(given_[index], terms);
+      unknowns_[index].nudged.emplace_back(camera);
+    }
+    problem_.AddResidualBlock(
+        new ceres::AutoDiffCostFunction<LensCost, lens_term_count, lens_term_count>(
+            new LensCost{so_far}),
+        nullptr, unknowns_[index].lens.data());
+  }
+
+  [[nodiscard]] PixelRay ray_along(int index, const Double3& ray) const {
+    const kernels::Axes axes = axes_of(cameras_[index].rotation);
+    const auto& [camera, pose, lens, nudged] = unknowns_[index];
+    PixelRay found{axes.to_world(ray)};
+    const auto pixel = camera.pixel_of(ray);
+    for (std::size_t i = 0; pixel && i < nudged.size(); ++i)
+      found.slopes[i] =
+          axes.to_world(nudged[i].ray_of(*pixel).value_or(ray) - ray) * (1 / lens_nudge);
+    return found;
+  }
+
+  [[nodiscard]] RayMiss miss_along(int index, const Double3& ray, const RayWeights& weights,
+                                   double deviation) const {
+    const kernels::Axes axes = axes_of(cameras_[index].rotation);
+    return {
+        ray_along(index, ray),
+        {axes.to_world(weights[0]) * (1 / deviation), axes.to_world(weights[1]) * (1 / deviation)}};
+  }
+
   std::span<Camera> cameras_;
-  std::vector<StandingCamera> lenses_;
-  std::vector<PoseTerms> terms_;
+  std::span<const Camera> given_;
+  std::vector<Unknowns> unknowns_;
   ceres::Problem problem_;
 };
 
@@ -259,14 +364,13 @@ std::vector<PlacedCamera> place_camera(const Camera& camera,
 }
 
 void adjust_poses(std::vector<Camera>& cameras, const std::vector<GroundPoint>& points,
-                  const std::vector<GroundMatch>& matches, double tolerance,
-                  std::optional<int> only) {
-  PoseProblem problem(cameras);
+                  const std::vector<GroundMatch>& matches, const GroundAdjustment& adjustment) {
+  PoseProblem problem(cameras, adjustment.given);
   for (const GroundPoint& point : points)
     problem.add(point.camera, point, new ceres::CauchyLoss(4));
-  for (const GroundMatch& match : matches) problem.add(match, tolerance);
-  for (int i = 0; only && i < std::ssize(cameras); ++i) {
-    if (i != *only) problem.hold(i);
+  for (const GroundMatch& match : matches) problem.add(match, adjustment.tolerance);
+  for (int i = 0; adjustment.only && i < std::ssize(cameras); ++i) {
+    if (i != *adjustment.only) problem.hold(i);
   }
   problem.solve();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <vector>
 
 #include "tools/calibrate/ground_points.h"
@@ -54,11 +55,16 @@ struct PlacedCamera {
 std::vector<PlacedCamera> place_camera(const Camera& camera,
                                        const std::vector<GroundPoint>& points);
 
-/// Bundle adjustment of all poses. The points fix the scale and where the rig stands, and the
-/// matches how the cameras stand to each other. A match that misses by more than `tolerance` counts
-/// for little. With `only`, the other cameras stay.
+struct GroundAdjustment {
+  double tolerance = 1;     ///< A match that misses by more of its pixels counts for little.
+  std::optional<int> only;  ///< The one camera that may move; otherwise all may.
+  /// The cameras with the lenses that the user gave. With them, the lenses may change a little too.
+  std::span<const Camera> given;
+};
+
+/// Bundle adjustment. The points fix the scale and where the rig stands, and the matches how the
+/// cameras stand to each other.
 void adjust_poses(std::vector<Camera>& cameras, const std::vector<GroundPoint>& points,
-                  const std::vector<GroundMatch>& matches, double tolerance,
-                  std::optional<int> only = std::nullopt);
+                  const std::vector<GroundMatch>& matches, const GroundAdjustment& adjustment);
 
 }  // namespace seamline::calibration
