@@ -14,6 +14,10 @@ struct GainSample {
   float weight;     ///< 0 where a camera is clipped, black or blind.
   Float3 slopes;    ///< How much each term of the vignette would raise them against the second's.
   float radii;      ///< The first camera's r less the second's.
+
+  /// Has no weight, and tells which camera alone is clipped: 1 for the first, and -1 for the
+  /// second.
+  static SEAMLINE_HOST_DEVICE GainSample clipped_in(float sign) { return {.radii = sign}; }
 };
 
 /// Takes a GainSample from each cell.
@@ -21,17 +25,33 @@ struct SampleOverlapGains {
   StripPictures pictures;
   int size;  ///< Of a cell: a multiple of 4.
   PlaneView samples;
+  /// Cameras that stand apart see the same thing only on the ground, and surely only on the near
+  /// ground.
+  bool on_ground_only = false;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     samples.row<GainSample>(row)[column] = sample(column * size, row * size);
   }
 
  private:
+  static SEAMLINE_HOST_DEVICE bool is_clipped(const Float4& pixel) {
+    return greater(greater(pixel.x, pixel.y), pixel.z) > 0.965F;
+  }
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE GainSample clipped(int x, int y) const {
+    const auto count = [&](int side) {
+      return is_clipped(pictures.pixel(side, x, y)) ? 1.0F : 0.0F;
+    };
+    return GainSample::clipped_in(count(0) - count(1));
+  }
+
   [[nodiscard]] SEAMLINE_HOST_DEVICE GainSample sample(int left, int top) const {
     const Strip& strip = pictures.atlas.strip_at(top);
     const int x = left + size / 2;
     const int y = top + size / 2;
     if (!pictures.both_see(x, y)) return {};
+    constexpr float least_dip = 0.1F;
+    if (on_ground_only && strip.dip_at({1.0F * x, 1.0F * y}) < least_dip) return {};
     const Float2 disparity = pictures.disparity_at(strip, x, y);
     std::array<Float3, 2> colours{};
     std::array<Float3, 2> slopes{};
@@ -43,7 +63,8 @@ struct SampleOverlapGains {
       for (int i = 0; i < 16; ++i) {
         const Float4 pixel =
             pictures.pixel(strip, side, left + i % 4 * size / 4, top + i / 4 * size / 4, disparity);
-        if (pixel.w < 0.999F || greater(greater(pixel.x, pixel.y), pixel.z) > 0.965F) return {};
+        if (pixel.w < 0.999F) return {};
+        if (is_clipped(pixel)) return on_ground_only ? clipped(x, y) : GainSample{};
         sum = sum + pixel.xyz();
         squares += pixel.y * pixel.y;
       }
@@ -85,6 +106,7 @@ struct OverlapStats {
   /// The normal equations of the vignette's terms, from how the samples differ within the strip.
   std::array<Float3, 3> normal;
   Float3 pull;
+  std::array<float, 2> clipped;  ///< The share of the cells in which each camera alone is.
 };
 
 /// Reduces each strip's samples to a verdict.
@@ -94,6 +116,7 @@ struct ReduceOverlapGains {
   int size;
   bool settling;
   OverlapStats* overlaps;
+  bool counts_clipping = false;
 
   struct Shared {};
 
@@ -152,6 +175,17 @@ struct ReduceOverlapGains {
       for (int k = 0; k < 18; ++k) sum[k] += w * terms[k];
     });
     team.each(1, [&](int) { overlaps[index] = stats_of(sums, cluster.xyz(), all.w); });
+    if (!counts_clipping) return;
+    const auto cells = team.template sum<4>(count, [&](int i, std::array<float, 4>& sum) {
+      const GainSample sample = at(i);
+      const float sign = sample.weight > 0 ? 0 : sample.radii;
+      sum = {sum[0] + greater(sign, 0.0F), sum[1] + greater(-sign, 0.0F),
+             sum[2] + (sample.weight > 0 ? 1.0F : 0.0F), 0};
+    });
+    team.each(1, [&](int) {
+      const float compared = cells[0] + cells[1] + cells[2] + 1;
+      overlaps[index].clipped = {cells[0] / compared, cells[1] / compared};
+    });
   }
 
  private:
@@ -190,6 +224,7 @@ struct GainRates {
   float small_step = 1;  ///< Mostly noise.
   float large_step = 1;  ///< A camera's own auto-exposure.
   float vignette = 1;
+  float lift = 1;  ///< Of all cameras together, for one that is clipped.
 };
 
 /// Finds the lights that best meet all verdicts. It is one team's work.
@@ -205,6 +240,7 @@ struct SolveGains {
   const PhotometricCorrection* before;
   PhotometricCorrection* after;
   PhotometricCorrection* report;  ///< A copy for the host.
+  bool spares_clipped = false;
 
   struct Shared {
     std::array<std::array<float, max_sources>, max_sources> matrix;
@@ -234,15 +270,19 @@ struct SolveGains {
       constexpr float large = 0.05F;
       const float rate =
           rates.small_step + (rates.large_step - rates.small_step) * saturated(largest / large);
-      const Float3 &now = before[i].encoded_gain, &base = given[i].encoded_gain;
-      shared.levels[i] =
-          Float3{std::log(now.x / base.x), std::log(now.y / base.y), std::log(now.z / base.z)} +
-          shared.steps[i] * (rate / shared.matrix[i][i]);
+      shared.levels[i] = level_of(i) + shared.steps[i] * (rate / shared.matrix[i][i]);
     });
     team.each(cameras, [&](int i) { report[i] = after[i] = correction_of(i, shared); });
   }
 
  private:
+  static constexpr float stop = transfer_exponent * 0.693F;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 level_of(int camera) const {
+    const Float3 &now = before[camera].encoded_gain, &base = given[camera].encoded_gain;
+    return {std::log(now.x / base.x), std::log(now.y / base.y), std::log(now.z / base.z)};
+  }
+
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 vignette_step() const {
     const auto& terms = before[0].vignette.terms;
     const Float3 now{terms[1], terms[2], terms[3]};
@@ -303,6 +343,23 @@ struct SolveGains {
     shared.steps[camera] = pull;
   }
 
+  /// What a camera has clipped cannot be darkened: its white would be grey beside its neighbour's.
+  /// So all are lifted from their `mean` level, slowly and within a limit, until it need not be.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 lift_from(const Float3& mean,
+                                                      const Shared& shared) const {
+    constexpr float most = 0.75F * stop;
+    Float3 wanted{};
+    for (int i = 0; i < 2 * strip_count; ++i) {
+      const float urge = smoothstep((overlaps[i / 2].clipped[i % 2] - 0.1F) / 0.15F);
+      const Float3 own = (mean - shared.levels[strips[i / 2].cameras[i % 2]]) * urge;
+      wanted = {clamped(own.x, wanted.x, most), clamped(own.y, wanted.y, most),
+                clamped(own.z, wanted.z, most)};
+    }
+    Float3 now{};
+    for (int i = 0; i < cameras; ++i) now = now + level_of(i) * (1.0F / cameras);
+    return now + (wanted - now) * rates.lift;
+  }
+
   [[nodiscard]] SEAMLINE_HOST_DEVICE PhotometricCorrection
   correction_of(int camera, const Shared& shared) const {
     Float3 anchor{};
@@ -311,7 +368,7 @@ struct SolveGains {
                                             : j == reference ? 1
                                                              : 0);
     }
-    constexpr float stop = transfer_exponent * 0.693F;
+    if (spares_clipped && reference < 0) anchor = anchor - lift_from(anchor, shared);
     const Float3 level = shared.levels[camera] - anchor;
     const float green = clamped(level.y, -4 * stop, 4 * stop);
     const auto encoded_gain = [&](float base, float own) {

@@ -48,6 +48,14 @@ struct alignas(16) Strip {
                std::cos(latitude);
   }
 
+  /// The y of that direction, in floats: the sine of its angle below the horizon.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE float dip_at(const Float2& place) const {
+    const float latitude = (place.x - equator) * step.x;
+    const float longitude = (place.y - top - rows * 0.5F) * step.y;
+    return pole.y * std::sin(latitude) +
+           (front.y * std::cos(longitude) + side.y * std::sin(longitude)) * std::cos(latitude);
+  }
+
   /// Radians by which a place is past either end.
   [[nodiscard]] SEAMLINE_HOST_DEVICE float beyond(const Float2& place) const {
     return closed ? 0 : greater(greater(top - place.y, place.y - top - rows), 0.0F) * step.y;

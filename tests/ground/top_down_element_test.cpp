@@ -50,7 +50,7 @@ BACKEND_TEST(top_down, span_is_in_metres_and_nothing_else_moves_the_map) {
        {std::pair("", 8.0), {"span=7 pitch=-40 fov=300 keep-inside=true follow=play", 7.0}}) {
     Pipeline pipeline(barge_pipeline(properties, 2));
     set_rig_everywhere(pipeline, barge_rig);
-    const Sample map = pipeline.pull_all().back();
+    const Sample map = std::move(pipeline.pull_all().back());
     fail_unless(std::abs(circle_radius(map, span) - 3) < 0.08, "%g", circle_radius(map, span));
     fail_unless(in_view_meta(map, "span") == span && in_view_meta(map, "pitch") == 0 &&
                 in_view_meta(map, "yaw") == 0);
@@ -68,7 +68,7 @@ BACKEND_TEST(top_down, the_mouse_turns_the_map_and_changes_its_span) {
                           gst_navigation_event_new_mouse_scroll(5, 1, 0, 1, none)}) {
     gst_element_send_event(pipeline.element("out"), event);
   }
-  const Sample map = pipeline.pull_all().back();
+  const Sample map = std::move(pipeline.pull_all().back());
   fail_unless(std::abs(in_view_meta(map, "yaw") + 90) < 1e-6);
   fail_unless(std::abs(in_view_meta(map, "span") - 8 / 1.1) < 1e-6);
 }

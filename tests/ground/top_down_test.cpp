@@ -130,6 +130,16 @@ TEST_P(TopDown, GainsComeFromTheGroundThatTwoCamerasShare) {
   EXPECT_GT(likeness_of(map, yard.map({240, 240}, 12)).psnr, 37);
 }
 
+TEST_P(TopDown, ACameraThatIsClippedIsNotDarkened) {
+  const auto& [rig, yard, unused] = filmed_car();
+  Stitcher stitcher(rig, 64, 64, {}, stream());
+  draw_with(stitcher, yard.film(rig, {2.6, 2.6, 4.1, 2.6}), {64, 64}, stream());
+  // The mean alone would darken it by half a stop.
+  const std::vector<Gain> gains = stitcher.gains();
+  EXPECT_NEAR(gains[2][1], 1, 0.05);
+  EXPECT_NEAR(gains[0][1] / gains[2][1], 4.1 / 2.6, 0.1);
+}
+
 TEST_P(TopDown, EveryOtherProjectionIsSeenFromTheRigsCentre) {
   const auto& [rig, yard, pictures] = filmed_car();
   const Size size{240, 160};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/image/colour_space.h"
+#include "core/rig/ground.h"
 
 namespace seamline {
 namespace {
@@ -11,6 +12,7 @@ namespace {
 constexpr double small_step_seconds = 0.15;
 constexpr double large_step_seconds = 0.036;
 constexpr double vignette_seconds = 0.32;
+constexpr double lift_seconds = 2;
 
 /// The slope with which a brightened camera's highlights reach white.
 constexpr float shoulder = 0.2F;
@@ -122,26 +124,29 @@ void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedF
   const AnalysedFrame frame{analysed.seconds, analysed.converging && !continued_};
   const kernels::PlaneView samples = view_of(samples_.view());
   const int cell = plan_.parameters.gain_cell;
+  const bool spread_out = is_spread_out(*plan_.rig);
   const kernels::Strip* strips = plan_.atlas.strips.data();
-  launch_over(samples, kernels::SampleOverlapGains{pictures, cell, samples}, stream);
+  launch_over(samples, kernels::SampleOverlapGains{pictures, cell, samples, spread_out}, stream);
   launch(kernels::SeamTeamJob{plan_.atlas.strip_count(),
                               kernels::ReduceOverlapGains{strips, samples, cell, frame.converging,
-                                                          overlaps_.data()}},
+                                                          overlaps_.data(), spread_out}},
          stream);
   const Result& result = results_.next(frame.seconds);
-  const kernels::SolveGains solve{.strips = strips,
-                                  .overlaps = overlaps_.data(),
-                                  .strip_count = plan_.atlas.strip_count(),
-                                  .cameras = static_cast<int>(given_.size()),
-                                  .reference = reference_,
-                                  .vignetting = vignetting_,
-                                  .rates = {results_.rate_at(frame, small_step_seconds),
-                                            results_.rate_at(frame, large_step_seconds),
-                                            results_.rate_at(frame, vignette_seconds)},
-                                  .given = uploaded_given_.data(),
-                                  .before = pictures.corrections,
-                                  .after = result.corrections.data(),
-                                  .report = result.on_host.data()};
+  const kernels::SolveGains solve{
+      .strips = strips,
+      .overlaps = overlaps_.data(),
+      .strip_count = plan_.atlas.strip_count(),
+      .cameras = static_cast<int>(given_.size()),
+      .reference = reference_,
+      .vignetting = vignetting_,
+      .rates = {results_.rate_at(frame, small_step_seconds),
+                results_.rate_at(frame, large_step_seconds),
+                results_.rate_at(frame, vignette_seconds), results_.rate_at(frame, lift_seconds)},
+      .given = uploaded_given_.data(),
+      .before = pictures.corrections,
+      .after = result.corrections.data(),
+      .report = result.on_host.data(),
+      .spares_clipped = spread_out};
   launch(kernels::SeamTeamJob{1, solve}, stream);
 }
 
