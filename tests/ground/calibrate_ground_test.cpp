@@ -154,7 +154,7 @@ TEST(CalibrateGround, ALensIsChangedOnlyIfItIsOff) {
   const std::string points = csv_of(garage.clicks(0.5));
   ASSERT_EQ(garage.calibrate(points).status, 0);
   EXPECT_EQ(read_rig(garage.folder / "car.json").cameras[3].lens.radial, Lens().radial);
-  EXPECT_SAYS(garage.calibrate(points, {"--lens", "rectilinear"}).err, "Check their points");
+  garage.refuses(points, "the camera's lens", {"--lens", "rectilinear"});
 
   // It is 5 pixels off at 85 degrees.
   Rig lenses = garage.truth;

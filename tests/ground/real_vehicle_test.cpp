@@ -165,7 +165,7 @@ TEST(RealVehicle, TheMatIsTrueAndMeetsAtTheSeams) {
   // White squares on either side of each seam.
   for (const auto& [a, b] : {std::pair(Point{360, 280}, Point{440, 200}),
                              {{840, 280}, {800, 160}},
-                             {{360, 760}, {360, 920}},
+                             {{368, 752}, {360, 920}},
                              {{840, 840}, {840, 1000}}}) {
     const auto white = [&](const Point& at) {
       return map.mean(static_cast<int>(at.x) - 8, static_cast<int>(at.y) - 8, 16);

@@ -265,7 +265,7 @@ class GroundFit {
     const std::vector<GroundPoint> own = points_of(points_, index);
     if (own.size() > 8) return;
     int tried = 0;
-    const auto agreement_with = [&](Camera& camera, const std::vector<GroundPoint>& points) {
+    const auto agreement_with = [&](const Camera& camera, const std::vector<GroundPoint>& points) {
       std::vector<Camera> cameras = cameras_;
       cameras[index] = camera;
       const GroundMatches found = match(cameras, {1, 8, index});
@@ -276,9 +276,9 @@ class GroundFit {
     };
     int most = agreement_with(cameras_[index], own);
     if (2 * most > tried && point_misses_[index] < good_point_fit) return;
-    most = std::max(most * 3 / 2, least_agreeing_patches);
+    most = std::max(most * 6 / 5, least_agreeing_patches);
     for (std::size_t i = 0; i < own.size(); ++i) {
-      for (PlacedCamera& placed : place_camera(cameras_[index], without(own, i))) {
+      for (const PlacedCamera& placed : place_camera(cameras_[index], without(own, i))) {
         if (placed.miss > good_point_fit * working_pixel(placed.camera)) continue;
         const int agreement = agreement_with(placed.camera, without(own, i));
         if (agreement > most) most = agreement, cameras_[index] = placed.camera;
@@ -289,7 +289,14 @@ class GroundFit {
   void refine(std::initializer_list<GroundSearch> searches, std::span<const Camera> given = {}) {
     for (const GroundSearch& search : searches) {
       found_ = match(cameras_, search);
-      adjust_poses(cameras_, points_, found_.matches, {0.25 * search.reach, {}, given});
+      // A wrong point that is near its camera would pull it a long way.
+      const std::vector<StandingCamera> standing(cameras_.begin(), cameras_.end());
+      std::vector<GroundPoint> fitting = points_;
+      std::erase_if(fitting, [&](const GroundPoint& point) {
+        return standing[point.camera].miss_of(point) >
+               2 * furthest_click * working_pixel(cameras_[point.camera]);
+      });
+      adjust_poses(cameras_, fitting, found_.matches, {0.25 * search.reach, {}, given});
     }
   }
 
