@@ -107,7 +107,8 @@ BACKEND_TEST(serve_streams, they_survive_the_server_and_a_camera_and_the_recordi
     recorded += frames;
     if (segment == *segments.rbegin()) break;
     fail_unless_equals_int(frames, 4 * Served::fps);
-    fail_unless(std::abs(static_cast<double>(sound_of(segment, 8000).size()) / 8000 - 4) < 0.05);
+    const double heard = static_cast<double>(sound_of(segment, 8000).size()) / 8000;
+    fail_unless(std::abs(heard - 4) < 0.05, "%s has %g s of sound", segment.c_str(), heard);
   }
   // The last few were still waiting for their sound.
   fail_unless(segments.size() > 1 && recorded >= state["views"][0]["frames"].get<int>() - 5);

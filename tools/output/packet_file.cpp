@@ -1,6 +1,7 @@
 #include "tools/output/packet_file.h"
 
 #include <thread>
+#include <utility>
 
 namespace seamline::output {
 namespace {
@@ -30,8 +31,20 @@ void PacketFile::add(const Packet& packet) {
     }
     std::this_thread::sleep_for(muxer_poll);
   }
+  if (!packet.is_video && packet.time >= start_ && !std::exchange(has_sound_, true))
+    lead_in(packet);
   pipeline_.push(packet);
   bytes_ += packet.bytes();
+}
+
+/// A fragmented file cannot say that a track starts late, which sound does as the cameras connect.
+/// An encoder's first frame is silence.
+void PacketFile::lead_in(Packet sound) {
+  const std::int64_t late = sound.time - start_;
+  const auto period = static_cast<std::int64_t>(sound.buffer->duration);
+  if (period <= 0) return;
+  for (sound.time = start_ + late % period; sound.time < start_ + late; sound.time += period)
+    pipeline_.push(sound);
 }
 
 void PacketFile::close() {

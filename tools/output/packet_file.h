@@ -25,12 +25,14 @@ class PacketFile {
   [[nodiscard]] std::uint64_t bytes() const { return bytes_; }
 
  private:
+  void lead_in(Packet sound);
   void check();
 
   PacketPipeline pipeline_;
   Muxer muxer_;
   std::int64_t start_;
   std::uint64_t bytes_ = 0;
+  bool has_sound_ = false;
 };
 
 }  // namespace seamline::output

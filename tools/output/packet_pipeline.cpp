@@ -6,6 +6,14 @@
 #include "tools/output/elements.h"
 
 namespace seamline::output {
+namespace {
+
+std::int64_t period_of(const GstBuffer* frame) {
+  return static_cast<std::int64_t>(GST_BUFFER_DURATION_IS_VALID(frame) ? frame->duration
+                                                                       : GST_SECOND / 30);
+}
+
+}  // namespace
 
 PacketPipeline::PacketPipeline(const Packet& key_frame, bool with_sound)
     : pipeline_(gst::make_element("pipeline")), origin_(key_frame.time) {
@@ -14,7 +22,7 @@ PacketPipeline::PacketPipeline(const Packet& key_frame, bool with_sound)
   if (with_sound) sound_ = add_described(bin(), source);
   gst::add_probe(pad_of(video_, "src"), GST_PAD_PROBE_TYPE_BUFFER,
                  [this](GstPad*, GstPadProbeInfo* info) {
-                   taken_ = static_cast<std::int64_t>(GST_PAD_PROBE_INFO_BUFFER(info)->pts);
+                   taken_ += period_of(GST_PAD_PROBE_INFO_BUFFER(info));
                    return GST_PAD_PROBE_OK;
                  });
   gst::divert_messages(pipeline_.get(), [this](GstMessage* message) {
@@ -29,7 +37,7 @@ void PacketPipeline::push(const Packet& packet) {
   if (packet.time < origin_) return;
   const auto buffer = gst::adopt(gst_buffer_copy(packet.buffer.get()));
   buffer->pts = buffer->dts = packet.time - origin_;
-  if (packet.is_video) pushed_ = packet.time - origin_;
+  if (packet.is_video) pushed_ += period_of(buffer.get());
   const auto sample = gst::adopt(gst_sample_new(buffer.get(), packet.caps.get(), nullptr, nullptr));
   gst_app_src_push_sample(GST_APP_SRC(packet.is_video ? video_ : sound_), sample.get());
 }

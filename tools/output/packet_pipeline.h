@@ -28,8 +28,7 @@ class PacketPipeline {
   void end();
   void stop();
 
-  /// Nanoseconds from the key frame: to the last frame that was pushed, and to the last that the
-  /// next element has been given.
+  /// Nanoseconds of video that have been pushed, and that the next element has been given.
   [[nodiscard]] std::int64_t pushed() const { return pushed_; }
   [[nodiscard]] std::int64_t taken() const { return taken_; }
 

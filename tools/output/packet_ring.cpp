@@ -8,8 +8,10 @@
 namespace seamline::output {
 namespace {
 
-/// How long one stream waits for the other.
-constexpr std::int64_t longest_interleave = 3 * GST_SECOND / 2;
+/// How long each stream waits for the other. Waiting video is lost in a crash. Sound that overtook
+/// a key frame would end up in the segment before its own.
+constexpr std::int64_t video_patience = 3 * GST_SECOND / 2;
+constexpr std::int64_t sound_patience = 10 * GST_SECOND;
 constexpr std::size_t most_ring_bytes = std::size_t{1} << 30;
 
 }  // namespace
@@ -29,10 +31,11 @@ std::optional<Packet> Packet::of(GstSample* sample) {
 void PacketRing::add(Packet packet) {
   const std::scoped_lock lock(mutex_);
   std::deque<Packet>& own = packet.is_video ? video_ : sound_;
+  const std::int64_t patience = packet.is_video ? video_patience : sound_patience;
   own.push_back(std::move(packet));
   while (!video_.empty() && !sound_.empty())
     append(video_.front().time <= sound_.front().time ? video_ : sound_);
-  while (!own.empty() && (!has_sound_ || own.back().time - own.front().time > longest_interleave))
+  while (!own.empty() && (!has_sound_ || own.back().time - own.front().time > patience))
     append(own);
   while (packets_.size() > 1 &&
          (packets_.back().time - packets_.front().time > length_ || bytes_ > most_ring_bytes)) {

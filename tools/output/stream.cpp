@@ -1,6 +1,8 @@
 #include "tools/output/stream.h"
 
 #include <array>
+#include <thread>
+#include <utility>
 
 #include "core/runtime/arguments.h"
 #include "gst/input/wiring.h"
@@ -46,7 +48,8 @@ gst::Owned<GstElement> make_stream_sink(const gst::Location& server) {
   for (const auto& [name, value] : {std::pair("sync", "false"),
                                     {"async", "false"},
                                     {"auto-reconnect", "false"},
-                                    {"protocols", "tcp"}})
+                                    {"protocols", "tcp"},
+                                    {"tcp-timeout", "5000000"}})
     gst::set_if_present(sink.get(), name, value);
   if (protocol.muxer == nullptr) g_object_set(sink.get(), "latency", 0U, nullptr);
   if (!gst_uri_handler_set_uri(GST_URI_HANDLER(sink.get()), server.uri().c_str(), nullptr)) {
@@ -100,13 +103,17 @@ std::string_view stream_codecs(const gst::Location& server) { return protocol_of
 
 void send_stream(const gst::Location& server, LiveOutput::Attempt& attempt) {
   using Clock = std::chrono::steady_clock;
-  std::optional<PacketPipeline> pipeline;
+  // A sink may take long to take leave of a server that has frozen.
+  const auto hang_up = [](PacketPipeline* old) { std::thread([old] { delete old; }).detach(); };
+  std::unique_ptr<PacketPipeline, decltype(hang_up)> pipeline;
   std::int64_t taken = 0;
+  bool is_congested = false;
   Clock::time_point moved_at;
   while (attempt.is_wanted()) {
     const auto packet = attempt.next();
     if (packet && !pipeline) {
-      add_stream_elements(pipeline.emplace(*packet, attempt.has_sound()), server, *packet);
+      pipeline.reset(new PacketPipeline(*packet, attempt.has_sound()));
+      add_stream_elements(*pipeline, server, *packet);
       pipeline->start();
     }
     if (!pipeline) continue;
@@ -119,7 +126,9 @@ void send_stream(const gst::Location& server, LiveOutput::Attempt& attempt) {
       throw std::runtime_error(is_live ? "The server has stopped taking the stream"
                                        : "The server does not answer");
     if (!packet) continue;
-    if (pipeline->pushed() - taken > longest_stream_backlog) {
+    // Whole runs of frames are dropped, and then whole runs are sent.
+    is_congested = pipeline->pushed() - taken > longest_stream_backlog / (is_congested ? 2 : 1);
+    if (is_congested) {
       attempt.drop(*packet);
       continue;
     }
