@@ -167,6 +167,25 @@ PLAIN_TEST(serve_guards, requests_past_the_size_or_the_rate_are_refused, needs_s
   await_that("it is let in again", [&] { return api.ask("GET", "/api/score").status == 200; });
 }
 
+PLAIN_TEST(serve_guards, connections_that_end_or_stay_silent_are_let_go, needs_service()) {
+  Served served;
+  served.write_show(one_view);
+  served.start();
+  const auto descriptors = [&] {
+    return std::distance(fs::directory_iterator("/proc/" + std::to_string(served.pid()) + "/fd"),
+                         {});
+  };
+  const auto before = descriptors();
+  std::list<bench::LoopbackConnection> silent;
+  for (int i = 0; i < 300; ++i) {
+    silent.emplace_back(served.api.port);
+    if (i % 5 == 0) fail_unless_equals_int(served.api.ask("GET", "/api/score").status, 200);
+  }
+  await_that("the oldest are closed", [&] { return descriptors() < before + 256 + 20; });
+  silent.clear();
+  await_that("all are closed", [&] { return descriptors() < before + 20; });
+}
+
 PLAIN_TEST(serve_guards, it_serves_tls, needs_service(), needs_program("openssl"),
            needs_program("curl")) {
   Served served;

@@ -1,8 +1,5 @@
 #include "tools/serve/http_server.h"
 
-#include <netinet/in.h>
-#include <netinet/tcp.h>
-
 #include "core/runtime/arguments.h"
 #include "gst/gobject/owned.h"
 
@@ -10,8 +7,6 @@ namespace seamline::serve {
 namespace {
 
 constexpr goffset most_body_bytes = 64 << 10;
-constexpr std::size_t most_idle_connections = 256;
-constexpr std::chrono::seconds request_patience{30};
 
 constexpr const char* content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; media-src "
@@ -75,11 +70,7 @@ HttpServer::HttpServer(const Options& options, std::string token)
     : server_(share(soup_server_new("raw-paths", TRUE, nullptr))),
       guard_(std::move(token), hosts_of(options)) {
   listen(options);
-  on_signal<SoupServerMessage*>(server_.get(), "request-started",
-                                [this](SoupServerMessage* message) { see_connection(message); });
-  for (const char* signal : {"request-read", "request-aborted", "request-finished"})
-    on_signal<SoupServerMessage*>(server_.get(), signal,
-                                  [this](SoupServerMessage* message) { forget(message); });
+  connections_.watch(server_.get());
   soup_server_add_early_handler(
       server_.get(), nullptr,
       [](SoupServer*, SoupServerMessage* message, const char*, GHashTable*, gpointer self) {
@@ -92,7 +83,6 @@ HttpServer::HttpServer(const Options& options, std::string token)
         static_cast<HttpServer*>(self)->see_request(message);
       },
       this, nullptr);
-  every(std::chrono::seconds(1), [this] { close_idle_connections(); });
 }
 
 void HttpServer::listen(const Options& options) {
@@ -127,27 +117,6 @@ void HttpServer::listen(const Options& options) {
                                      host.c_str(), port, "/", nullptr, nullptr));
 }
 
-void HttpServer::see_connection(SoupServerMessage* message) {
-  GSocket* socket = soup_server_message_get_socket(message);
-  if (socket == nullptr) return;
-  // A phone that has left the network must not keep its download open.
-  g_socket_set_option(socket, IPPROTO_TCP, TCP_USER_TIMEOUT, 120000, nullptr);
-  idle_.push_back({share(g_object_ref(socket)), message, Clock::now()});
-  close_idle_connections();
-}
-
-void HttpServer::forget(SoupServerMessage* message) {
-  std::erase_if(idle_, [&](const Idle& idle) { return idle.message == message; });
-}
-
-void HttpServer::close_idle_connections() {
-  while (!idle_.empty() && (idle_.size() > most_idle_connections ||
-                            Clock::now() - idle_.front().since > request_patience)) {
-    g_socket_shutdown(idle_.front().socket.get(), TRUE, TRUE, nullptr);
-    idle_.pop_front();
-  }
-}
-
 void HttpServer::see_headers(SoupServerMessage* message) {
   const Request request(message);
   request.set_header("Content-Security-Policy", content_policy);
@@ -165,15 +134,13 @@ void HttpServer::see_headers(SoupServerMessage* message) {
     request.refuse(reason);
   }
   if (is_too_large) {
-    forget(message);
     refuse_unread(message, refusal);
     return;
   }
-  on_signal<GBytes*>(message, "got-chunk", [=, this, total = goffset{0}](GBytes* chunk) mutable {
+  on_signal<GBytes*>(message, "got-chunk", [=, total = goffset{0}](GBytes* chunk) mutable {
     const bool was_within = total <= most_body_bytes;
     total += static_cast<goffset>(g_bytes_get_size(chunk));
     if (!was_within || total <= most_body_bytes) return;
-    forget(message);
     refuse_unread(message, refusal);
   });
 }

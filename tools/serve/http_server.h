@@ -1,8 +1,7 @@
 // Listens, and passes on the requests that the guard lets in and that are not too large.
 #pragma once
 
-#include <list>
-
+#include "tools/serve/connections.h"
 #include "tools/serve/guard.h"
 
 namespace seamline::serve {
@@ -27,25 +26,15 @@ class HttpServer {
   [[nodiscard]] const std::string& url() const { return url_; }
 
  private:
-  /// A connection whose next request has not all come.
-  struct Idle {
-    std::shared_ptr<GSocket> socket;
-    SoupServerMessage* message;
-    Clock::time_point since;
-  };
-
   void listen(const Options& options);
-  void see_connection(SoupServerMessage* message);
   void see_headers(SoupServerMessage* message);
   void see_request(SoupServerMessage* message);
-  void forget(SoupServerMessage* message);
-  void close_idle_connections();
 
   std::shared_ptr<SoupServer> server_;
   Guard guard_;
   std::string url_;
   std::function<void(const Request&)> handler_;
-  std::list<Idle> idle_;
+  Connections connections_;
 };
 
 }  // namespace seamline::serve

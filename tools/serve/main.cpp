@@ -1,5 +1,7 @@
 // `seamline serve`: its arguments, its start and its end.
 #include <glib-unix.h>
+#include <malloc.h>
+#include <sys/resource.h>
 
 #include <clocale>
 #include <csignal>
@@ -85,6 +87,18 @@ void finish(Service& service, SavedState& saved, int status) {
   });
 }
 
+void prepare_for_hours() {
+  // A closed terminal or socket, and a file at its limit, must not end a match.
+  for (const int signal : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  // A burst of connections must leave a descriptor for the next segment.
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 16384));
+  setrlimit(RLIMIT_NOFILE, &files);
+  // Threads come and go with each file and connection, and their arenas would keep what they freed.
+  every(std::chrono::seconds(5), [] { malloc_trim(0); });
+}
+
 /// Its objects are never destroyed.
 [[noreturn]] void run(const Arguments& arguments) {
   commands::load_plugin();
@@ -122,8 +136,7 @@ void finish(Service& service, SavedState& saved, int status) {
 
 int main(int argc, char** argv) try {
   std::setlocale(LC_CTYPE, "");
-  // A closed terminal or socket, and a file at its limit, must not end a match.
-  for (const int signal : {SIGHUP, SIGPIPE, SIGXFSZ}) std::signal(signal, SIG_IGN);
+  prepare_for_hours();
   run(parse_arguments(argc, argv));
 } catch (const std::exception& error) {
   log_line(error.what());

@@ -56,12 +56,12 @@ void Studio::see(GstMessage* message) {
     case GST_MESSAGE_ERROR: failed_(text_in(message)); break;
     case GST_MESSAGE_WARNING: {
       const std::string text = text_in(message);
-      std::erase_if(warnings_,
-                    [](const auto& old) { return Clock::now() - old.second > warning_lifetime; });
+      std::erase_if(warnings_, [](const auto& old) {
+        return Clock::now() - old.second.time > warning_lifetime;
+      });
       if (!warnings_.contains(text)) log_line(text);
-      // The rest are the cameras' problems.
-      if (message->src == GST_OBJECT(stitch_.get()) && text.find("has moved") == std::string::npos)
-        warnings_[text] = Clock::now();
+      warnings_[text] = {Clock::now(), message->src == GST_OBJECT(source_) ||
+                                           text.find("has moved") != std::string::npos};
       break;
     }
     case GST_MESSAGE_LATENCY: gst_bin_recalculate_latency(GST_BIN(pipeline_.get())); break;
@@ -125,8 +125,9 @@ std::string Studio::backend() const {
 
 std::vector<std::string> Studio::warnings() const {
   std::vector<std::string> recent;
-  for (const auto& [text, time] : warnings_) {
-    if (Clock::now() - time < warning_lifetime) recent.push_back(text);
+  for (const auto& [text, warning] : warnings_) {
+    if (!warning.is_a_cameras && Clock::now() - warning.time < warning_lifetime)
+      recent.push_back(text);
   }
   return recent;
 }

@@ -42,6 +42,11 @@ class Studio {
   [[nodiscard]] std::vector<std::string> warnings() const;
 
  private:
+  struct Warning {
+    Clock::time_point time;
+    bool is_a_cameras;  ///< Cameras tells of it in its own words.
+  };
+
   void use_rig(const Rig& rig);
   void see(GstMessage* message);
 
@@ -55,7 +60,7 @@ class Studio {
   Rig rig_;
   int rig_version_ = 0;
   int views_ = 0;
-  std::map<std::string, Clock::time_point> warnings_;
+  std::map<std::string, Warning> warnings_;
   std::function<void(const std::string&)> failed_;
 };
 
