@@ -93,7 +93,7 @@ use_conda_gstreamer() {
 lend_plugins_to_conda() {
   local name folder
   folder=$(PKG_CONFIG_PATH='' pkg-config --variable=pluginsdir gstreamer-1.0)
-  for name in aom gdkpixbuf srt webp x265; do
+  for name in aom gdkpixbuf rtspclientsink srt webp x265; do
     if [[ -e $folder/libgst$name.so && ! -e $conda_prefix/lib/gstreamer-1.0/libgst$name.so ]]; then
       ln -sf "$folder/libgst$name.so" "$conda_prefix/lib/gstreamer-1.0/"
     fi
