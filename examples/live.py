@@ -7,7 +7,6 @@ import re
 import signal
 import subprocess
 import sys
-import warnings
 from urllib.parse import unquote
 
 try:
@@ -15,12 +14,11 @@ try:
 
     gi.require_version("Gst", "1.0")
     gi.require_version("GstController", "1.0")
-    from gi.repository import GLib, GObject, Gst, GstController
-except (ImportError, ValueError):
-    sys.exit("This needs PyGObject and GStreamer's bindings: python3-gi and gir1.2-gstreamer-1.0")
+    from gi.repository import GLib, Gst, GstController
 
-# GLib deprecates this type, but GStreamer's bindings take and give arrays in no other.
-warnings.filterwarnings("ignore", "GObject.ValueArray", DeprecationWarning)
+    ValueArray = Gst.ValueArray
+except (AttributeError, ImportError, ValueError):
+    sys.exit("This needs GStreamer's Python bindings: install python3-gst-1.0.")
 
 BAD_DESTINATION = "Error: The destination must be like srt://HOST:PORT or rtmp://HOST/APP/KEY"
 
@@ -90,10 +88,7 @@ class App:
         self.stitch = self.pipeline.get_by_name("stitch")
         self.sink = self.pipeline.get_by_name("sink")
 
-        uris = GObject.ValueArray.new(len(cameras))
-        for camera in cameras:
-            uris.append(camera)
-        Gst.util_set_object_array(self.pipeline.get_by_name("s"), "uris", uris)
+        self.pipeline.get_by_name("s").props.uris = ValueArray(cameras)
         self.stitch.set_properties(rig=rig, projection="rectilinear", fov=70)
         try:
             # SRT's stream IDs often start with "#".
@@ -142,9 +137,8 @@ class App:
     def print_health(self) -> bool:
         stats = self.stitch.props.stats
         parts = [f"frame {stats.get_value('frames')}, yaw {self.stitch.props.yaw:.0f}"]
-        _, cameras = stats.get_array("cameras")
-        for i in range(cameras.n_values):
-            field = cameras.get_nth(i).get_value
+        for i, camera in enumerate(stats["cameras"]):
+            field = camera.get_value
             parts.append(
                 f"camera {i} {field('state')}, skew {field('skew') / 1e6:.0f} ms,"
                 f" {field('repeated')} repeated, {field('dropped')} dropped"
