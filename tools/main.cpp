@@ -8,6 +8,7 @@
 
 #include "seamline_config.h"
 #include "tools/bench/bench.h"
+#include "tools/depth/arguments.h"
 #include "tools/output/encoder_command.h"
 #include "tools/quick_exit.h"
 #include "tools/rig/commands.h"
@@ -142,6 +143,7 @@ int main(int argc, char** argv) try {
   add_convert(app);
   add_project(app);
   stitch::add_command(app, status);
+  depth::add_command(app, status, add_hints);
   app.add_subcommand("serve", "Run a show's cameras, recordings and streams, with a console");
   add_encoder(app);
   add_bench(app, status);

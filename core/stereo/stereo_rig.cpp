@@ -54,7 +54,11 @@ StereoEye whole_frame(const Camera& camera, Size frame, const char* side) {
   try {
     check_input(Rig{{camera}}, 0, frame.width, frame.height);
   } catch (const Error& error) {
-    throw Error(error.kind(), std::string("The ") + side + " camera: " + error.what());
+    std::string text = error.what();
+    const std::string name = "Input 0";
+    if (text.starts_with(name))
+      text.replace(0, name.size(), std::string("The ") + side + " camera");
+    throw Error(error.kind(), text);
   }
   return {resized(camera, frame.width, frame.height)};
 }

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "core/stereo/stereo_rig.h"
+#include "gst/input/media_input.h"
+
+namespace seamline::depth {
+
+/// True unless all are recordings.
+bool are_live(const std::vector<std::string>& cameras);
+
+/// Opens the cameras in a stereossd's pipeline, and links them to `left` and `right`. One that
+/// fails posts an error. Destroy it after the pipeline has stopped.
+class Cameras {
+ public:
+  void add(GstElement* stereo, const std::vector<std::string>& cameras);
+  /// Makes it an error, at the first frame, if a single input does not hold both of the pictures.
+  void expect_both_in_one(GstElement* stereo, RectifiedRig rig) const;
+
+ private:
+  gst::Owned<GstObject> pipeline_;  ///< The inputs take themselves out of it.
+  std::deque<gst::MediaInput> inputs_;
+};
+
+}  // namespace seamline::depth
