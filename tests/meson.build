@@ -163,7 +163,7 @@ static_library('reader-fuzzer', 'fuzz/reader_fuzzer.cpp', dependencies: seamline
 static_library('declarations', 'interface/declarations.cpp', dependencies: seamline,
                override_options: ['optimization=0'])
 
-run_suites = configure_file(input: 'run-suites', output: 'run-suites', copy: true)
+run_suites = import('fs').copyfile('run-suites')
 test('all', find_program('bash'), args: run_suites, timeout: 1800,
      depends: [core_tests, element_tests, plugin, command, demo, example_apps, calibrator, service,
                judges, mock_encoders])

@@ -42,6 +42,13 @@ inline double turn_between(const kernels::Axes& a, const kernels::Axes& b) {
 
 inline constexpr kernels::Axes unturned{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
+/// Takes out the rounding that many products have gathered.
+inline kernels::Axes renormalised(const kernels::Axes& axes) {
+  const kernels::Double3 z = normalised(axes.z);
+  const kernels::Double3 x = normalised(cross(axes.y, z));
+  return {x, cross(z, x), z};
+}
+
 /// The turn, as turned_about() takes it, that gives these axes. It is under half a turn.
 inline kernels::Double3 turn_of(const kernels::Axes& axes) {
   const kernels::Double3 sines{axes.y.z - axes.z.y, axes.z.x - axes.x.z, axes.x.y - axes.y.x};

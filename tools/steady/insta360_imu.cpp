@@ -22,14 +22,7 @@ using kernels::Axes;
 using recordings::Insta360RecordId;
 
 /// Of the metadata record.
-namespace field {
-constexpr int model = 2;
-constexpr int first_frame_time = 24;
-constexpr int gyro_delay_ms = 28;
-constexpr int offset_version_3 = 54;
-constexpr int is_raw = 62;
-constexpr int ranges = 65;
-}  // namespace field
+namespace field = recordings::insta360_field;
 
 /// Where the sensor's axes point in the first lens's picture. The maker publishes none, so these
 /// are what Gyroflow's telemetry-parser has found.

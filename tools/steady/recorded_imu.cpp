@@ -29,8 +29,7 @@ std::optional<TelemetryFormat> read_either_lens(const std::filesystem::path& pat
 
 std::optional<RecordedImu> read_imu(const std::filesystem::path& recording, double start,
                                     double end) {
-  const std::vector<std::filesystem::path> files =
-      gst::has_chapters(recording) ? gst::list_chapters(recording).files : std::vector{recording};
+  const std::vector<std::filesystem::path> files = gst::files_of(recording);
   Imu imu(start, end);
   std::optional<TelemetryFormat> format;
   double chapter_start = 0;

@@ -37,7 +37,4 @@ inline Double3 turn_in(const std::array<double, 4>& quaternion) {
   return sine > 0 ? axis * (2 * std::atan2(sine, std::abs(quaternion[0])) / sine) : axis;
 }
 
-/// Takes out the rounding that many products have gathered.
-inline Axes renormalised(const Axes& axes) { return turned_about(turn_in(quaternion_of(axes))); }
-
 }  // namespace seamline::steady

@@ -36,7 +36,7 @@ std::filesystem::path only_recording(const std::vector<std::string>& cameras) {
     return other && equivalent(*other, gst::Location(cameras[1]).local_path(), unknown) ? path : "";
   }
   try {
-    return gst::has_chapters(path) ? gst::list_chapters(path).files[0] : path;
+    return gst::files_of(path).front();
   } catch (const Error& error) {
     refuse(first.camera_name(0) + " cannot be read: " + error.what());
   }

@@ -70,7 +70,7 @@ std::optional<GstVideoTimeCode> Capture::frame_timecode(int fps_n, int fps_d) co
 }
 
 Capture read_capture(std::filesystem::path path, bool with_place) {
-  if (gst::has_chapters(path)) path = gst::list_chapters(path).files.front();
+  path = gst::files_of(path).front();
   std::error_code missing;
   // What is read from a pipe is gone.
   if (!std::filesystem::is_regular_file(path, missing)) return {};

@@ -17,16 +17,7 @@ namespace {
 using formats::ProtobufMessage;
 
 /// Of the metadata record.
-namespace field {
-constexpr int model = 2;
-constexpr int window = 27;
-constexpr int track_order = 80;
-constexpr int picture_kind = 129;
-constexpr int stream_layout = 131;
-/// Versions 3, 6, 2 and 1. Version 3 is first as the omni lens holds it exactly. Other fields keep
-/// each as it was before the camera allowed for a lens guard or a dive case.
-constexpr std::array offsets{54, 111, 53, 5};
-}  // namespace field
+namespace field = recordings::insta360_field;
 
 /// The part of a sensor that a frame shows, in the sensor's pixels.
 Box window_on(const Camera& sensor, const ProtobufMessage& metadata, bool is_still, Rig& rig) {

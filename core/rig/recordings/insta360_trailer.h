@@ -7,6 +7,7 @@
 // and end with record 0, an index: id (1), format (1), size (4), offset into the trailer (4).
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <istream>
 #include <optional>
@@ -14,6 +15,23 @@
 namespace seamline::recordings {
 
 enum class Insta360RecordId : std::uint8_t { index = 0, metadata = 1, gyro = 3, exposure = 4 };
+
+/// The numbers of the metadata record's fields.
+namespace insta360_field {
+inline constexpr int model = 2;
+inline constexpr int first_frame_time = 24;
+inline constexpr int window = 27;
+inline constexpr int gyro_delay_ms = 28;
+inline constexpr int offset_version_3 = 54;
+inline constexpr int is_raw = 62;
+inline constexpr int ranges = 65;
+inline constexpr int track_order = 80;
+inline constexpr int picture_kind = 129;
+inline constexpr int stream_layout = 131;
+/// Versions 3, 6, 2 and 1. Version 3 is first as the omni lens holds it exactly. Other fields keep
+/// each as it was before the camera allowed for a lens guard or a dive case.
+inline constexpr std::array offsets{offset_version_3, 111, 53, 5};
+}  // namespace insta360_field
 
 struct Insta360Record {
   static constexpr int protobuf = 1;

@@ -163,11 +163,7 @@ RotationFit fit_rotation(std::span<const Sighting> sightings, const Axes& expect
       fit.tolerance =
           std::clamp(median_misses * std::sqrt(*median), least_tolerance * pixel, pixel);
   }
-  const Axes found = to_world(turned_about(turn), start);
-  // Rounding errors would add up over hours.
-  const Double3 z = normalised(found.z);
-  const Double3 x = normalised(cross(found.y, z));
-  fit.rotation = {x, cross(z, x), z};
+  fit.rotation = renormalised(to_world(turned_about(turn), start));
   return fit;
 }
 
