@@ -11,17 +11,17 @@ namespace seamline::bench {
 namespace {
 
 // NppiSize and NppiRect.
-struct Size {
+struct NppSize {
   int width;
   int height;
 };
 struct Rectangle {
   int x;
   int y;
-  Size size;
+  NppSize size;
 };
 
-Size size_of(const ConstPlane& plane) { return {plane.width, plane.height}; }
+NppSize size_of(const ConstPlane& plane) { return {plane.width, plane.height}; }
 int step_of(const ConstPlane& plane) { return static_cast<int>(plane.stride); }
 
 /// Only the versions whose interface is known to be the one written out here.
