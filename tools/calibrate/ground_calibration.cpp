@@ -117,7 +117,9 @@ class GroundFit {
     choose_lenses();
     crop_to_circles();
     settings_.tell("Matching the ground in the overlaps");
-    for (const int camera : cameras_by_fit()) second_guess(camera);
+    for (const int camera : cameras_by_fit()) {
+      if (!second_guess(camera, 1)) second_guess(camera, 2);
+    }
     refine({{2, 8}, {1, 5}, {1, 3}});
     leave_out_stray_points();
     refine({{1, 2}, {1, 2}});
@@ -261,29 +263,32 @@ class GroundFit {
 
   /// One wrong point of a few spoils the pose, and no point shows that it is the one. The others
   /// give a pose without it, and the right such pose makes the overlaps agree.
-  void second_guess(int index) {
+  /// False if none does, with patches of this `pixel`.
+  bool second_guess(int index, double pixel) {
     const std::vector<GroundPoint> own = points_of(points_, index);
-    if (own.size() > 8) return;
+    if (own.size() > 8) return true;
     int tried = 0;
     const auto agreement_with = [&](const Camera& camera, const std::vector<GroundPoint>& points) {
       std::vector<Camera> cameras = cameras_;
       cameras[index] = camera;
-      const GroundMatches found = match(cameras, {1, 8, index});
+      const GroundMatches found = match(cameras, {pixel, 8, index});
       tried = 0;
       for (const auto& [pair, patches] : found.tried) tried += patches;
       adjust_poses(cameras, points, found.matches, {.only = index});
       return static_cast<int>(agreeing(cameras, found.matches).size());
     };
     int most = agreement_with(cameras_[index], own);
-    if (2 * most > tried && point_misses_[index] < good_point_fit) return;
+    if (2 * most > tried && point_misses_[index] < good_point_fit) return true;
+    bool is_found = false;
     most = std::max(most * 6 / 5, least_agreeing_patches);
     for (std::size_t i = 0; i < own.size(); ++i) {
       for (const PlacedCamera& placed : place_camera(cameras_[index], without(own, i))) {
         if (placed.miss > good_point_fit * working_pixel(placed.camera)) continue;
         const int agreement = agreement_with(placed.camera, without(own, i));
-        if (agreement > most) most = agreement, cameras_[index] = placed.camera;
+        if (agreement > most) most = agreement, cameras_[index] = placed.camera, is_found = true;
       }
     }
+    return is_found;
   }
 
   void refine(std::initializer_list<GroundSearch> searches, std::span<const Camera> given = {}) {
@@ -343,6 +348,14 @@ class GroundFit {
         [&](const GroundMatch& one) { return std::ranges::count(one.cameras, camera) > 0; }));
   }
 
+  /// True if most of a camera's overlaps agree with its pose. On a chequerboard, some always do.
+  [[nodiscard]] bool is_borne_out(int camera) const {
+    int tried = 0;
+    for (const auto& [pair, patches] : found_.tried)
+      tried += pair.first == camera || pair.second == camera ? patches : 0;
+    return agreeing_patches_of(camera) >= std::max(least_agreeing_patches, tried / 2);
+  }
+
   void leave_out_stray_points() {
     for (int i = 0; i < count(); ++i) {
       const StandingCamera camera(cameras_[i]);
@@ -352,9 +365,8 @@ class GroundFit {
       };
       const std::vector<GroundPoint> own = points_of(points_, i);
       const auto kept = std::ssize(own) - std::ranges::count_if(own, strays);
-      const bool is_borne_out = agreeing_patches_of(i) >= least_agreeing_patches;
-      if (kept < (is_borne_out ? 3 : 4) || 2 * kept <= std::ssize(own) ||
-          (!is_borne_out && point_misses_[i] > good_point_fit))
+      if (kept < (is_borne_out(i) ? 3 : 4) || 2 * kept <= std::ssize(own) ||
+          (agreeing_patches_of(i) < least_agreeing_patches && point_misses_[i] > good_point_fit))
         refuse_points(i);
       for (const GroundPoint& point : own) {
         if (strays(point)) warnings_.push_back(stray_text(camera, point));
