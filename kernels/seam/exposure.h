@@ -28,6 +28,7 @@ struct SampleOverlapGains {
   /// Cameras that stand apart see the same thing only on the ground, and surely only on the near
   /// ground.
   bool on_ground_only = false;
+  float least_dip = 0;  ///< As Strip::dip_at() gives it, of that ground.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     samples.row<GainSample>(row)[column] = sample(column * size, row * size);
@@ -50,7 +51,6 @@ struct SampleOverlapGains {
     const int x = left + size / 2;
     const int y = top + size / 2;
     if (!pictures.both_see(x, y)) return {};
-    constexpr float least_dip = 0.1F;
     if (on_ground_only && strip.dip_at({1.0F * x, 1.0F * y}) < least_dip) return {};
     const Float2 disparity = pictures.disparity_at(strip, x, y);
     std::array<Float3, 2> colours{};

@@ -130,6 +130,21 @@ TEST_P(TopDown, GainsComeFromTheGroundThatTwoCamerasShare) {
   EXPECT_GT(likeness_of(map, yard.map({240, 240}, 12)).psnr, 37);
 }
 
+TEST_P(TopDown, TheRigsCentreMayBeAnAxleNearTheGround) {
+  const auto& [car, yard, unused] = filmed_car();
+  const std::vector gains{1.5, 0.75, 1 / 1.5, 1 / 0.75};
+  Rig rig = car;
+  rig.ground = 0.15;
+  for (Camera& camera : rig.cameras) {
+    if (camera.position) (*camera.position)[1] -= 0.75;
+  }
+  Stitcher stitcher(rig, 240, 240, {}, stream());
+  const auto [psnr, covered] = likeness_of(
+      draw_with(stitcher, yard.film(car, gains), {240, 240}, stream()), yard.map({240, 240}, 12));
+  EXPECT_GT(psnr, 37);
+  EXPECT_NEAR(covered, 1 - car_share, 0.004);
+}
+
 TEST_P(TopDown, ACameraThatIsClippedIsNotDarkened) {
   const auto& [rig, yard, unused] = filmed_car();
   Stitcher stitcher(rig, 64, 64, {}, stream());

@@ -20,6 +20,15 @@ constexpr float shoulder = 0.2F;
 /// True where gains come from the overlaps, and not from the rig alone.
 bool has_found(Exposure mode) { return mode == Exposure::automatic || mode == Exposure::hold; }
 
+/// The near ground reaches to ten times the cameras' height, wherever the rig's centre is.
+float dip_of_near_ground(const Rig& rig) {
+  if (!rig.ground) return 0;
+  double height = 0;
+  for (const Camera& camera : rig.cameras)
+    height = std::max(height, *rig.ground - camera_position(camera).y);
+  return static_cast<float>(direction_to({0, 10 * height}, *rig.ground).y);
+}
+
 /// No falloff, about the lens's axis, with r = 1 at the furthest that the camera shows.
 kernels::Vignette blank_vignette(const Camera& camera, const Footprint& footprint) {
   const Double2 centre = footprint.model().lens().centre;
@@ -126,7 +135,10 @@ void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedF
   const int cell = plan_.parameters.gain_cell;
   const bool spread_out = is_spread_out(*plan_.rig);
   const kernels::Strip* strips = plan_.atlas.strips.data();
-  launch_over(samples, kernels::SampleOverlapGains{pictures, cell, samples, spread_out}, stream);
+  launch_over(samples,
+              kernels::SampleOverlapGains{pictures, cell, samples, spread_out,
+                                          dip_of_near_ground(*plan_.rig)},
+              stream);
   launch(kernels::SeamTeamJob{plan_.atlas.strip_count(),
                               kernels::ReduceOverlapGains{strips, samples, cell, frame.converging,
                                                           overlaps_.data(), spread_out}},
