@@ -197,9 +197,9 @@ def main() -> int:
     parser.add_argument("destination", help="srt://... or rtmp://...")
     # argparse would print the arguments that are left over, passwords and all.
     options, left_over = parser.parse_known_args()
+    Gst.init(None)
     if left_over or Gst.uri_is_valid(options.rig):
         parser.error("give any --size first, then the rig, the cameras and the destination")
-    Gst.init(None)
     try:
         return App(options.rig, options.cameras, options.destination, options.size).run()
     except GLib.Error as error:

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Stitches NumPy arrays, as OpenCV reads them, into a panorama.
 
-    tools/env examples/panorama.py RIG OUT.png CAMERA0.png CAMERA1.png ...
+Usage: tools/env examples/panorama.py RIG OUT.png CAMERA0.png CAMERA1.png ...
 """
 
 import sys

@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Makes a coloured point cloud of two NumPy arrays, and finds the nearest obstacle ahead.
 
-    tools/env examples/point_cloud.py RIG OUT.ply LEFT.png RIGHT.png
+Usage: tools/env examples/point_cloud.py RIG OUT.ply LEFT.png RIGHT.png
 """
 
 import sys

@@ -181,7 +181,7 @@ struct PictureStep {
   using Position = std::array<int, 2>;
 
   static SEAMLINE_HOST_DEVICE std::uint32_t byte_of(float value) {
-    return clamped(static_cast<int>(value * 255 + 0.5F), 0, 255);
+    return clamped((static_cast<int>(value * 510) + 1) >> 1, 0, 255);
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE float read(int component, const Position& at) const {

@@ -245,11 +245,11 @@ BACKEND_TEST(depth, both_pads_preroll_seek_and_end_together_without_queues) {
   const RawCamera camera{64, 48, 60, 32, 24, 0, 0, 0};
   RawCamera other = camera;
   other.x = 0.1;
+  const std::string one_input = source + "128 ! s.left";
+  const std::string two_inputs = source + "64 ! s.left" + source + "64 ! s.right";
   for (const bool has_one_input : {false, true}) {
     Pipeline pipeline("stereossd name=s num-disparities=8 ! appsink name=out sync=false" +
-                      std::string(picture_branch) +
-                      (has_one_input ? source + "128 ! s.left"
-                                     : source + "64 ! s.left" + source + "64 ! s.right"));
+                      std::string(picture_branch) + (has_one_input ? one_input : two_inputs));
     pipeline.set("s", "rig-data", wall::rig_of({camera.json(), other.json()}));
     gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
     for (const int second : {5, 2}) {

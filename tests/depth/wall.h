@@ -97,7 +97,7 @@ struct RawCamera {
     const double grey = 120 + 90 * noise(u * detail / 3, v * detail / 3) +
                         70 * noise(u * detail / 8 + 50, v * detail / 8);
     const auto byte = [](double value) {
-      return std::clamp(static_cast<int>(value + 0.5), 0, 255);
+      return std::clamp(static_cast<int>(std::lround(value)), 0, 255);
     };
     return {byte(grey + 40 * std::tanh(u)), byte(grey), byte(grey + 40 * std::tanh(v))};
   }

@@ -8,6 +8,7 @@
 #include "tests/elements/media_server.h"
 #include "tests/elements/mock_hardware.h"
 #include "tests/elements/stitching.h"
+#include "tests/support/python.h"
 #include "tests/tools/shoot.h"
 
 namespace seamline::test {
@@ -34,19 +35,6 @@ Obstacle needs_streaming() {
 Obstacle needs_network_cameras() {
   return needs({needs_streaming(), needs_mediamtx(), needs_h264_decoder(), needs_element("rtspsrc"),
                 needs_element("avenc_aac"), needs_element("srtsink"), needs_element("rtmp2sink")});
-}
-
-Obstacle needs_pygobject() {
-  const char* const python = "/usr/bin/python3";
-  if (!fs::exists(python)) return "there is no /usr/bin/python3";
-  const Finished version =
-      run_program({python, "-c",
-                   "import gi; gi.require_version('Gst', '1.0'); from gi.repository import Gst; "
-                   "print(Gst.version_string(), end='')"});
-  if (version.status != 0) return "/usr/bin/python3 lacks PyGObject or GStreamer's bindings";
-  return version.out == gst::take_string(gst_version_string())
-             ? ""
-             : "/usr/bin/python3 is bound to another GStreamer than this build";
 }
 
 /// What an input of the rig sees of the test scene, or with -1 its ideal panorama.
@@ -386,17 +374,17 @@ PLAIN_TEST(example_apps, live_over_rtmp_past_a_broken_encoder, needs_network_cam
   check_live_app(built_example("live"), Also::rtmp);
 }
 
-PLAIN_TEST(example_apps, python_over_srt, needs_pygobject(), needs_network_cameras()) {
+PLAIN_TEST(example_apps, python_over_srt, needs_python_bindings(), needs_network_cameras()) {
   check_live_app(source_path("examples/live.py"), Also::srt);
 }
 
-PLAIN_TEST(example_apps, python_over_rtmp_past_a_broken_encoder, needs_pygobject(),
+PLAIN_TEST(example_apps, python_over_rtmp_past_a_broken_encoder, needs_python_bindings(),
            needs_network_cameras()) {
   const MockHardware mocks("nvenc-1.22", "current");
   check_live_app(source_path("examples/live.py"), Also::rtmp);
 }
 
-PLAIN_TEST(example_apps, python_with_a_detector_films_real_play, needs_pygobject(),
+PLAIN_TEST(example_apps, python_with_a_detector_films_real_play, needs_python_bindings(),
            needs_ffmpeg_and_x264(), needs_data()) {
   Scratch folder;
   run_program({"ffmpeg", "-ss", "4", "-i", data_path("sport/five-a-side.mp4"), "-frames:v", "6",

@@ -169,9 +169,8 @@ void add_recorders(GstElement* stereo, const Options& options, bool live,
   GstPad* depth =
       continue_with(output::pad_of(stereo, "src"), "capsfilter caps=video/x-raw,format=GRAY16_LE");
   gst_pad_add_probe(depth, GST_PAD_PROBE_TYPE_BUFFER, warn_if_empty, nullptr, nullptr);
-  record(depth,
-      depth_destination(options.output, live),
-      is_cloud ? make_cloud_encoder(colours) : encoder_named(encoder));
+  record(depth, depth_destination(options.output, live),
+         is_cloud ? make_cloud_encoder(colours) : encoder_named(encoder));
   if (options.picture.empty()) return;
   const output::Container& container = output::container_of(options.picture);
   record(picture, {&container, options.picture, live},
