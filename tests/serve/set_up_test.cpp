@@ -1,7 +1,9 @@
 // Changing cameras and rigs on air.
 #include <csignal>
 
+#include "gst/input/uris.h"
 #include "tests/elements/pipeline.h"
+#include "tests/elements/playback.h"
 #include "tests/serve/served.h"
 
 namespace seamline::test {
@@ -63,6 +65,38 @@ PLAIN_TEST(serve_set_up, with_no_camera_it_is_unhealthy_and_says_why, needs_serv
   served.expect_refusal(503, "no picture", "POST", "/api/marks");
   fail_unless_equals_int(served.stop(SIGTERM), 0);
   fail_unless(fs::is_empty(served.folder / "recordings"));
+}
+
+PLAIN_TEST(serve_set_up, stitchsrc_keeps_its_cameras_if_their_number_changes_on_air,
+           needs_recording_tools()) {
+  const Served files;
+  Pipeline pipeline("stitchsrc name=s is-live=true ! appsink name=out sync=false");
+  pipeline.set("s", "rig", files.folder / "rig.json");
+  gst::set_uris(pipeline.element("s"), {files.folder / "left.mp4", files.folder / "right.mp4"});
+  pipeline.pull();
+  gst::set_uris(pipeline.element("s"), {files.folder / "left.mp4"});
+  await_that("it warns",
+             [&] { return pipeline.warnings().find("The old cameras stay") != std::string::npos; });
+  for (int i = 0; i < 10; ++i) pipeline.pull();
+  fail_unless(pipeline.property("s", "stats").find("lost") == std::string::npos);
+}
+
+PLAIN_TEST(serve_set_up, the_demo_films_a_match_and_serves_it, needs_service()) {
+  const Scratch folder;
+  Process demo(
+      {"env", "-C", folder / "", "SEAMLINE_TOKEN=demo", build_path("examples/seamline-demo"),
+       "--serve", "--seconds", "0.4", "--backend", "cpu", "--listen", "127.0.0.1:0"},
+      folder / "log");
+  await_that("it listens", [&] {
+    return demo.status() || demo.output().find("The console") != std::string::npos;
+  });
+  const bench::ServiceClient api{bench::ServiceClient::port_in(demo.output()), "demo"};
+  await_that("it shows grass", [&] {
+    const bench::HttpReply reply = api.ask("GET", "/api/views/wide/preview");
+    if (reply.status != 200) return false;
+    const auto [red, green, blue] = Rgb(reply.body, 8, 4).at(0.3, 0.8);
+    return green > red + 10 && green > blue + 10;
+  });
 }
 
 std::string rig_whose_right_camera_has(double pitch) {

@@ -86,9 +86,11 @@ std::string stream_failure(GstMessage* message, const gst::Location& server, boo
     return "The server refuses the stream key or the password";
   std::string reason = error->message;
   if (reason.ends_with('.')) reason.pop_back();
+  // The sinks' general words would tell the operator nothing more.
+  const bool is_vague = reason.starts_with("Could not") || reason.starts_with("Failed to write");
   return (was_live ? "The connection to the server is lost"
                    : "The server cannot be reached, or does not take the stream") +
-         (server.is_revealed_by(reason) ? "" : " (" + reason + ")");
+         (is_vague || server.is_revealed_by(reason) ? "" : " (" + reason + ")");
 }
 
 }  // namespace

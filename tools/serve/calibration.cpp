@@ -43,7 +43,7 @@ std::vector<Still> grab_cameras(const std::vector<GstPad*>& pads) {
   std::vector<Still> stills;
   for (FrameGrab& grab : grabs) {
     auto still = grab.wait();
-    if (!still) refuse("Camera " + std::to_string(stills.size()) + " sends no pictures.");
+    if (!still) refuse("A camera has stopped sending pictures.");
     stills.push_back(std::move(*still));
   }
   return stills;
@@ -169,14 +169,15 @@ Calibration::Calibration(Studio& studio, const Show& show, SavedState& saved,
 
 void Calibration::start(bool from_scratch) {
   if (state_ == "unavailable") throw Refusal(Status::conflict, message_);
-  if (is_working_) throw Refusal(Status::conflict, "A calibration is still running");
+  if (state_ == "running") throw Refusal(Status::conflict, "A calibration is still running");
   CalibrationRun run{program_, fs::absolute(saved_.folder() / "calibration"), studio_.rig(),
                      from_scratch};
   for (int input = 0; input < studio_.cameras().count(); ++input) {
-    const Json state = studio_.cameras().describe(input)["state"];
-    if (state != "live" && state != "late") {
-      throw Refusal(Status::conflict, "Camera " + std::to_string(input) +
-                                          " sends no pictures, and calibrating needs them all");
+    const Json camera = studio_.cameras().describe(input);
+    if (camera["state"] != "live" && camera["state"] != "late") {
+      throw Refusal(Status::conflict,
+                    "Calibrating needs every camera, and there are no pictures from " +
+                        camera["name"].get<std::string>());
     }
     run.cameras.push_back(studio_.camera_pad(input));
   }
@@ -190,17 +191,17 @@ void Calibration::start(bool from_scratch) {
   state_ = "running";
   message_ = "Taking a picture with each camera";
   from_scratch_ = from_scratch;
-  is_working_ = true;
+
   std::thread([this, run] {
     std::optional<Result> result;
     std::string failure;
     try {
-      result = calibrate_and_draw(run);
+      const std::scoped_lock lock(turn_);
+      if (!g_cancellable_is_cancelled(run.cancelled.get())) result = calibrate_and_draw(run);
     } catch (const std::exception& error) {
       failure = error.what();
     }
     on_main_loop([=, this, own = run.cancelled] {
-      is_working_ = false;
       if (running_ != own) return;
       state_ = result ? "ready" : "failed";
       message_ = failure;

@@ -44,7 +44,7 @@ class Calibration {
   std::string state_ = "idle";
   std::string message_;
   bool from_scratch_ = false;
-  bool is_working_ = false;                ///< A cancelled run may be too.
+  std::mutex turn_;  ///< A run waits for a cancelled one to leave their folder.
   std::shared_ptr<GCancellable> running_;  ///< Stands for the run whose news count.
   std::optional<Result> result_;
   std::optional<Rig> previous_;

@@ -45,7 +45,10 @@ Cameras::Cameras(GstElement* source, const Show& show, SavedState& saved)
 void Cameras::connect(int number, const std::string& address) {
   Camera& camera = cameras_[number];
   if (std::exchange(camera.address, address) != address) camera.fault.clear();
-  camera.label = gst::Location(address).label();
+  const gst::Location location(address);
+  camera.label = location.label();
+  if (location.local_path().has_filename())
+    camera.label = std::filesystem::path(camera.label).filename();
   std::vector<std::string> addresses;
   for (const Camera& each : cameras_) addresses.push_back(each.address);
   gst::set_uris(source_, addresses);

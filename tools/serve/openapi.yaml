@@ -383,7 +383,7 @@ components:
       properties:
         number: {type: integer}
         name: {type: string, description: The rig's name for it, example: left}
-        address: {type: string, description: Scheme and host alone, example: 'rtsp://10.0.0.11'}
+        address: {type: string, description: A scheme and host or a file's name, example: 'rtsp://10.0.0.11'}
         changed: {type: boolean, description: The address is not the show file's}
         state: {type: string, enum: [waiting, live, late, lost, disabled]}
         problem: {type: string, description: In plain words. Empty if there is none}

@@ -86,8 +86,6 @@ bool Service::finish() {
 }
 
 void Service::tick() {
-  if (std::exchange(window_version_, studio_.rig_version()) != studio_.rig_version())
-    window_ = {studio_.rig(), panorama_width};
   for (ViewOutput& output : outputs_) output.tick();
   for (LiveView& view : views_) view.tick();
   panorama_preview_.tick();
@@ -175,7 +173,13 @@ Json Service::state() {
   return state;
 }
 
-Json Service::panorama() const {
+void Service::follow_rig() {
+  if (std::exchange(window_version_, studio_.rig_version()) != studio_.rig_version())
+    window_ = {studio_.rig(), panorama_width};
+}
+
+Json Service::panorama() {
+  follow_rig();
   const double fov = window_.framing.look.fov;
   return {{"width", window_.drawn.width},
           {"height", window_.rows},
@@ -195,6 +199,7 @@ void Service::change_panorama(const Json& changes) {
 }
 
 Preview::Picture Service::panorama_picture() {
+  follow_rig();
   std::pair<int, int> fastest{0, 1};
   for (LiveView& view : views_) {
     const auto [frames, seconds] = view.encoded().counts().fps;

@@ -35,7 +35,7 @@ class Service {
 
   /// Each as the API gives it, or takes it.
   [[nodiscard]] Json state();
-  [[nodiscard]] Json panorama() const;
+  [[nodiscard]] Json panorama();
   void change_panorama(const Json& changes);
   [[nodiscard]] Json field() const;
   void set_field(const Json& field);
@@ -43,6 +43,7 @@ class Service {
  private:
   void add_sound();
   void tick();
+  void follow_rig();
   [[nodiscard]] Json problems();
   [[nodiscard]] Json disk() const;
   [[nodiscard]] Preview::Picture panorama_picture();
