@@ -65,7 +65,7 @@ PLAIN_TEST(serve_show, a_file_as_people_save_it_gives_the_same_show, needs_servi
       views_of("\xEF\xBB\xBF# Saturday\r\n---\r\nViews:\r\n  a:\r\n    Size: 128 X 72\r\n\r\n"
                "    Projection: Rectilinear  \r\n    yaw: '+5.0'\r\n    keep_inside: Yes\r\n"
                "    follow: false\r\n    scoreboard: on # for once\r\n    stream:\r\n"
-               "CAMERAS:\r\n- ./left.mp4\r\n- ${RIGHT}\r\n-\r\nRig: \"rig.json\"")
+               "CAMERAS:\r\n- ./left.mp4\r\n- ${RIGHT}\r\n-\r\nRig:\u00A0\"rig.json\"")
           .dump(),
       clean.dump());
 }

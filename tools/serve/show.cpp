@@ -265,7 +265,11 @@ class ShowReader {
 };
 
 formats::Document parse_show(std::string_view text) try {
-  if (formats::looks_like_yaml(text)) return formats::parse_yaml(std::string(text) + '\n');
+  // Text that was copied from a web page has no-break spaces.
+  std::string plain = std::string(text) + '\n';
+  for (std::size_t at = 0; (at = plain.find("\u00A0", at)) != std::string::npos;)
+    plain.replace(at, 2, " ");
+  if (formats::looks_like_yaml(plain)) return formats::parse_yaml(plain);
   throw formats::LineError(1, "this is no show, which has 'rig', 'cameras' and 'views' in YAML");
 } catch (const formats::LineError& error) {
   bool has_variable = false;
