@@ -132,7 +132,7 @@ PLAIN_TEST(serve_api, changes_survive_a_kill_until_the_show_is_edited, needs_ser
                                         "--listen", "127.0.0.1:0"};
   assert_contains(run_program(second).err, "Another seamline serve is running");
   served.stop(SIGKILL);
-  assert_text(read_file(served.folder / "show.yaml"), show);
+  fail_unless(read_file(served.folder / "show.yaml") == show);
   fail_unless(status(file).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
 
   served.start();
@@ -157,7 +157,7 @@ PLAIN_TEST(serve_api, changes_survive_a_kill_until_the_show_is_edited, needs_ser
   served.folder.write(file, half);
   served.launch();
   assert_contains(served.state()["problems"].dump(), "damaged");
-  assert_text(read_file(file.string() + ".damaged"), half);
+  fail_unless(read_file(file.string() + ".damaged") == half);
   served.stop(SIGTERM);
   served.folder.write(file, R"({"version": 2})");
   assert_contains(run_program(second).err, "later version");

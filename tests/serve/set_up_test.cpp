@@ -157,7 +157,7 @@ PLAIN_TEST(serve_set_up, a_knocked_camera_is_calibrated_accepted_and_put_back, n
   fail_unless(disagreement() < before / 2 && api.get("/api/field")["corners"].size() == 4);
   fail_unless(api.call("POST", "/api/calibration/revert")["can-revert"] == false);
   await_that("the old rig is back", [&] { return disagreement() > 0.9 * before; });
-  assert_text(read_file(served.folder / "rig.json"), knocked);
+  fail_unless(read_file(served.folder / "rig.json") == knocked);
 }
 
 }  // namespace

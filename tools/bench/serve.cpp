@@ -176,13 +176,15 @@ class Steerer {
     sleep_seconds(std::uniform_real_distribution(0.0, 0.08)(random_));
     shows_pitch_ = !shows_pitch_;
     const double start = milliseconds_now();
-    const auto reply = std::async(std::launch::async, [&] {
+    auto reply = std::async(std::launch::async, [&] {
       client_.call("PATCH", "/api/views/match", {{"yaw", shows_pitch_ ? 0 : 180}});
     });
     while ((static_cast<double>(feed_.next().size()) > threshold_) != shows_pitch_) {
       if (milliseconds_now() > start + 10000) refuse("steering does not reach the preview");
     }
-    return milliseconds_now() - start;
+    const double delay = milliseconds_now() - start;
+    reply.get();
+    return delay;
   }
 
  private:
@@ -220,7 +222,7 @@ void add_memory(Result& result, std::vector<double> mebibytes) {
   if (std::ssize(mebibytes) < 2 * warm_up) return;
   mebibytes.erase(mebibytes.begin(), mebibytes.begin() + warm_up);
   const std::ptrdiff_t third = std::ssize(mebibytes) / 3;
-  const auto mean = [&](auto first) {
+  const auto mean = [&](const auto& first) {
     return std::accumulate(first, first + third, 0.0) / static_cast<double>(third);
   };
   result.figures.insert(

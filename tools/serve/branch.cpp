@@ -2,6 +2,7 @@
 
 #include <gst/app/gstappsink.h>
 
+#include <ranges>
 #include <utility>
 
 #include "gst/input/wiring.h"
@@ -35,10 +36,10 @@ Branch::Branch(GstPad* pad, const std::vector<gst::Owned<GstElement>>& elements,
                gst::adopt(gst_caps_from_string(caps)).get(), nullptr);
   GstAppSinkCallbacks callbacks{.new_sample = pass_sample};
   gst_app_sink_set_callbacks(GST_APP_SINK(next), &callbacks, own, nullptr);
-  for (auto element = elements.rbegin(); element != elements.rend(); ++element) {
-    gst_bin_add(GST_BIN(bin_.get()), element->get());
-    gst_element_link_pads_full(element->get(), "src", next, "sink", GST_PAD_LINK_CHECK_NOTHING);
-    next = element->get();
+  for (const gst::Owned<GstElement>& element : std::views::reverse(elements)) {
+    gst_bin_add(GST_BIN(bin_.get()), element.get());
+    gst_element_link_pads_full(element.get(), "src", next, "sink", GST_PAD_LINK_CHECK_NOTHING);
+    next = element.get();
   }
   GstPad* input = gst_ghost_pad_new("sink", gst::static_pad(next, "sink"));
   gst_pad_set_chain_function(input, chain_and_forgive);

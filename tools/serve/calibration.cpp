@@ -114,6 +114,7 @@ Rig calibrate_from(const CalibrationRun& run, const std::vector<Still>& stills) 
 std::string draw_panorama(const Rig& rig, const PanoramaWindow& window, std::vector<Still>& stills,
                           View view) {
   std::vector<std::optional<ConstFrame>> inputs;
+  inputs.reserve(stills.size());
   for (Still& still : stills) inputs.emplace_back(still.frame());
   const auto [width, height] = window.drawn;
   Still whole(width, height);

@@ -50,6 +50,7 @@ void Cameras::connect(int number, const std::string& address) {
   if (location.local_path().has_filename())
     camera.label = std::filesystem::path(camera.label).filename();
   std::vector<std::string> addresses;
+  addresses.reserve(cameras_.size());
   for (const Camera& each : cameras_) addresses.push_back(each.address);
   gst::set_uris(source_, addresses);
 }

@@ -64,7 +64,7 @@ bool Guard::has_token(const Request& request) const {
 bool Guard::has_ticket(const Request& request) const {
   const char* query = g_uri_get_query(soup_server_message_get_uri(request.message()));
   constexpr std::string_view name = "ticket=";
-  if (request.method() != "GET" || query == nullptr || !g_str_has_prefix(query, name.data()))
+  if (request.method() != "GET" || query == nullptr || !std::string_view(query).starts_with(name))
     return false;
   const std::string ticket =
       std::string(query).substr(name.size(), std::strcspn(query, "&") - name.size());

@@ -24,7 +24,7 @@ LiveView::LiveView(Studio& studio, const ShowView& view, SavedState& saved, bool
     apply_settings(pad_.settings, view.settings);
     restore();
     follow_framing();
-    encoded_.emplace(studio, pad_.output.get(), view, has_sound);
+    encoded_ = std::make_unique<EncodedView>(studio, pad_.output.get(), view, has_sound);
   } catch (const std::exception& error) {
     std::string problem = error.what();
     // The commands' checks call a setting by its option.

@@ -54,7 +54,7 @@ class LiveView {
   const ShowView& spec_;
   SavedState& saved_;
   Studio::ViewPad pad_;
-  std::optional<EncodedView> encoded_;
+  std::unique_ptr<EncodedView> encoded_;
   Preview preview_;
   Json presets_;
   Json framed_for_;  ///< What output_ was found for.

@@ -19,13 +19,14 @@ foreach name, list : {'api': 'serve.gresource.xml', 'console': 'console/console.
   )
 endforeach
 
+outputs = meson.project_source_root() / 'tools/output'
 program = executable('seamline-serve',
-  '../output/live_output.cpp',
-  '../output/packet_file.cpp',
-  '../output/packet_pipeline.cpp',
-  '../output/packet_ring.cpp',
-  '../output/segments.cpp',
-  '../output/stream.cpp',
+  outputs / 'live_output.cpp',
+  outputs / 'packet_file.cpp',
+  outputs / 'packet_pipeline.cpp',
+  outputs / 'packet_ring.cpp',
+  outputs / 'segments.cpp',
+  outputs / 'stream.cpp',
   'branch.cpp',
   'calibration.cpp',
   'cameras.cpp',

@@ -65,6 +65,9 @@ std::string metrics_of(Service& service) {
   MetricsText metrics;
   metrics.add("healthy", "1 while every view's frames are leaving.", state["healthy"] ? 1 : 0);
   metrics.add("frames_total", "Moments at which any view was drawn.", count("frames"));
+  metrics.add("copied_frames_total",
+              "Moments at which a frame was copied to or from the GPU, as a preview's is.",
+              count("copied"));
   metrics.add("render_time_median_seconds", "Over the last 1000 frames.",
               1e-9 * count("render-time-p50"));
   metrics.add("render_time_p99_seconds", "Over the last 1000 frames.",

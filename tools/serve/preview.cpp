@@ -35,12 +35,8 @@ void Preview::tick() {
   if (feed_.clients() > 0 || !waiting_.empty()) watched_at_ = Clock::now();
   if (Clock::now() - watched_at_ > preview_linger) {
     stop();
-    return;
-  }
-  try {
+  } else if (pad_ || studio_.has_room()) {
     update();
-  } catch (const Refusal&) {
-    // Another preview may soon make room.
   }
 }
 
@@ -54,7 +50,7 @@ void Preview::update() {
   if (wanted.fps.first == 0) return;
   if (!pad_) start(wanted);
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(drawn_, wanted).settings != wanted.settings) apply(*pad_, wanted);
+  if (std::exchange(drawn_, wanted).settings != wanted.settings && pad_) apply(*pad_, wanted);
 }
 
 void Preview::start(const Picture& picture) {

@@ -77,7 +77,7 @@ void Studio::see(GstMessage* message) {
 }
 
 Studio::ViewPad Studio::add_view() {
-  if (views_ > max_views) {
+  if (!has_room()) {
     throw Refusal(Status::conflict, "The show's views and the open previews are at the limit of " +
                                         std::to_string(max_views + 1) + " together");
   }

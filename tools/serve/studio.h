@@ -22,7 +22,8 @@ class Studio {
   /// `failed` gets the reason if the stitcher stops, which only a new process mends.
   void start(std::function<void(const std::string&)> failed);
 
-  /// Throws a Refusal if all are taken.
+  [[nodiscard]] bool has_room() const { return views_ <= max_views; }
+  /// Throws a Refusal if there is no room.
   ViewPad add_view();
   void remove_view(const ViewPad& view);
   [[nodiscard]] GstPad* camera_pad(int input) const;
