@@ -140,6 +140,7 @@ TEST(RealVehicle, TheMatIsTrueAndMeetsAtTheSeams) {
     own.push_back(map_of(one, {pictures[i]}).corners());
   }
   std::vector<Picture> greys;
+  greys.reserve(4);
   for (int i = 0; i < 4; ++i) {
     greys.emplace_back(frame_format(PixelFormat::rgba, 24, 16),
                        [&](double, double) { return Triple{i / 255.0, 0, 0}; });

@@ -22,8 +22,8 @@ std::string barge_pipeline(const std::string& properties, int frames) {
   std::string text = "stitchmask name=s exposure=off " + properties +
                      " ! video/x-raw,format=RGBA ! appsink name=out sync=false max-buffers=1";
   for (const std::string input : {"0", "1"}) {
-    text += " rigtestsrc camera=" + input + " num-buffers=" + std::to_string(frames) +
-            " ! video/x-raw,format=RGBA ! s.sink_" + input;
+    text += " rigtestsrc camera=" + input + " num-buffers=" + std::to_string(frames);
+    text += " ! video/x-raw,format=RGBA ! s.sink_" + input;
   }
   return text;
 }
