@@ -26,6 +26,7 @@ core_sources = files(
   'stitch/analysis/gain_solver.cpp',
   'stitch/analysis/parallax_matcher.cpp',
   'stitch/analysis/rig_analysis.cpp',
+  'stitch/analysis/rim_meter.cpp',
   'stitch/analysis/seam_finder.cpp',
   'stitch/analysis/seam_maps.cpp',
   'stitch/motion/alignment_watch.cpp',

@@ -79,7 +79,7 @@ double CameraModel::magnification_toward(const Double3& direction) const {
 
 double CameraModel::pixels_per_radian() const {
   constexpr double angle = 1e-5;
-  return lens().focal.x * radial_scale(lens(), 0) * radius_at(lens().model, angle, lens().shape) /
+  return lens().focal.x * radial_scale(lens(), 0.0) * radius_at(lens().model, angle, lens().shape) /
          angle;
 }
 

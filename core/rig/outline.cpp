@@ -5,17 +5,22 @@
 namespace seamline {
 namespace {
 
+kernels::Float2 place_of(const Point& point) {
+  return to_float(kernels::Double2{point.x, point.y});
+}
+
 /// Its edges are added to `edges`.
 kernels::Polygon polygon_of(const std::vector<Point>& points, std::vector<kernels::Edge>& edges) {
-  kernels::Polygon polygon{.bounds = {{points[0].x, points[0].y}, {points[0].x, points[0].y}}};
-  for (const Point& point : points) polygon.bounds.include({point.x, point.y});
+  kernels::Polygon polygon{.bounds = {place_of(points[0]), place_of(points[0])}};
+  for (const Point& point : points) polygon.bounds.include(place_of(point));
   for (int band = 0; band < kernels::Polygon::band_count; ++band) {
     polygon.first_edge[band] = static_cast<int>(edges.size());
-    Point from = points.back();
-    for (const Point& to : points) {
+    kernels::Float2 from = place_of(points.back());
+    for (const Point& point : points) {
+      const kernels::Float2 to = place_of(point);
       if (polygon.band_of(std::min(from.y, to.y)) <= band &&
           polygon.band_of(std::max(from.y, to.y)) >= band) {
-        edges.push_back({{from.x, from.y}, {to.x, to.y}});
+        edges.push_back({from, to});
       }
       from = to;
     }
@@ -34,8 +39,8 @@ Outline::Outline(const Camera& camera) {
       // Hugin's circle is about this pixel, which is half a pixel from the middle of the box.
       const kernels::Double2 centre{(crop.left + crop.right) / 2, (crop.top + crop.bottom) / 2};
       const double radius = std::min(crop.right - crop.left, crop.bottom - crop.top) / 2;
-      crop_.circle_centre = centre;
-      crop_.circle_radius = radius;
+      crop_.circle_centre = to_float(centre);
+      crop_.circle_radius = static_cast<float>(radius);
       crop = {std::ceil(centre.x - radius), std::ceil(centre.y - radius),
               std::floor(centre.x + radius) + 1, std::floor(centre.y + radius) + 1};
     }
@@ -44,8 +49,8 @@ Outline::Outline(const Camera& camera) {
   }
   constexpr double half_pixel = 0.5;
   constexpr double slack = kernels::Outline::slack;
-  crop_.bounds = {{box.left - half_pixel - slack, box.top - half_pixel - slack},
-                  {box.right - half_pixel + slack, box.bottom - half_pixel + slack}};
+  crop_.bounds = {place_of({box.left - half_pixel - slack, box.top - half_pixel - slack}),
+                  place_of({box.right - half_pixel + slack, box.bottom - half_pixel + slack})};
   for (const Mask& mask : camera.masks) {
     (mask.include ? included_ : excluded_).push_back(polygon_of(mask.polygon, edges_));
   }
@@ -53,7 +58,7 @@ Outline::Outline(const Camera& camera) {
 
 bool Outline::includes(const kernels::Double2& pixel) const {
   return shows(pixel) && std::ranges::any_of(included_, [&](const kernels::Polygon& mask) {
-           return mask.contains(edges_.data(), pixel);
+           return mask.contains(edges_.data(), to_float(pixel));
          });
 }
 

@@ -15,9 +15,11 @@ class Outline {
  public:
   explicit Outline(const Camera& camera);
 
-  [[nodiscard]] const Bounds& bounds() const { return crop_.bounds; }
+  [[nodiscard]] Bounds bounds() const {
+    return {to_double(crop_.bounds.least), to_double(crop_.bounds.most)};
+  }
   [[nodiscard]] bool shows(const kernels::Double2& pixel) const {
-    return view(excluded_.data(), edges_.data()).shows(pixel);
+    return view(excluded_.data(), edges_.data()).shows(to_float(pixel));
   }
 
   [[nodiscard]] bool has_include_masks() const { return !included_.empty(); }

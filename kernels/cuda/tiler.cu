@@ -1,6 +1,6 @@
 // A block surveys each batch of tiles, and then a block traces each patch that is left. Only the
 // device knows how many those are, so a fixed number of blocks share them out. Both steps are bound
-// by the latency of arithmetic in doubles: there are too few tiles to fill a GPU.
+// by the latency of their arithmetic: there are too few tiles to fill a GPU.
 #include "kernels/cuda/check.cuh"
 #include "kernels/cuda/team.cuh"
 #include "kernels/warp/tile_survey.h"

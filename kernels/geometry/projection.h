@@ -91,12 +91,14 @@ constexpr bool goes_round(Projection projection) {
 constexpr double face_side(Projection cube) { return cube == Projection::eac ? pi / 2 : 2; }
 
 /// The unit direction that a point of the projection's plane shows, if any.
-SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(Projection projection, Double2 point) {
+template <std::floating_point Real = double>
+SEAMLINE_HOST_DEVICE std::optional<Vector3<Real>> direction_of(Projection projection,
+                                                               Vector2<Real> point) {
   switch (projection) {
     case Projection::top_down:
-    case Projection::rectilinear: return normalised(Double3{point.x, point.y, 1});
+    case Projection::rectilinear: return normalised(Vector3<Real>{point.x, point.y, 1});
     case Projection::panini:
-      return normalised(Double3{point.x, point.y, 1 - point.x * point.x / 4});
+      return normalised(Vector3<Real>{point.x, point.y, 1 - point.x * point.x / 4});
     case Projection::mercator: point.y = std::atan(std::sinh(point.y)); break;
     default: break;
   }
@@ -104,76 +106,91 @@ SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(Projection projection, 
 }
 
 /// Which of the faces along one side of a cube map has a pixel, and where: from -1 to 1.
+template <class Real>
 struct FacePlace {
   int face;
-  double at;
+  Real at;
 };
 
 /// Faces are whole pixels, so they differ in size if `faces` does not divide `length`.
-SEAMLINE_HOST_DEVICE FacePlace cubemap_place(double pixel, int length, int faces) {
+template <std::floating_point Real>
+SEAMLINE_HOST_DEVICE FacePlace<Real> cubemap_place(Real pixel, int length, int faces) {
   const auto start_of = [&](int face) { return (face * length + faces - 1) / faces; };
   int face = 0;
-  while (face + 1 < faces && pixel + 0.5 >= start_of(face + 1)) ++face;
+  while (face + 1 < faces && pixel + 0.5F >= start_of(face + 1)) ++face;
   const int size = greater(start_of(face + 1) - start_of(face), 1);
-  return {face, 2 * (pixel + 0.5 - start_of(face)) / size - 1};
+  return {face, 2 * (pixel + 0.5F - start_of(face)) / size - 1};
 }
 
 /// FFmpeg's `c3x2`.
-SEAMLINE_HOST_DEVICE Double3 cubemap_direction(const Double2& pixel, int width, int height) {
+template <std::floating_point Real>
+SEAMLINE_HOST_DEVICE Vector3<Real> cubemap_direction(const Vector2<Real>& pixel, int width,
+                                                     int height) {
   const auto [column, u] = cubemap_place(pixel.x, width, 3);
   const auto [row, v] = cubemap_place(pixel.y, height, 2);
   switch (3 * row + column) {
-    case 0: return normalised(Double3{1, v, -u});
-    case 1: return normalised(Double3{-1, v, u});
-    case 2: return normalised(Double3{u, -1, v});
-    case 3: return normalised(Double3{u, 1, -v});
-    case 4: return normalised(Double3{u, v, 1});
-    default: return normalised(Double3{-u, v, -1});
+    case 0: return normalised(Vector3<Real>{1, v, -u});
+    case 1: return normalised(Vector3<Real>{-1, v, u});
+    case 2: return normalised(Vector3<Real>{u, -1, v});
+    case 3: return normalised(Vector3<Real>{u, 1, -v});
+    case 4: return normalised(Vector3<Real>{u, v, 1});
+    default: return normalised(Vector3<Real>{-u, v, -1});
   }
 }
 
 /// Left, front and right, above a row that runs from the floor over the back to the sky. Each row
 /// has a border of two pixels, which goes on past its faces' edges.
-SEAMLINE_HOST_DEVICE Double3 eac_direction(const Double2& pixel, int width, int height) {
-  constexpr double border = 2;
-  const double across = 3 * (pixel.x + 0.5 - border) / greater(width - 2 * border, 1.0);
-  const int column = static_cast<int>(clamped(across, 0.0, 2.0));
-  const double row_height = height / 2.0;
-  const int row = pixel.y + 0.5 < row_height ? 0 : 1;
-  const double down =
-      (pixel.y + 0.5 - row * row_height - border) / greater(row_height - 2 * border, 1.0);
-  const auto on_face = [](double share) {
-    const double at = 2 * share - 1;
-    return std::abs(at) < 1 ? std::tan(at * (pi / 4)) : at;
+template <std::floating_point Real>
+SEAMLINE_HOST_DEVICE Vector3<Real> eac_direction(const Vector2<Real>& pixel, int width,
+                                                 int height) {
+  constexpr Real border = 2;
+  const Real across = 3 * (pixel.x + 0.5F - border) / greater<Real>(width - 2 * border, 1);
+  const int column = static_cast<int>(clamped<Real>(across, 0, 2));
+  const Real row_height = height / Real{2};
+  const int row = pixel.y + 0.5F < row_height ? 0 : 1;
+  const Real down =
+      (pixel.y + 0.5F - row * row_height - border) / greater<Real>(row_height - 2 * border, 1);
+  const auto on_face = [](Real share) {
+    const Real at = 2 * share - 1;
+    return std::abs(at) < 1 ? std::tan(at * (pi_v<Real> / 4)) : at;
   };
-  const double u = on_face(across - column);
-  const double v = on_face(down);
-  const Double3 ray = column == 0   ? Double3{-1, v, u}
-                      : column == 1 ? Double3{u, v, 1}
-                                    : Double3{1, v, -u};
-  return normalised(row == 0 ? ray : Double3{-ray.y, -ray.x, -ray.z});
+  const Real u = on_face(across - column);
+  const Real v = on_face(down);
+  const Vector3<Real> ray = column == 0   ? Vector3<Real>{-1, v, u}
+                            : column == 1 ? Vector3<Real>{u, v, 1}
+                                          : Vector3<Real>{1, v, -u};
+  return normalised(row == 0 ? ray : Vector3<Real>{-ray.y, -ray.x, -ray.z});
 }
 
-struct Panorama {
+template <class Real>
+struct BasicPanorama {
   Projection projection;
   int width;
   int height;
-  Double2 step;    ///< On the projection's plane, or in the middle of a face, for each pixel.
-  Double2 centre;  ///< The pixel that is straight ahead; off the middle if the picture is cropped.
-  Axes axes;       ///< Where it looks.
+  Vector2<Real> step;  ///< On the projection's plane, or in the middle of a face, for each pixel.
+  Vector2<Real>
+      centre;  ///< The pixel that is straight ahead; off the middle if the picture is cropped.
+  BasicAxes<Real> axes;  ///< Where it looks.
 
   /// The pixels that have one make a convex shape, symmetric about `centre`.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
-      const Double2& pixel) const {
-    const std::optional<Double3> local =
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Vector3<Real>> direction_of(
+      const Vector2<Real>& pixel) const {
+    const std::optional<Vector3<Real>> local =
         projection == Projection::cubemap ? cubemap_direction(pixel, width, height)
         : projection == Projection::eac
             ? eac_direction(pixel, width, height)
-            : kernels::direction_of(projection,
-                                    {(pixel.x - centre.x) * step.x, (pixel.y - centre.y) * step.y});
+            : kernels::direction_of<Real>(
+                  projection, {(pixel.x - centre.x) * step.x, (pixel.y - centre.y) * step.y});
     if (!local) return std::nullopt;
     return axes.to_world(*local);
   }
 };
+using Panorama = BasicPanorama<double>;
+
+inline BasicPanorama<float> to_float(const Panorama& panorama) {
+  return {panorama.projection,       panorama.width,
+          panorama.height,           to_float(panorama.step),
+          to_float(panorama.centre), to_float(panorama.axes)};
+}
 
 }  // namespace seamline::kernels

@@ -1,16 +1,22 @@
 // Small vectors for geometry on both back ends. Axes: x right, y down, z forward.
+//
+// Rigs are worked out in doubles. What a kernel needs in every frame also comes in floats, as most
+// GPUs take 32 to 64 times as long over a double.
 #pragma once
 
 #include <cmath>
+#include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <numbers>
 #include <type_traits>
 
 #include "kernels/runtime/target.h"
 
 namespace seamline::kernels {
 
-inline constexpr double pi = 3.14159265358979323846;
+using std::numbers::pi;
+using std::numbers::pi_v;
 
 constexpr double radians(double degrees) { return degrees * (pi / 180); }
 constexpr double degrees(double radians) { return radians * (180 / pi); }
@@ -141,27 +147,36 @@ SEAMLINE_HOST_DEVICE float smoothstep(float ramp) {
 }
 
 /// Between unit vectors, in radians.
-SEAMLINE_HOST_DEVICE double angle_between(const Double3& a, const Double3& b) {
-  return std::acos(clamped(dot(a, b), -1.0, 1.0));
+template <std::floating_point Real = double>
+SEAMLINE_HOST_DEVICE Real angle_between(const Vector3<Real>& a, const Vector3<Real>& b) {
+  return std::acos(clamped<Real>(dot(a, b), -1, 1));
 }
 
 /// Longitude is positive to the right and latitude upwards; both in radians.
-SEAMLINE_HOST_DEVICE Double3 direction_at(double longitude, double latitude) {
-  const double level = std::cos(latitude);
+template <std::floating_point Real>
+SEAMLINE_HOST_DEVICE Vector3<Real> direction_at(Real longitude,
+                                                std::type_identity_t<Real> latitude) {
+  const Real level = std::cos(latitude);
   return {level * std::sin(longitude), -std::sin(latitude), level * std::cos(longitude)};
 }
 
 /// Where a turned frame's axes point.
-struct Axes {
-  Double3 x, y, z;
+template <class Real>
+struct BasicAxes {
+  Vector3<Real> x, y, z;
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Double3 to_local(const Double3& v) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Vector3<Real> to_local(const Vector3<Real>& v) const {
     return {dot(x, v), dot(y, v), dot(z, v)};
   }
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Double3 to_world(const Double3& v) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Vector3<Real> to_world(const Vector3<Real>& v) const {
     return x * v.x + y * v.y + z * v.z;
   }
 };
+using Axes = BasicAxes<double>;
+
+inline BasicAxes<float> to_float(const Axes& axes) {
+  return {to_float(axes.x), to_float(axes.y), to_float(axes.z)};
+}
 
 /// Hugin's angles, in radians: yaw to the right, then pitch upwards, then roll clockwise.
 SEAMLINE_HOST_DEVICE Axes turned(double yaw, double pitch, double roll) {

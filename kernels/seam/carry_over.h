@@ -14,14 +14,14 @@ struct EarlierStrips {
   /// Where a place of a new strip was. Null unless the same two cameras met there, in a strip that
   /// lay much the same way.
   SEAMLINE_HOST_DEVICE const Strip* find(const Strip& strip, Float2& place) const {
-    const auto direction = strip.direction_at(to_double(place));
+    const auto direction = strip.direction_at(place);
     for (int i = 0; i < count && direction; ++i) {
       const Strip& earlier = strips[i];
       if (!earlier.on_seam || earlier.cameras[0] != strip.cameras[0] ||
           earlier.cameras[1] != strip.cameras[1] || dot(earlier.pole, strip.pole) < 0.99F) {
         continue;
       }
-      const Float2 there = earlier.place_of(to_float(*direction));
+      const Float2 there = earlier.place_of(*direction);
       if (earlier.beyond(there) > 0.1F) continue;
       place = there;
       return &earlier;

@@ -4,6 +4,7 @@
 // constant, and the terms of one vignette that all cameras share.
 #pragma once
 
+#include "kernels/seam/rim.h"
 #include "kernels/seam/strips.h"
 #include "kernels/warp/warp.h"
 
@@ -28,7 +29,7 @@ struct SampleOverlapGains {
   /// Cameras that stand apart see the same thing only on the ground, and surely only on the near
   /// ground.
   bool on_ground_only = false;
-  float least_dip = 0;  ///< As Strip::dip_at() gives it, of that ground.
+  float least_dip = 0;  ///< The sine of that ground's least angle below the horizon.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     samples.row<GainSample>(row)[column] = sample(column * size, row * size);
@@ -51,7 +52,8 @@ struct SampleOverlapGains {
     const int x = left + size / 2;
     const int y = top + size / 2;
     if (!pictures.both_see(x, y)) return {};
-    if (on_ground_only && strip.dip_at({1.0F * x, 1.0F * y}) < least_dip) return {};
+    if (on_ground_only && strip.direction_at({1.0F * x, 1.0F * y}).value_or(Float3{}).y < least_dip)
+      return {};
     const Float2 disparity = pictures.disparity_at(strip, x, y);
     std::array<Float3, 2> colours{};
     std::array<Float3, 2> slopes{};
@@ -117,6 +119,7 @@ struct ReduceOverlapGains {
   bool settling;
   OverlapStats* overlaps;
   bool counts_clipping = false;
+  bool measures_rim = false;
 
   struct Shared {};
 
@@ -198,17 +201,18 @@ struct ReduceOverlapGains {
     return quotient(sample.weight, falling * falling);
   }
 
-  static SEAMLINE_HOST_DEVICE OverlapStats stats_of(std::array<float, 18> sums,
-                                                    const Float3& centre, float all) {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE OverlapStats stats_of(std::array<float, 18> sums,
+                                                           const Float3& centre, float all) const {
     const float weight = sums[0];
     if (!(weight > 1e-3F)) return {};
     for (float& sum : sums) sum /= weight;
     const Float3 rest{sums[1], sums[2], sums[3]};
     const Float3 f{sums[4], sums[5], sums[6]};
     const float confidence = weight / (weight + 20) * smoothstep((weight / all - 0.06F) / 0.14F);
-    // A thin overlap shows the rim's falloff alone, which says nothing about the rest of the lens.
+    // A thin overlap shows the rim's falloff alone, which says nothing about the rest of the lens
+    // unless rim.h measures that.
     const float breadth = std::sqrt(greater(sums[17] - sums[16] * sums[16], 0.0F));
-    const float say = confidence * smoothstep((breadth - 0.07F) / 0.05F);
+    const float say = confidence * (measures_rim ? 1 : smoothstep((breadth - 0.07F) / 0.05F));
     return {confidence,
             centre + rest,
             f,
@@ -241,6 +245,7 @@ struct SolveGains {
   PhotometricCorrection* after;
   PhotometricCorrection* report;  ///< A copy for the host.
   bool spares_clipped = false;
+  Rim rim{};  ///< Of a dual fisheye.
 
   struct Shared {
     std::array<std::array<float, max_sources>, max_sources> matrix;
@@ -251,7 +256,9 @@ struct SolveGains {
 
   template <class Team>
   SEAMLINE_HOST_DEVICE void operator()(Team& team, int /*index*/, Shared& shared) const {
-    team.each(1, [&](int) { shared.terms = vignetting ? vignette_step() : Float3{}; });
+    team.each(1, [&](int) {
+      shared.terms = !vignetting ? Float3{} : rim.falls != nullptr ? rim_step() : vignette_step();
+    });
     team.each(cameras, [&](int i) { set_up(i, shared); });
     for (int pivot = 0; pivot < cameras; ++pivot) {
       team.each(cameras, [&](int i) {
@@ -308,7 +315,28 @@ struct SolveGains {
     eliminate(2, 1, m[2].y / m[1].y);
     const float z = b[2] / m[2].z;
     const float y = (b[1] - m[1].z * z) / m[1].y;
-    Float3 step = Float3{(b[0] - m[0].y * y - m[0].z * z) / m[0].x, y, z} * rates.vignette;
+    return plausible_part(now, Float3{(b[0] - m[0].y * y - m[0].z * z) / m[0].x, y, z});
+  }
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 rim_step() const {
+    const Vignette& vignette = before[0].vignette;
+    float normal = 0;
+    float pull = 0;
+    float confidence = 0;
+    for (int s = 0; s < strip_count; ++s) {
+      normal += overlaps[s].normal[0].x;
+      pull += overlaps[s].pull.x;
+      confidence = greater(confidence, overlaps[s].confidence);
+    }
+    constexpr float least_evidence = 1e-5F;
+    if (!(normal > least_evidence)) return {};
+    const Float3 now{vignette.terms[1], vignette.terms[2], vignette.terms[3]};
+    const Float3 wanted = rim.terms_for(rim.slope_of(vignette, pull / normal));
+    return plausible_part(now, (wanted - now) * confidence);
+  }
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 plausible_part(const Float3& now, Float3 step) const {
+    step = step * rates.vignette;
     for (int tries = 0; tries < 6; ++tries, step = step * 0.5F) {
       if (is_like_a_lens(now + step)) return step;
     }

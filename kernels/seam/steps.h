@@ -18,7 +18,7 @@ struct SeamStepJob {
   int layers;
   std::variant<CullStep, GeometryStep, DifferenceStep, PyramidDown, BandStep, SampleOverlapGains,
                StripLumaStep, RefineMatch, SupportStep, PushPull, DisagreementStep, DilateCost,
-               CarryDisparities, CarryPath>
+               CarryDisparities, CarryPath, SampleRims>
       step;
 };
 void run(const SeamStepJob& job, Cpu target);
@@ -31,7 +31,7 @@ void run(const SeamStepJob& job, Cuda target);
 /// - team.sum<n>(count, add) shares out add(i, sums) and gives all the n totals, in a fixed order.
 struct SeamTeamJob {
   int teams;
-  std::variant<ReduceOverlapGains, SolveGains, FindSeamPath> work;
+  std::variant<ReduceOverlapGains, SolveGains, FindSeamPath, ReduceRims> work;
 };
 void run(const SeamTeamJob& job, Cpu target);
 void run(const SeamTeamJob& job, Cuda target);

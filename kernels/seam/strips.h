@@ -38,22 +38,12 @@ struct alignas(16) Strip {
             top + rows * 0.5F + turn / step.y};
   }
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_at(
-      const Double2& place) const {
-    const double latitude = (place.x - equator) * step.x;
-    const double longitude = (place.y - top - rows / 2.0) * step.y;
-    if (std::abs(latitude) > pi / 2) return std::nullopt;
-    return to_double(pole) * std::sin(latitude) +
-           (to_double(front) * std::cos(longitude) + to_double(side) * std::sin(longitude)) *
-               std::cos(latitude);
-  }
-
-  /// The y of that direction, in floats: the sine of its angle below the horizon.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE float dip_at(const Float2& place) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Float3> direction_at(const Float2& place) const {
     const float latitude = (place.x - equator) * step.x;
     const float longitude = (place.y - top - rows * 0.5F) * step.y;
-    return pole.y * std::sin(latitude) +
-           (front.y * std::cos(longitude) + side.y * std::sin(longitude)) * std::cos(latitude);
+    if (std::abs(latitude) > pi_v<float> / 2) return std::nullopt;
+    return pole * std::sin(latitude) +
+           (front * std::cos(longitude) + side * std::sin(longitude)) * std::cos(latitude);
   }
 
   /// Radians by which a place is past either end.

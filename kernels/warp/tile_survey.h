@@ -15,30 +15,33 @@ class Probes {
   template <class AnyRays>
   SEAMLINE_HOST_DEVICE void aim(int probe, const AnyRays& rays, TileCorner tile) {
     const auto [s, t] = place_of(probe);
-    const Double2 pixel{tile.left - 0.5 + (s + 1) * tile_width / 2,
-                        tile.top - 0.5 + (t + 1) * tile_height / 2};
-    directions_[probe] = rays.direction_of(tile, pixel).value_or(Double3{});
+    const Float2 pixel{tile.left - 0.5F + (s + 1) * tile_width / 2,
+                       tile.top - 0.5F + (t + 1) * tile_height / 2};
+    directions_[probe] = rays.direction_of(tile, pixel).value_or(Float3{});
   }
 
   SEAMLINE_HOST_DEVICE void close() {
     complete_ = true;
-    double least_cosine = 1;
-    for (const Double3& direction : directions_) {
+    float least_cosine = 1;
+    for (const Float3& direction : directions_) {
       complete_ = complete_ && dot(direction, direction) > 0;
       least_cosine = lesser(least_cosine, dot(direction, directions_[4]));
     }
     // The probes of a tile that is much of the sphere say little of what lies between them.
-    radius_ = least_cosine > 0.8 ? 1.2 * std::acos(least_cosine) : pi;
+    constexpr float rounding = 2e-3F;  // Of small angles, found from their cosines.
+    radius_ = least_cosine > 0.8F ? 1.2F * std::acos(least_cosine) + rounding : pi_v<float>;
   }
 
   /// Holds all of the tile.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Cone cone() const { return {directions_[4], radius_}; }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE BasicCone<float> cone() const {
+    return {directions_[4], radius_};
+  }
 
   /// False if no surface will do. `source_bounds` holds the camera's pixels that the tile may show.
-  SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, double tolerance, Biquadratic& surface,
-                                Bounds& source_bounds) const {
+  SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, float tolerance, Biquadratic& surface,
+                                FloatBounds& source_bounds) const {
     if (!complete_) return false;
-    std::array<Double2, count> pixels;
+    std::array<Float2, count> pixels;
     for (int i = 0; i < count; ++i) {
       const auto pixel = camera.geometry.pixel_of(directions_[i]);
       if (!pixel) return false;
@@ -46,23 +49,24 @@ class Probes {
     }
     surface = surface_through(camera.geometry, pixels);
 
-    double square = 0;
+    float square = 0;
     for (int i = node_count; i < count; ++i) {
-      const Double2 miss = camera.geometry.pixel_at(surface.precisely_at(place_of(i))) - pixels[i];
+      const auto [s, t] = place_of(i);
+      const Float2 miss = camera.geometry.pixel_at(surface.column(s).at(t)) - pixels[i];
       square = greater(square, miss.x * miss.x + miss.y * miss.y);
     }
-    const double error = std::sqrt(square);
+    const float error = std::sqrt(square);
 
     source_bounds = {pixels[0], pixels[0]};
-    for (const Double2& pixel : pixels) source_bounds.include(pixel);
+    for (const Float2& pixel : pixels) source_bounds.include(pixel);
     // Between probes a parabola bulges by a quarter of its square term at most.
-    const double size = greater(source_bounds.most.x - source_bounds.least.x,
-                                source_bounds.most.y - source_bounds.least.y);
-    const double bulge = size / 8 + 4 * error;
-    source_bounds = {source_bounds.least - Double2{bulge, bulge},
-                     source_bounds.most + Double2{bulge, bulge}};
+    const float size = greater(source_bounds.most.x - source_bounds.least.x,
+                               source_bounds.most.y - source_bounds.least.y);
+    const float bulge = size / 8 + 4 * error;
+    source_bounds = {source_bounds.least - Float2{bulge, bulge},
+                     source_bounds.most + Float2{bulge, bulge}};
     // Far outside the picture a poor fit does no harm.
-    return error <= tolerance ||
+    return error <= greater(tolerance, camera.rounding) ||
            (error < size / 16 && !camera.outline.bounds.touches(source_bounds));
   }
 
@@ -70,42 +74,42 @@ class Probes {
   static constexpr int node_count = 9;
 
   /// As (s, t).
-  SEAMLINE_HOST_DEVICE static Double2 place_of(int probe) {
-    constexpr double worst = 0.577;
+  SEAMLINE_HOST_DEVICE static Float2 place_of(int probe) {
+    constexpr float worst = 0.577F;
     const int row = probe / 3;
-    if (probe < node_count) return {probe % 3 - 1.0, row - 1.0};
+    if (probe < node_count) return {probe % 3 - 1.0F, row - 1.0F};
     const int corner = probe - node_count;
     return {corner % 2 == 0 ? -worst : worst, corner < 2 ? -worst : worst};
   }
 
   /// The terms of the parabola through these values at -1, 0 and 1.
-  SEAMLINE_HOST_DEVICE static std::array<Double2, 3> parabola(const Double2& before,
-                                                              const Double2& middle,
-                                                              const Double2& after) {
-    return {middle, (after - before) * 0.5, (after + before) * 0.5 - middle};
+  SEAMLINE_HOST_DEVICE static std::array<Float2, 3> parabola(const Float2& before,
+                                                             const Float2& middle,
+                                                             const Float2& after) {
+    return {middle, (after - before) * 0.5F, (after + before) * 0.5F - middle};
   }
 
-  SEAMLINE_HOST_DEVICE static Biquadratic surface_through(
-      const CameraGeometry& camera, const std::array<Double2, count>& pixels) {
-    const Double2 scale{1 / camera.size.x, 1 / camera.size.y};
+  SEAMLINE_HOST_DEVICE static Biquadratic surface_through(const BasicCameraGeometry<float>& camera,
+                                                          const std::array<Float2, count>& pixels) {
+    const Float2 scale{1 / camera.size.x, 1 / camera.size.y};
     const auto position = [&](int i) {
-      return Double2{(pixels[i].x + 0.5) * scale.x, (pixels[i].y + 0.5) * scale.y};
+      return Float2{(pixels[i].x + 0.5F) * scale.x, (pixels[i].y + 0.5F) * scale.y};
     };
-    std::array<std::array<Double2, 3>, 3> rows;
+    std::array<std::array<Float2, 3>, 3> rows;
     for (int t = 0; t < 3; ++t) {
       rows[t] = parabola(position(3 * t), position(3 * t + 1), position(3 * t + 2));
     }
     Biquadratic surface;
     for (int s = 0; s < 3; ++s) {
       const auto terms = parabola(rows[0][s], rows[1][s], rows[2][s]);
-      for (int t = 0; t < 3; ++t) surface.terms[t].terms[s] = to_float(terms[t]);
+      for (int t = 0; t < 3; ++t) surface.terms[t].terms[s] = terms[t];
     }
     return surface;
   }
 
-  std::array<Double3, count> directions_;  ///< 0 where there is none.
-  bool complete_;                          ///< Every probe has a direction.
-  double radius_;
+  std::array<Float3, count> directions_;  ///< 0 where there is none.
+  bool complete_;                         ///< Every probe has a direction.
+  float radius_;
 };
 
 /// What a team shares while it surveys a batch of tiles, a few cameras at a time.
@@ -130,7 +134,7 @@ struct SurveySheet {
     const TiledCamera& camera = job.cameras[index];
     found.cover = Outline::Cover::none;
     if ((candidates[place] >> index & 1) == 0 || !probes[place].cone().touches(camera.cone)) return;
-    Bounds source_bounds{};
+    FloatBounds source_bounds{};
     found.fitted = probes[place].fit(camera, job.tolerance, found.surface, source_bounds);
     found.cover = found.fitted ? camera.outline.cover_of(source_bounds) : Outline::Cover::part;
     found.source_bounds = source_bounds_of({camera.geometry.position_of(source_bounds.least),

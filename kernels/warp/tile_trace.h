@@ -15,7 +15,7 @@ struct TraceSheet {
   std::array<bool, tile_pixels> seen;
   TilePositions positions;
   TileCoverage coverage;
-  std::array<Bounds, tile_height> row_bounds;  ///< Of each row's positions.
+  std::array<FloatBounds, tile_height> row_bounds;  ///< Of each row's positions.
   int table;
 
   SEAMLINE_HOST_DEVICE void sum_up_row(int y, bool with_bounds) {
@@ -23,7 +23,7 @@ struct TraceSheet {
     for (int x = 0; x < tile_width; ++x) {
       if (!seen[y * tile_width + x]) continue;
       if (with_bounds) {
-        const Double2 at = to_double(positions[y * tile_width + x]);
+        const Float2 at = positions[y * tile_width + x];
         if (word == 0) row_bounds[y] = {at, at};
         row_bounds[y].include(at);
       }
@@ -32,8 +32,8 @@ struct TraceSheet {
     coverage[y] = word;
   }
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Bounds source_bounds() const {
-    Bounds all{{2, 2}, {-1, -1}};
+  [[nodiscard]] SEAMLINE_HOST_DEVICE FloatBounds source_bounds() const {
+    FloatBounds all{{2, 2}, {-1, -1}};
     for (int y = 0; y < tile_height; ++y) {
       if (coverage[y] == 0) continue;
       all.include(row_bounds[y].least);
@@ -70,14 +70,14 @@ SEAMLINE_HOST_DEVICE void trace_patch(const TileJob& job, const AnyRays& rays, i
     const int x = i % tile_width;
     const int y = i / tile_width;
     if (trace.fitted) {
-      const Double2 position = patch.surface.precisely_at({tile_s(x), tile_t(y)});
+      const Float2 position = patch.surface.column(tile_s(x)).at(tile_t(y));
       sheet.seen[i] = camera.outline.shows(camera.geometry.pixel_at(position));
       return;
     }
-    const auto direction = rays.direction_of(tile, {1.0 * (tile.left + x), 1.0 * (tile.top + y)});
+    const auto direction = rays.direction_of(tile, {1.0F * (tile.left + x), 1.0F * (tile.top + y)});
     const auto pixel = direction ? camera.geometry.pixel_of(*direction) : std::nullopt;
     sheet.seen[i] = pixel && camera.outline.shows(*pixel);
-    if (pixel) sheet.positions[i] = to_float(camera.geometry.position_of(*pixel));
+    if (pixel) sheet.positions[i] = camera.geometry.position_of(*pixel);
   });
   team.each(tile_height, [&](int y) { sheet.sum_up_row(y, !trace.fitted); });
   team.each(1, [&](int /*only*/) {

@@ -24,15 +24,15 @@ struct TileCorner {
 };
 
 struct PanoramaRays {
-  Panorama panorama;
+  BasicPanorama<float> panorama;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
-    const Double2 first{1.0 * tile.left, 1.0 * tile.top};
-    const Bounds pixels{first, first + Double2{tile_width - 1, tile_height - 1}};
+    const Float2 first{1.0F * tile.left, 1.0F * tile.top};
+    const FloatBounds pixels{first, first + Float2{tile_width - 1, tile_height - 1}};
     return panorama.direction_of(pixels.nearest_to(panorama.centre)) ? ~0U : 0U;
   }
-  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
-      TileCorner /*tile*/, const Double2& pixel) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Float3> direction_of(TileCorner /*tile*/,
+                                                                        const Float2& pixel) const {
     return panorama.direction_of(pixel);
   }
 };
@@ -44,19 +44,20 @@ struct StripRays {
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::uint32_t cameras_in(TileCorner tile) const {
     return 1U << atlas.strip_at(tile.top).cameras[tile.left / atlas.width];
   }
-  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Double3> direction_of(
-      TileCorner tile, const Double2& pixel) const {
+  [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Float3> direction_of(TileCorner tile,
+                                                                        const Float2& pixel) const {
     const int first_column = tile.left / atlas.width * atlas.width;
-    return atlas.strip_at(tile.top).direction_at(pixel + Double2{0.5 - first_column, 0.5});
+    return atlas.strip_at(tile.top).direction_at(pixel + Float2{0.5F - first_column, 0.5F});
   }
 };
 
 using PixelToRay = std::variant<PanoramaRays, StripRays>;
 
 struct TiledCamera {
-  CameraGeometry geometry;
+  BasicCameraGeometry<float> geometry;
   Outline outline;
-  Cone cone;  ///< Holds all that it shows.
+  BasicCone<float> cone;  ///< Holds all that it shows.
+  float rounding;         ///< How many of its pixels floats may put a direction off by.
 };
 
 /// The lengths of a tiling's arrays.
@@ -81,7 +82,7 @@ struct Trace {
 struct TileJob {
   const TiledCamera* cameras;
   int camera_count;
-  double tolerance;  ///< The most that a surface may be off, in its camera's pixels.
+  float tolerance;  ///< The most that a surface may be off, in its camera's pixels.
 
   int columns;
   int rows;
@@ -112,10 +113,10 @@ SEAMLINE_HOST_DEVICE int take_place(int& count) {
 }
 
 /// Patch::source_bounds, for a rectangle of positions.
-SEAMLINE_HOST_DEVICE std::array<std::uint16_t, 4> source_bounds_of(const Bounds& positions) {
+SEAMLINE_HOST_DEVICE std::array<std::uint16_t, 4> source_bounds_of(const FloatBounds& positions) {
   const auto& [least, most] = positions;
-  const auto code = [](double position, int up) {
-    return static_cast<std::uint16_t>(clamped(position * 65535 + up, 0.0, 65535.0));
+  const auto code = [](float position, int up) {
+    return static_cast<std::uint16_t>(clamped(position * 65535 + up, 0.0F, 65535.0F));
   };
   return {code(least.x, 0), code(least.y, 0), code(most.x, 1), code(most.y, 1)};
 }

@@ -44,14 +44,6 @@ struct Biquadratic {
     };
     return {{term(0), term(1), term(2)}};
   }
-  /// For what must come out the same on both back ends, whose floats round differently.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Double2 precisely_at(const Double2& place) const {
-    const auto along = [&](const Curve& curve) {
-      const auto& [level, slope, bend] = curve.terms;
-      return to_double(level) + (to_double(slope) + to_double(bend) * place.x) * place.x;
-    };
-    return along(terms[0]) + (along(terms[1]) + along(terms[2]) * place.y) * place.y;
-  }
 };
 
 /// Bit x of word y is set where the camera sees that pixel of the tile.

@@ -132,6 +132,41 @@ TEST_P(Gains, UndoExposureCastAndVignettingThatTheRigOmits) {
   EXPECT_GT(result.psnr_to(Studio(cube_rig(), cube_rig(), plain, stream()).film(0).stitch()), 38);
 }
 
+TEST_P(Gains, LiftTheDarkRimsOfADualFisheye) {
+  // The overlap is 10 degrees.
+  Rig rig = rig_of({{0}, {180}}, "equidistant", 190, {.width = 512, .height = 256}, 400);
+  for (Camera& camera : rig.cameras) {
+    camera.height = 400;
+    camera.lens = lens_with_fov("equidistant", 190, 400, 400);
+    camera.crop = Crop{{0, 0, 400, 400}, true};
+  }
+  const Picture ideal = Studio(rig, rig, plain, stream()).film(0).stitch();
+  const auto seam_brightness = [&](const std::array<double, 4>& vignette, const S& settings) {
+    Rig truth = rig;
+    for (Camera& camera : truth.cameras) camera.colour.vignette = vignette;
+    const Picture result = Studio(truth, rig, settings, stream()).film(0).stitch();
+    double ours = 0;
+    double wanted = 0;
+    for_each_pixel(result, [&](int x, int y) {
+      if (std::abs(reference_direction(rig.output, x, y)[2]) > 0.03) return;
+      ours += result.code(1, x, y), wanted += ideal.code(1, x, y);
+    });
+    return ours / wanted;
+  };
+  // Each has half of the light at the rim, where r^2 is 0.5.
+  for (const std::array<double, 4>& vignette :
+       {std::array{1.0, -1.0, 0.0, 0.0}, {1, 0, -2, 0}, {1, 0, 0, -4}, {1, -0.5, 0, -2}}) {
+    const double lifted = seam_brightness(vignette, metered);
+    const double unlifted = seam_brightness(vignette, plain);
+    std::cout << "figure: a dark seam goes from " << unlifted << " to " << lifted
+              << " of its true level\n";
+    EXPECT_LT(unlifted, 0.82);
+    EXPECT_NEAR(lifted, 1, 0.05);
+    EXPECT_NEAR(seam_brightness(vignette, everything), 1, 0.05);
+  }
+  EXPECT_NEAR(seam_brightness({1, 0, 0, 0}, everything), 1, 0.005);
+}
+
 TEST_P(Gains, FollowACameraWithinHalfASecondAndThenHoldStill) {
   Studio studio(pair_rig(), pair_rig(), metered, stream());
   studio.film(0).stitch();

@@ -261,8 +261,9 @@ TEST(Framing, ATilingHasRoomForAnyLook) {
       Tiling tiling(width, width * 9 / 16, cameras, 0.03, Backend::cpu);
       for (int round = 0; round < 2; ++round) {
         const Look look = random_look(random, output.projection == "rectilinear" ? 175 : 355);
-        tiling.build(kernels::PanoramaRays{framed_panorama(output, look, width, width * 9 / 16)},
-                     Stream::cpu());
+        tiling.build(
+            kernels::PanoramaRays{to_float(framed_panorama(output, look, width, width * 9 / 16))},
+            Stream::cpu());
         ASSERT_TRUE(tiling.used().fit_in(tiling.room_for_any_look()))
             << rig.cameras[0].lens.model << " as " << kind.name << ", " << width << " wide at "
             << look.fov;

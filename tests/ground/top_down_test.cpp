@@ -296,8 +296,8 @@ TEST(GroundTiles, AnyLookFitsInTheRoomThatAGpuKeeps) {
     for (const int width : {320, 1280}) {
       const Output output = framed_output(rig, {kind.name, {}, {}, 4 + std::abs(angle()) / 4});
       Tiling tiling(width, width * 9 / 16, cameras, 0.03, Backend::cpu);
-      tiling.build(kernels::PanoramaRays{framed_panorama(output, {angle(), angle() / 6, angle()},
-                                                         width, width * 9 / 16)},
+      tiling.build(kernels::PanoramaRays{to_float(framed_panorama(
+                       output, {angle(), angle() / 6, angle()}, width, width * 9 / 16))},
                    Stream::cpu());
       EXPECT_TRUE(tiling.used().fit_in(tiling.room_for_any_look()))
           << kind.name << ' ' << width << ": " << tiling.used().tables << " tables of "

@@ -12,7 +12,7 @@ TEST(StripGeometry, APlaceAndItsDirectionAreEachOthers) {
     const double latitude = (place.x - 48) * OneStrip::step;
     const double longitude = (place.y - 40) * OneStrip::step;
     const kernels::Double3 direction =
-        one.strip.direction_at(to_double(place)).value_or(kernels::Double3{});
+        to_double(one.strip.direction_at(place).value_or(kernels::Float3{}));
     EXPECT_NEAR(direction.x, std::sin(latitude), 1e-6);
     EXPECT_NEAR(direction.y, std::cos(latitude) * std::sin(longitude), 1e-6);
     EXPECT_NEAR(one.strip.place_of(to_float(direction)).x, place.x, 1e-3);

@@ -12,6 +12,7 @@ namespace {
 constexpr double small_step_seconds = 0.15;
 constexpr double large_step_seconds = 0.036;
 constexpr double vignette_seconds = 0.32;
+constexpr double rim_seconds = 3;  // It goes by the scene, whose changes must not show.
 constexpr double lift_seconds = 2;
 
 /// The slope with which a brightened camera's highlights reach white.
@@ -76,6 +77,7 @@ GainSolver::GainSolver(const StitchPlan& plan, const StitchSettings& settings, S
   const StripLayout& layout = plan.atlas.layout;
   samples_ = {layout.width / cell, layout.height / cell, sizeof(kernels::GainSample), backend};
   overlaps_ = {layout.strips.size(), backend};
+  if (vignetting_ && RimMeter::suits(plan)) rim_meter_.emplace(plan, given_);
 }
 
 void GainSolver::put_in_force(const std::vector<Correction>& corrections, double seconds,
@@ -134,6 +136,7 @@ void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedF
   const kernels::PlaneView samples = view_of(samples_.view());
   const int cell = plan_.parameters.gain_cell;
   const bool spread_out = is_spread_out(*plan_.rig);
+  const kernels::Rim rim = rim_meter_ ? rim_meter_->measure(stream) : kernels::Rim{};
   const kernels::Strip* strips = plan_.atlas.strips.data();
   launch_over(samples,
               kernels::SampleOverlapGains{pictures, cell, samples, spread_out,
@@ -141,7 +144,8 @@ void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedF
               stream);
   launch(kernels::SeamTeamJob{plan_.atlas.strip_count(),
                               kernels::ReduceOverlapGains{strips, samples, cell, frame.converging,
-                                                          overlaps_.data(), spread_out}},
+                                                          overlaps_.data(), spread_out,
+                                                          rim.falls != nullptr}},
          stream);
   const Result& result = results_.next(frame.seconds);
   const kernels::SolveGains solve{
@@ -153,12 +157,14 @@ void GainSolver::analyse(const kernels::StripPictures& pictures, const AnalysedF
       .vignetting = vignetting_,
       .rates = {results_.rate_at(frame, small_step_seconds),
                 results_.rate_at(frame, large_step_seconds),
-                results_.rate_at(frame, vignette_seconds), results_.rate_at(frame, lift_seconds)},
+                results_.rate_at(frame, rim_meter_ ? rim_seconds : vignette_seconds),
+                results_.rate_at(frame, lift_seconds)},
       .given = uploaded_given_.data(),
       .before = pictures.corrections,
       .after = result.corrections.data(),
       .report = result.on_host.data(),
-      .spares_clipped = spread_out};
+      .spares_clipped = spread_out,
+      .rim = rim};
   launch(kernels::SeamTeamJob{1, solve}, stream);
 }
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "core/stitch/analysis/results.h"
-#include "core/stitch/plan/plan.h"
+#include "core/stitch/analysis/rim_meter.h"
 
 namespace seamline {
 
@@ -22,6 +22,10 @@ class GainSolver {
   /// Of those, once the stream has done the work that it had when they were applied.
   [[nodiscard]] std::vector<Gain> gains() const;
 
+  /// Before analyse(), on the stream that has the frames: takes what it needs of them.
+  void sample(Inputs frames, Stream stream) {
+    if (rim_meter_) rim_meter_->sample(frames, stream);
+  }
   /// The pictures have the corrections in force.
   void analyse(const kernels::StripPictures& pictures, const AnalysedFrame& analysed,
                Stream stream);
@@ -53,6 +57,7 @@ class GainSolver {
   Results<Result> results_;
   OwnedPlane samples_;
   Array<kernels::OverlapStats> overlaps_;
+  std::optional<RimMeter> rim_meter_;
 };
 
 }  // namespace seamline

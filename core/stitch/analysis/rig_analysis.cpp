@@ -174,6 +174,7 @@ const kernels::Pyramid& RigAnalysis::differences(int planes, Stream stream) {
 }
 
 void RigAnalysis::converge(double seconds, Stream stream) {
+  gains_.sample(cameras_.frames(), stream);
   while (rounds_ < converging_rounds) {
     analyse(strips(stream), seconds, {true, rounds_ + 1 == converging_rounds}, stream);
     apply_stages();
@@ -182,6 +183,7 @@ void RigAnalysis::converge(double seconds, Stream stream) {
 
 void RigAnalysis::start_analysis(double seconds, Stream stream) {
   const kernels::StripPictures pictures = strips(stream);
+  gains_.sample(cameras_.frames(), stream);
   const bool searches = rounds_ < converging_rounds ||
                         std::abs(seconds - searched_seconds_) >= plan_->parameters.search_interval;
   if (searches) searched_seconds_ = seconds;

@@ -212,11 +212,12 @@ std::vector<PathLine> StripLayout::lay_path_lines(const std::vector<Footprint>& 
   }
   // A margin is true only on its camera's own side.
   const auto distance_at = [&](const Strip& strip, int column, int row) {
-    const auto direction = strip.direction_at(Double2{column + 0.5, row + 0.5} * path_cell);
+    const auto direction =
+        strip.direction_at(kernels::Float2{column + 0.5F, row + 0.5F} * path_cell);
     SeamDistance distance{0, -1};
     for (int side = 0; side < 2 && direction && distance.to_seam <= 0; ++side) {
       const Footprint& camera = cameras[strip.cameras[side]];
-      const auto pixel = camera.model().pixel_of(*direction);
+      const auto pixel = camera.model().pixel_of(to_double(*direction));
       if (!pixel || !camera.outline().shows(*pixel)) return SeamDistance{0, -1};
       distance = camera.grid().interpolate(
           seams.neighbour(strip.cameras[side], strip.cameras[1 - side])->seam_distances, *pixel);

@@ -17,7 +17,7 @@ TileRenderer::TileRenderer(const Rig& rig, Tiling tiling, Style style, Backend b
       colours_(rig.cameras.size(), backend) {}
 
 void TileRenderer::set_view(const kernels::Panorama& panorama, Stream stream) {
-  tiling_.rebuild(kernels::PanoramaRays{panorama}, stream);
+  tiling_.rebuild(kernels::PanoramaRays{to_float(panorama)}, stream);
   culled_.grow_to(tiling_.patch_room(), stream.backend());
 }
 

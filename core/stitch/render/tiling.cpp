@@ -12,8 +12,11 @@ TiledCameras::TiledCameras(const std::vector<Footprint>& cameras, Stream stream)
   std::vector<kernels::TiledCamera> tiled;
   for (const Footprint& camera : cameras) {
     const Outline& outline = camera.outline();
-    tiled.push_back({camera.model().geometry(),
-                     outline.view(keep(outline.excluded()), keep(outline.edges())), camera.cone()});
+    constexpr double rounding_radians = 1e-6;
+    tiled.push_back({to_float(camera.model().geometry()),
+                     outline.view(keep(outline.excluded()), keep(outline.edges())),
+                     {to_float(camera.cone().axis), static_cast<float>(camera.cone().radius)},
+                     static_cast<float>(rounding_radians * camera.model().pixels_per_radian())});
     pixels_per_radian_ = std::max(pixels_per_radian_, camera.model().pixels_per_radian());
     // A biquadratic's error grows with the cube of a tile's size, so it fails in tiles that are
     // wider than about this. A lens bends the most at its rim, which the margin allows for.
@@ -42,7 +45,7 @@ Tiling::Tiling(int width, int height, const TiledCameras& cameras, double tolera
       report_(1, backend),
       job_{.cameras = cameras.data(),
            .camera_count = cameras.size(),
-           .tolerance = tolerance,
+           .tolerance = static_cast<float>(tolerance),
            .columns = kernels::divide_up(width, kernels::tile_width),
            .rows = kernels::divide_up(height, kernels::tile_height),
            .used = used_.data()} {
@@ -106,7 +109,7 @@ Tiling tile_panorama(const kernels::Panorama& panorama, const TiledCameras& came
                      Stream stream) {
   Tiling tiling(panorama.width, panorama.height, cameras, 0.03, stream.backend());
   if (stream.backend() == Backend::cuda) tiling.reserve(tiling.room_for_any_look(), Backend::cuda);
-  tiling.build(kernels::PanoramaRays{panorama}, stream);
+  tiling.build(kernels::PanoramaRays{to_float(panorama)}, stream);
   return tiling;
 }
 
