@@ -11,6 +11,7 @@ kernel_sources = files(
   'cpu/recolour.cpp',
   'cpu/render_scene.cpp',
   'cpu/seam_steps.cpp',
+  'cpu/sharpen.cpp',
   'cpu/shrink.cpp',
   'cpu/stereo_steps.cpp',
   'cpu/threads.cpp',

@@ -78,6 +78,7 @@ kernel_sources += compile_cuda.process(
   'reduce.cu',
   'render_scene.cu',
   'sgm.cu',
+  'sharpen.cu',
   'shrink.cu',
   'side_queue.cu',
   'ssd.cu',

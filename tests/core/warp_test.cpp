@@ -1,6 +1,7 @@
 // One camera through the warp: formats, colour, siting and geometry.
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <random>
 
 #include "tests/core/harness.h"
@@ -167,6 +168,36 @@ TEST_P(Warp, AMuchSmallerOutputIsFiltered) {
     const Picture smooth = ideal(
         rig, result.format(), [](const Triple& d) { return Triple{0.5 + d[0], 0.5, 0.5 - d[1]}; });
     EXPECT_LE(result.furthest_from(smooth), 5) << in;
+  }
+}
+
+TEST_P(Warp, AShrunkCameraKeepsTheDetailThatTheViewCanHold) {
+  Rig rig = rig_of({{}}, "equidistant", 30, {.width = 96, .height = 16, .fov = 12});
+  const double pixel = 12 * std::numbers::pi / 180 / 96;
+  // The amplitude that comes out, of stripes with so many cycles for each pixel of the view.
+  const auto passed = [&](double scale, double cycles, PixelFormat pixels) {
+    const int width = 4 * static_cast<int>(60 * scale);
+    const auto wave = [&](const Triple& d) {
+      return 0.2 * std::sin(2 * std::numbers::pi * cycles * d[0] / pixel);
+    };
+    const Picture input = reference_shot(
+        rig.cameras[0], frame_format(pixels, width, width * 3 / 4),
+        [&](const Triple& d) { return Triple{0.5 + wave(d), 0.5 + wave(d), 0.5 + wave(d)}; });
+    const Picture result = stitch(rig, bicubic, {input}, PixelFormat::rgba, stream());
+    double squares = 0;
+    for (int x = 0; x < 96; ++x) squares += std::pow(result.code(1, x, 8) / 255.0 - 0.5, 2);
+    return std::sqrt(2 * squares / 96) / 0.2;
+  };
+  int round = 0;
+  for (const double scale : {1.8, 2.1, 2.7, 3.2, 5.0, 9.0}) {
+    for (const double cycles : {0.05, 0.2, 0.33}) {
+      const auto pixels =
+          static_cast<PixelFormat>(round++ % (static_cast<int>(PixelFormat::rgba64) + 1));
+      const double share = passed(scale, cycles, pixels);
+      EXPECT_TRUE(share > 0.97 && share < 1.25) << scale << ", " << cycles << ": " << share;
+    }
+    // With no filter, as in Hugin, all of this would come out as coarse stripes.
+    EXPECT_LT(passed(scale + 0.3, 0.92, PixelFormat::nv12), 0.6) << scale;
   }
 }
 

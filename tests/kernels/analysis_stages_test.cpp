@@ -45,8 +45,8 @@ class Stage {
     int count = 0;
     for (int y = 0; y < strip.rows / cell; ++y) {
       for (int x = 0; x < plan.atlas.layout.width / cell && !testing::Test::HasFailure(); ++x) {
-        const Double3 ray =
-            strip.direction_at(Double2{x + 0.5, y + 0.5} * cell).value_or(Double3{});
+        const Double3 ray = to_double(strip.direction_at(to_float(Double2{x + 0.5, y + 0.5} * cell))
+                                          .value_or(kernels::Float3{}));
         if (ray.z > std::cos(0.26))
           visit(Triple{ray.x, ray.y, ray.z},
                 elements[y * plane.stride / sizeof(Element) + first_column + x]),
@@ -108,6 +108,38 @@ TEST_P(AnalysisStages, ALevelOfThePyramidIsTheMeanOfBoxesWhoeverAsksFirst) {
     }
   };
   draw_on_copies({&noise}, {}, check, stream());
+}
+
+TEST_P(AnalysisStages, SharpeningAddsTheFourthDifference) {
+  std::mt19937 random(11);
+  const auto check = [&]<class Channel>(Channel largest, int channels, int width) {
+    const int count = width * channels;
+    const Cells<Channel> noise(count, 9, stream(),
+                               [&](int, int) { return static_cast<Channel>(random()); });
+    Cells<Channel> result(count, 9, stream());
+    kernels::Sharpening plane{noise.view(), result.view(), channels, sizeof(Channel)};
+    plane.source.width = plane.destination.width = width;
+    launch(kernels::SharpenJob{{&plane, 1}}, stream());
+    result.fetch();
+    for (int i = 0; i < count * 9; ++i) {
+      const auto at = [&](int right, int down) {
+        return noise.at(
+            std::clamp(i % count / channels + right, 0, width - 1) * channels + i % channels,
+            std::clamp(i / count + down, 0, 8));
+      };
+      double sum = at(0, 0);
+      for (int k = -2; k <= 2; ++k)
+        sum += std::array{6, -4, 1}[std::abs(k)] * (at(k, 0) + at(0, k)) * 7 / 128.0;
+      ASSERT_NEAR(result.at(i % count, i / count), std::clamp<double>(sum, 0, largest), 0.5)
+          << channels << ' ' << width << ' ' << i;
+    }
+  };
+  for (const int channels : {1, 2, 4}) {
+    for (const int width : {4, 8, 140}) {
+      check(std::uint8_t{255}, channels, width);
+      check(std::uint16_t{65535}, channels, width);
+    }
+  }
 }
 
 TEST_P(AnalysisStages, BothSidesOfAStripShowItsDirections) {
@@ -174,7 +206,8 @@ TEST_P(AnalysisStages, TheSeamGoesRoundWhatOneCameraAloneSees) {
   copy_bytes(finder.path(), path.data(), std::span(path).size_bytes(), stream());
   stream().wait();
   for (int line = 0; line < strip.lines; ++line) {
-    const double down = strip.direction_at({strip.equator, 4.0 * line + 2}).value_or(Double3{}).y;
+    const double down =
+        strip.direction_at({strip.equator, 4.0F * line + 2}).value_or(kernels::Float3{}).y;
     EXPECT_GT(std::hypot(-path[line].margin - 0.02, down), 0.07) << line;
     EXPECT_TRUE(std::abs(down) < 0.45 || std::abs(path[line].margin) < 0.05) << line;
   }

@@ -1,6 +1,7 @@
 #include "core/stitch/render/camera_pyramid.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/image/frame_layout.h"
 
@@ -9,6 +10,7 @@ namespace {
 
 /// A picture is shrunk once it has all but this much of the next whole factor's detail.
 constexpr double near_enough = 0.25;
+constexpr double near_enough_to_be_sharp = 0.06;
 
 int channels_in(const kernels::PlaneElements& elements, int plane) {
   return plane == 0 ? elements.first_channels : elements.chroma_channels;
@@ -23,13 +25,16 @@ void CameraPyramid::set_frames(Inputs inputs) {
   frames_.assign(inputs.begin(), inputs.end());
   for (int i = 0; i < std::ssize(inputs); ++i) {
     if (const auto& frame = inputs[i]; frame && frame->format != inputs_[i].format) {
-      inputs_[i] = levels_for(i, *frame);
+      inputs_[i] = lay_out(i, *frame);
     }
-    for (Level& level : inputs_[i].levels) level.is_made = level.is_frame();
+    for (Level& level : inputs_[i].levels) {
+      level.is_made = level.is_frame();
+      level.is_sharpened = false;
+    }
   }
 }
 
-CameraPyramid::Input CameraPyramid::levels_for(int input, const ConstFrame& frame) const {
+CameraPyramid::Input CameraPyramid::lay_out(int input, const ConstFrame& frame) const {
   const FrameFormat& format = frame.format;
   Input made{format, {HUGE_VAL, HUGE_VAL}};
   Double2& detail = made.pixels_per_radian;
@@ -64,30 +69,36 @@ CameraPyramid::Input CameraPyramid::levels_for(int input, const ConstFrame& fram
       const int row_bytes = plane.width * channels_in(elements, p) * elements.channel_bytes;
       plane.stride = kernels::divide_up(row_bytes, row_alignment) * row_alignment;
       const auto bytes = static_cast<std::size_t>(plane.stride * plane.height);
-      offsets.push_back(offsets.back() + kernels::divide_up(bytes, alignment) * alignment);
+      // The first plane is followed by its sharpened copy.
+      for (int copy = 0; copy < (p == 0 ? 2 : 1); ++copy)
+        offsets.push_back(offsets.back() + kernels::divide_up(bytes, alignment) * alignment);
     }
+    level.sharp = level.planes[0];
     made.levels.push_back(level);
   }
   made.memory = Buffer(offsets.back(), plan_.backend);
   auto offset = offsets.begin();
   for (Level& level : made.levels) {
-    for (kernels::PlaneView& plane : level.planes) {
-      if (plane.width > 0) plane.data = made.memory.data() + *offset++;
+    auto& [first, second, third] = level.planes;
+    for (kernels::PlaneView* plane : {&first, &level.sharp, &second, &third}) {
+      if (plane->width > 0) plane->data = made.memory.data() + *offset++;
     }
   }
   return made;
 }
 
-/// -1 for the frame itself.
-int CameraPyramid::level_for(int input, double radians_per_pixel) const {
-  const Double2 excess = inputs_[input].pixels_per_radian * radians_per_pixel;
-  const std::vector<Level>& levels = inputs_[input].levels;
-  int level = static_cast<int>(levels.size()) - 1;
-  while (level >= 0 && (levels[level].across > std::max(excess.x + near_enough, 1.0) ||
-                        levels[level].down > std::max(excess.y + near_enough, 1.0))) {
-    --level;
+CameraPyramid::Levels CameraPyramid::levels_for(double radians_per_pixel, double slack) const {
+  Levels wanted{};
+  for (int input = 0; input < std::ssize(frames_); ++input) {
+    const Double2 excess = inputs_[input].pixels_per_radian * radians_per_pixel;
+    const std::vector<Level>& levels = inputs_[input].levels;
+    int& level = wanted[input] = frames_[input] ? static_cast<int>(levels.size()) - 1 : -1;
+    while (level >= 0 && (levels[level].across > std::max(excess.x + slack, 1.0) ||
+                          levels[level].down > std::max(excess.y + slack, 1.0))) {
+      --level;
+    }
   }
-  return level;
+  return wanted;
 }
 
 kernels::WarpSource CameraPyramid::source_at(int input, int level) const {
@@ -116,10 +127,29 @@ void CameraPyramid::add_shrinking(int input, int level) {
 }
 
 WarpSources CameraPyramid::sources_for(double radians_per_pixel, Stream stream) {
-  std::array<int, max_cameras> wanted{};
-  for (int input = 0; input < std::ssize(frames_); ++input) {
-    wanted[input] = frames_[input] ? level_for(input, radians_per_pixel) : -1;
+  return make(levels_for(radians_per_pixel, near_enough), stream);
+}
+
+WarpSources CameraPyramid::sharp_sources_for(double radians_per_pixel, Stream stream) {
+  const Levels wanted = levels_for(radians_per_pixel, near_enough_to_be_sharp);
+  WarpSources sources = make(wanted, stream);
+  sharpening_.clear();
+  for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
+    const int input = plan_.rig->cameras[i].input;
+    if (wanted[input] < 0) continue;
+    Level& level = inputs_[input].levels[wanted[input]];
+    if (level.is_frame()) continue;
+    sources[i].planes[0].view = level.sharp;
+    if (std::exchange(level.is_sharpened, true)) continue;
+    const kernels::PlaneElements elements = elements_of(sources[i].layout);
+    sharpening_.push_back(
+        {level.planes[0], level.sharp, elements.first_channels, elements.channel_bytes});
   }
+  launch(kernels::SharpenJob{sharpening_}, stream);
+  return sources;
+}
+
+WarpSources CameraPyramid::make(const Levels& wanted, Stream stream) {
   for (int level = 0; level < std::ssize(factors); ++level) {
     shrinking_.clear();
     for (int input = 0; input < std::ssize(frames_); ++input) {

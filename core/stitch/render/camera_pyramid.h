@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/stitch/plan/plan.h"
+#include "kernels/warp/sharpen.h"
 #include "kernels/warp/shrink.h"
 
 namespace seamline {
@@ -29,6 +30,9 @@ class CameraPyramid {
 
   /// By camera, the coarsest level whose pixels are not much larger than this. It has no maps.
   WarpSources sources_for(double radians_per_pixel, Stream stream);
+  /// For a view that keeps all the detail that its pixels can hold: the coarsest level whose pixels
+  /// are no larger, with its luma or RGB sharpened.
+  WarpSources sharp_sources_for(double radians_per_pixel, Stream stream);
 
  private:
   static constexpr std::array factors{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128};
@@ -39,7 +43,9 @@ class CameraPyramid {
     int across;  ///< The two factors differ where pixels are not square.
     int down;
     std::array<kernels::PlaneView, 3> planes;
+    kernels::PlaneView sharp;  ///< Of the first plane.
     bool is_made = false;
+    bool is_sharpened = false;
 
     [[nodiscard]] bool is_frame() const { return across == 1 && down == 1; }
   };
@@ -50,15 +56,20 @@ class CameraPyramid {
     Buffer memory;
   };
 
-  [[nodiscard]] Input levels_for(int input, const ConstFrame& frame) const;
-  [[nodiscard]] int level_for(int input, double radians_per_pixel) const;
+  [[nodiscard]] Input lay_out(int input, const ConstFrame& frame) const;
+  /// By input; -1 for the frame itself, or for none.
+  using Levels = std::array<int, max_cameras>;
+
+  [[nodiscard]] Levels levels_for(double radians_per_pixel, double slack) const;
   [[nodiscard]] kernels::WarpSource source_at(int input, int level) const;
   void add_shrinking(int input, int level);
+  WarpSources make(const Levels& wanted, Stream stream);
 
   const StitchPlan& plan_;
   std::vector<std::optional<ConstFrame>> frames_;
   std::vector<Input> inputs_;
   std::vector<kernels::Shrinking> shrinking_;
+  std::vector<kernels::Sharpening> sharpening_;
 };
 
 }  // namespace seamline

@@ -90,8 +90,11 @@ void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const Vie
                                       Stream stream) {
   const auto shrink = [&](Stream own) {
     for (const auto& [view, output] : targets) {
-      if (view->view_ != View::mask)
-        view->sources_ = analysis.cameras().sources_for(typical_pixel(view->panorama_), own);
+      if (view->view_ == View::mask) continue;
+      const double pixel = typical_pixel(view->panorama_);
+      view->sources_ = view->interpolation_ == Interpolation::bicubic
+                           ? analysis.cameras().sharp_sources_for(pixel, own)
+                           : analysis.cameras().sources_for(pixel, own);
     }
   };
   // Strips are drawn from the same pyramid, so it can grow beside the rest only once they are.
