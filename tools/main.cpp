@@ -24,6 +24,8 @@ void add_bench(CLI::App& app, int& status) {
   command->add_option("workloads", options->names, "Run only workloads whose names start so");
   command->add_option("--backend", options->backend, "Run only one back end's workloads")
       ->check(CLI::IsMember({"cuda", "cpu"}));
+  command->add_flag("--no-avx512", options->no_avx512,
+                    "Keep the CPU back end to AVX2, as on most processors");
   command->add_flag("--json", options->json, "Print JSON in place of a table");
   command->add_flag("--list", options->list, "Name the workloads, and run none");
   command->callback([options, &status] { status = bench::run(*options); });

@@ -1,5 +1,7 @@
 #include "tools/bench/bench.h"
 
+#include <hwy/targets.h>
+
 #include <algorithm>
 #include <iostream>
 #include <stdexcept>
@@ -81,7 +83,8 @@ int run(const Options& options) {
     std::erase_if(workloads, [](const Workload& each) { return each.backend == Backend::cuda; });
   }
 
-  const std::string hardware = describe_hardware();
+  if (options.no_avx512) hwy::DisableTargets(HWY_AVX2 - 1);  // Better targets have lower bits.
+  const std::string hardware = describe_hardware() + (options.no_avx512 ? ", no AVX-512" : "");
   if (!options.json) std::cout << hardware << "\n\n";
   std::vector<Outcome> outcomes;
   for (const Workload& workload : workloads) {

@@ -8,6 +8,7 @@ namespace seamline::bench {
 struct Options {
   std::vector<std::string> names;  ///< Prefixes of workload names; none is all.
   std::string backend;             ///< "cuda", "cpu", or empty for every one that can run.
+  bool no_avx512 = false;
   bool json = false;
   bool list = false;
 };

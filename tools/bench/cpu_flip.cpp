@@ -97,8 +97,9 @@ Result time_flip(GstVideoFormat format, Flip direction, Stream stream) {
     throw std::runtime_error("the result is not videoflip's");
   }
   const auto theirs = [&](int n) { peer(inputs[n % inputs.size()]); };
-  return {median_milliseconds(stream, ours),
-          {{"videoflip", median_milliseconds(stream, theirs), true}}};
+  Result result = time_frames(stream, ours);
+  result.peers.push_back({"videoflip", median_milliseconds(stream, theirs), true});
+  return result;
 }
 
 }  // namespace

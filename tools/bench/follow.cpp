@@ -110,6 +110,7 @@ Result measure_broadcast(Stream stream) {
                                            {{1920, 1080}, {"rectilinear"}},
                                            {{1920, 1080}, {"rectilinear"}}}};
   std::vector<OwnedFrame> pictures;
+  pictures.reserve(shots.size());
   for (const ViewSettings& shot : shots)
     pictures.emplace_back(frame_format(PixelFormat::nv12, shot.size.width, shot.size.height),
                           stream.backend());

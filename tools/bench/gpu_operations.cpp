@@ -46,7 +46,7 @@ class Frames {
   [[nodiscard]] const Bytes& first() const { return first_; }
 
   /// Checks what work(0) makes of frame 0, which is noise until then, and times it.
-  double check_and_time(const std::string& whose, const Bytes& expected,
+  Result check_and_time(const std::string& whose, const Bytes& expected,
                         const std::function<void(int)>& work) const {
     copy_bytes(first_.data(), at(0).data, first_.size(), stream_);
     work(0);
@@ -54,7 +54,7 @@ class Frames {
     copy_bytes(at(0).data, found.data(), found.size(), stream_);
     stream_.wait();
     if (found != expected) throw std::runtime_error(whose + " result is wrong");
-    return median_milliseconds(stream_, work);
+    return time_frames(stream_, work);
   }
 
  private:
@@ -92,8 +92,10 @@ Result time_flip(int element_size, Flip direction, Stream stream) {
   // NPP has no exact quarter turn, and transposing moves the same bytes as far.
   const Flip like = turned ? Flip::transpose : direction;
   add_npp_peer(result, turned ? "NPP transpose" : "NPP mirror", [&, npp = Npp(stream)] {
-    return to.check_and_time("NPP's", flipped_on_cpu(from, like),
-                             [&](int n) { npp.flip(from.at(n), to.at(n, turned), like); });
+    return to
+        .check_and_time("NPP's", flipped_on_cpu(from, like),
+                        [&](int n) { npp.flip(from.at(n), to.at(n, turned), like); })
+        .milliseconds;
   });
   return result;
 }
@@ -109,15 +111,17 @@ Result time_add(Stream stream) {
       "our", expected, [&](int n) { add(first.at(n), second.at(n), sums.at(n), {}, stream); })};
   result.figures.push_back(traffic(12 * pixels, result.milliseconds));
   add_npp_peer(result, "NPP add", [&, npp = Npp(stream)] {
-    return sums.check_and_time("NPP's", expected,
-                               [&](int n) { npp.add_rgba(first.at(n), second.at(n), sums.at(n)); });
+    return sums
+        .check_and_time("NPP's", expected,
+                        [&](int n) { npp.add_rgba(first.at(n), second.at(n), sums.at(n)); })
+        .milliseconds;
   });
   return result;
 }
 
 /// Checks what work(0, answer) leaves in device memory, and times it.
 template <class Answer, class Work>
-double time_answer(const std::string& whose, const Answer& expected, Stream stream,
+Result time_answer(const std::string& whose, const Answer& expected, Stream stream,
                    const Work& work) {
   const Buffer memory(sizeof(Answer), Backend::cuda);
   auto* answer = reinterpret_cast<Answer*>(memory.data());
@@ -126,7 +130,7 @@ double time_answer(const std::string& whose, const Answer& expected, Stream stre
   copy_bytes(answer, &found, sizeof found, stream);
   stream.wait();
   if (found != expected) throw std::runtime_error(whose + " result is wrong");
-  return median_milliseconds(stream, [&](int n) { work(n, answer); });
+  return time_frames(stream, [&](int n) { work(n, answer); });
 }
 
 Result time_reduce(Stream stream) {
@@ -148,16 +152,20 @@ Result time_reduce(Stream stream) {
     cub_sum(cub_work.data(), cub_size, reinterpret_cast<const std::uint32_t*>(frames.at(n).data),
             pixels, answer, {stream.handle()});
   };
-  result.peers.push_back(
-      {"CUB, one sum", time_answer("CUB's", expected.sum, stream, sum_with_cub), true});
+  result.peers.push_back({"CUB, one sum",
+                          time_answer("CUB's", expected.sum, stream, sum_with_cub).milliseconds,
+                          true});
 
   add_npp_peer(result, "NPP, the channels' sums", [&, npp = Npp(stream)] {
     const Buffer npp_work(npp.sum_work_size(frames.at(0)), Backend::cuda);
     std::array<double, 4> sums{};
     std::ranges::copy(expected.channel_sum, sums.begin());
-    return time_answer("NPP's", sums, stream, [&](int n, std::array<double, 4>* answer) {
-      npp.sum_rgba(frames.at(n), npp_work.data(), reinterpret_cast<double*>(answer));
-    });
+    return time_answer("NPP's", sums, stream,
+                       [&](int n, std::array<double, 4>* answer) {
+                         npp.sum_rgba(frames.at(n), npp_work.data(),
+                                      reinterpret_cast<double*>(answer));
+                       })
+        .milliseconds;
   });
   return result;
 }

@@ -15,9 +15,10 @@ command_sources += files(
   'service_client.cpp',
   'stereo.cpp',
   'stitch.cpp',
+  'stitch_case.cpp',
   'timing.cpp',
 )
-command_dependencies += dependency('gio-2.0', include_type: 'system')
+command_dependencies += [dependency('gio-2.0', include_type: 'system'), highway]
 
 if have_cuda
   command_sources += files('gpu_operations.cpp', 'npp.cpp', 'remap_peer.cpp')

@@ -164,7 +164,7 @@ Result endurance(Stream /*stream*/) {
   };
   return {pipeline.stat("render-time-p50") / 1e6,
           {},
-          {check(pipeline, frames - 60, rig(0)),
+          {check(pipeline, frames, rig(0)),
            {"more host memory at the end", growth(host), "MiB"},
            {"more GPU memory at the end", growth(device), "MiB"}}};
 }

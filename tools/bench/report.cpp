@@ -27,8 +27,9 @@ void print_row(std::ostream& out, const Outcome& outcome) {
         << std::setprecision(2) << peer.milliseconds / result.milliseconds << " x\n";
   }
   for (const Figure& figure : result.figures) {
-    out << indent << std::setprecision(2) << std::setw(10) << figure.value << ' ' << std::left
-        << std::setw(3) << figure.unit << std::right << ' ' << figure.name << '\n';
+    out << indent << std::setprecision(figure.unit == "ms" ? 4 : 2) << std::setw(10) << figure.value
+        << ' ' << std::left << std::setw(3) << figure.unit << std::right << ' ' << figure.name
+        << '\n';
   }
   for (const std::string& note : result.notes) out << indent << note << '\n';
   out << std::flush;

@@ -93,7 +93,7 @@ Result measure(const StereoCase& each, Stream stream) {
     check(scene, sets[n].disparity.view(), stream);
   }
 
-  Result result{median_milliseconds(stream, match)};
+  Result result = time_frames(stream, match);
   if (backend == Backend::cuda) {
     result.peers = each.gpu_peers;
   } else if (each.settings.method == StereoMethod::ssd) {

@@ -101,24 +101,22 @@ Result measure_depth(StereoMethod method, Stream stream) {
         layout, alignment,
         {{.method = method, .num_disparities = 128, .texture_threshold = 1, .subpixel = true}},
         stream);
-    const double milliseconds = median_milliseconds(stream, [&](int n) {
+    return time_frames(stream, [&](int n) {
       const DepthFrames& frames = sets[n % sets.size()];
       render_depth(camera, frames, stream);
       if (!with_picture) return;
       camera.render_picture(colours_of(frames.cameras[0].view()), frames.picture.view(), stream);
     });
-    stream.wait();
-    return milliseconds;
   };
-  const double plain = time_of(StereoAlignment::rectified, false);
-  const double pictured = time_of(StereoAlignment::rectified, true);
-  const double aligned = time_of(StereoAlignment::left, true);
+  const double plain = time_of(StereoAlignment::rectified, false).milliseconds;
+  const double pictured = time_of(StereoAlignment::rectified, true).milliseconds;
+  Result aligned = time_of(StereoAlignment::left, true);
   check_aligned_depth(rig, sets[0].depth.view(), stream);
-  return {aligned,
-          {},
-          {{"rectified, with no picture", plain, "ms"},
-           {"added by the picture", pictured - plain, "ms"},
-           {"added by align=left and the picture", aligned - plain, "ms"}}};
+  aligned.figures.insert(aligned.figures.end(), {{"rectified, with no picture", plain, "ms"},
+                                                 {"added by the picture", pictured - plain, "ms"},
+                                                 {"added by align=left and the picture",
+                                                  aligned.milliseconds - plain, "ms"}});
+  return aligned;
 }
 
 }  // namespace

@@ -1,19 +1,11 @@
 #include "tools/bench/stitch.h"
 
-#include <chrono>
-#include <cmath>
-#include <stdexcept>
-
 #include "core/rig/rig_rules.h"
-#include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
 #include "core/runtime/backend.h"
-#include "core/test_scene/test_camera.h"
-#include "seamline/stitcher.h"
 #include "tools/bench/ffmpeg.h"
-#include "tools/bench/hugin.h"
 #include "tools/bench/remap_peer.h"
-#include "tools/bench/timing.h"
+#include "tools/bench/stitch_case.h"
 
 namespace seamline::bench {
 namespace {
@@ -50,6 +42,12 @@ i w1280 h1280 f3 v120 p90
 i w1280 h1280 f3 v120 p-90
 )";
 
+constexpr const char* mast_rig = R"(
+p f0 w1920 h1080 v50
+i w3840 h2160 f0 v100 y-40
+i w3840 h2160 f0 v100 y40
+)";
+
 constexpr const char* vehicle_rig = R"({
 "version": 1, "ground": 0.9, "output": {"projection": "top-down", "size": [1080, 1080], "span": 12},
 "cameras": [
@@ -62,159 +60,10 @@ constexpr const char* vehicle_rig = R"({
   {"size": [1920, 1080], "lens": {"model": "equidistant", "fov": 195},
    "rotation": {"yaw": -90, "pitch": -45}, "position": [-1, -0.15, 0.6]}]})";
 
-struct Case {
-  const char* rig;
-  PixelFormat pixels;
-  StitchSettings settings;
-  std::vector<Peer> recorded_peers;
-  std::optional<Output> output;  ///< In place of the rig's.
-  bool turning = false;
-  bool beside_hugin = false;
-  double least_psnr = 38;
-  int further_views = 0;  ///< Flat ones of 1920x1080, which turn and zoom.
-  Steadying steadying;    ///< If it stabilises, the rig is shaken.
-};
-
-/// The first set's is none.
-Rig shaken(const Rig& rig, std::size_t set) {
-  const auto turn = static_cast<double>(set);
-  return turned_to(rig, {2 * std::sin(2 * turn), -1.5 * std::sin(turn), std::sin(4 * turn)});
-}
-
-/// The cameras of a vehicle that has driven on for so many frames.
-Rig driven(Rig rig, std::size_t set) {
-  for (Camera& camera : rig.cameras) {
-    if (camera.position) (*camera.position)[2] += 0.1 * static_cast<double>(set);
-  }
-  return rig;
-}
-
-/// All round in the frames that are timed, across every seam and near to a pole.
-Look look_in_frame(int n) { return {30 + 3.6 * n, 70 * std::sin(0.1 * n), 0.5 * n}; }
-
-Look look_of_view(int view, int n) {
-  Look look = look_in_frame(n + 33 * view);
-  look.fov = 80 + 20 * std::sin(0.07 * n + view);
-  return look;
-}
-
-OwnedFrame copy_of(const ConstFrame& frame, Backend backend, Stream stream) {
-  OwnedFrame owned(frame.format, backend);
-  copy(frame, owned.view(), stream);
-  stream.wait();
-  return owned;
-}
-
-/// Over luma or RGB. In RGBA only pixels that a camera sees count, and most must be such.
-/// With `has_hole`, the same goes for luma that is not black.
-double psnr(const ConstFrame& result, const ConstFrame& ideal, bool has_hole) {
-  const int channels = result.planes[0].element_size;
-  double squares = 0;
-  double count = 0;
-  for (int y = 0; y < result.format.height; ++y) {
-    const std::uint8_t* a = result.planes[0].row(y);
-    const std::uint8_t* b = ideal.planes[0].row(y);
-    for (int x = 0; x < result.format.width; ++x, a += channels, b += channels) {
-      if (channels == 4 ? a[3] == 0 : has_hole && a[0] <= 16) continue;
-      for (int c = 0; c < std::min(channels, 3); ++c, ++count)
-        squares += (a[c] - b[c]) * (a[c] - b[c]);
-    }
-  }
-  if (count < 0.9 * std::min(channels, 3) * result.format.width * result.format.height) return 0;
-  return 10 * std::log10(255.0 * 255 * count / squares);
-}
-
-Result measure(const Case& test, Stream stream) {
-  Rig rig = parse_rig(test.rig);
-  rig.output = test.output.value_or(rig.output);
-  const FrameFormat format = frame_format(test.pixels, rig.output.width, rig.output.height);
-
-  // Each set is the test scene at another time, with an output of its own.
-  struct Set {
-    std::vector<OwnedFrame> frames;
-    std::vector<std::optional<ConstFrame>> inputs;
-    std::vector<OwnedFrame> outputs;
-    std::vector<std::optional<Frame>> views;
-  };
-  const bool shakes = test.steadying.stabilize != Stabilize::off;
-  // A map is much smaller than the frames that it is made from.
-  const std::size_t pixels =
-      rig.ground ? rig.cameras.size() * rig.cameras[0].width * rig.cameras[0].height / 2
-                 : std::size_t{1} * format.width * format.height;
-  std::vector<Set> sets(sets_to_defeat_cache(3 * pixels));
-  for (int input = 0; input < rig.input_count(); ++input) {
-    const Camera& first = rig.cameras[0];
-    std::unique_ptr<TestCamera> camera;
-    for (std::size_t i = 0; i < sets.size(); ++i) {
-      if (i == 0 || shakes || rig.ground)
-        camera = std::make_unique<TestCamera>(rig.ground ? driven(rig, i) : shaken(rig, i), input,
-                                              frame_format(test.pixels, first.width, first.height),
-                                              ConstPlane{}, stream);
-      // Only the ground itself has a true map, so nothing stands on it in the set that is checked.
-      if (i == 0 && rig.ground) camera->remove_spheres();
-      sets[i].frames.push_back(copy_of(camera->render(i, 1, stream), stream.backend(), stream));
-      sets[i].inputs.emplace_back(sets[i].frames.back().view());
-    }
-  }
-  const Output flat{"rectilinear", 1920, 1080, 90};
-  const FrameFormat flat_format = frame_format(test.pixels, flat.width, flat.height);
-  for (Set& set : sets) {
-    for (int view = 0; view <= test.further_views; ++view) {
-      set.views.emplace_back(
-          set.outputs.emplace_back(view == 0 ? format : flat_format, stream.backend()).view());
-    }
-  }
-
-  const auto start = std::chrono::steady_clock::now();
-  Stitcher stitcher(rig, format.width, format.height, test.settings, stream);
-  for (int view = 0; view < test.further_views; ++view) {
-    stitcher.add_view({{flat.width, flat.height}, {flat.projection}}, stream);
-  }
-  stitcher.set_steadying(test.steadying);
-  const auto render = [&](int n) {
-    const Set& set = sets[n % sets.size()];
-    if (test.turning) stitcher.steer(look_in_frame(n));
-    for (int view = 1; view <= test.further_views; ++view)
-      stitcher.steer_view(view, look_of_view(view, n));
-    stitcher.render_views(set.inputs, set.views, stream);
-  };
-  render(0);
-  stream.wait();
-  const std::chrono::duration<double, std::milli> to_first =
-      std::chrono::steady_clock::now() - start;
-
-  const int checked = shakes ? 1 : 0;
-  if (shakes) render(checked);
-  const auto check = [&](int view, const Rig& seen, const Look& look) {
-    const Frame& drawn = sets[checked].outputs[view].view();
-    TestCamera ideal(seen, TestCamera::ideal_panorama, drawn.format, {}, stream, look);
-    if (rig.ground) ideal.remove_spheres();
-    const double quality =
-        psnr(copy_of(drawn, Backend::cpu, stream).view(),
-             copy_of(ideal.render(checked, 1, stream), Backend::cpu, stream).view(),
-             rig.ground.has_value());
-    if (quality < test.least_psnr) {
-      throw std::runtime_error("the panorama is only " + number_text(std::round(quality)) +
-                               " dB from the ideal one");
-    }
-    return quality;
-  };
-  const double quality = check(0, rig, test.turning ? look_in_frame(0) : Look{});
-  for (int view = 1; view <= test.further_views; ++view)
-    check(view, {rig.cameras, flat}, look_of_view(view, 0));
-
-  Result result = time_frames(stream, render);
-  result.peers = test.recorded_peers;
-  result.figures.insert(result.figures.end(),
-                        {{"PSNR to the ideal panorama", quality, "dB"},
-                         {"to plan and draw the first frame", to_first.count(), "ms"}});
-  if (test.beside_hugin) add_hugin_peer(result, test.rig, sets[0].inputs);
-  return result;
-}
-
 Workload workload(const std::string& name, const std::string& description, Backend backend,
-                  const Case& test) {
-  return {name, description, backend, [test](Stream stream) { return measure(test, stream); }};
+                  const StitchCase& test) {
+  return {name, description, backend,
+          [test](Stream stream) { return measure_stitch(test, stream); }};
 }
 
 /// With no correction but the blend.
@@ -229,17 +78,17 @@ StitchSettings only(Blend blend, double width = 0, int bands = 0) {
 }
 
 Result sphere_feather(Stream stream) {
-  Result result = measure({sphere_rig, PixelFormat::nv12, only(Blend::feather, 15)}, stream);
+  Result result = measure_stitch({sphere_rig, PixelFormat::nv12, only(Blend::feather, 15)}, stream);
   if constexpr (have_cuda) add_remap_peer(result, parse_rig(sphere_rig), stream);
   return result;
 }
 
 /// Beside the sphere alone. A median would hide work that is done only in some frames.
 Workload on_top_of_sphere(const std::string& name, const std::string& description,
-                          const Case& test) {
+                          const StitchCase& test) {
   return {name, description, Backend::cuda, [test](Stream stream) {
-            Result result = measure(test, stream);
-            const Result alone = measure({sphere_rig, PixelFormat::nv12}, stream);
+            Result result = measure_stitch(test, stream);
+            const Result alone = measure_stitch({sphere_rig, PixelFormat::nv12}, stream);
             result.peers.push_back({"the sphere alone", alone.milliseconds, true});
             result.figures.push_back({"more than the sphere alone, on average",
                                       result.figures[0].value - alone.figures[0].value, "ms"});
@@ -248,9 +97,21 @@ Workload on_top_of_sphere(const std::string& name, const std::string& descriptio
 }
 
 Result dual_fisheye(Stream stream) {
-  Result result = measure({dual_fisheye_rig, PixelFormat::i420, only(Blend::feather)}, stream);
+  Result result =
+      measure_stitch({dual_fisheye_rig, PixelFormat::i420, only(Blend::feather)}, stream);
   add_ffmpeg_peer(result, "FFmpeg v360, linear, no blending", 3840, 1920,
                   "v360=dfisheye:equirect:ih_fov=190:iv_fov=190:w=3840:h=1920:interp=linear");
+  return result;
+}
+
+/// The view is across the seam, where corrections cost the most.
+Result close_up(const StitchSettings& everything, Stream stream) {
+  StitchCase test{
+      .rig = mast_rig, .pixels = PixelFormat::nv12, .settings = everything, .least_psnr = 34};
+  Result result = measure_stitch(test, stream);
+  test.settings = only(Blend::feather);
+  result.peers.push_back(
+      {"the same with feather alone", measure_stitch(test, stream).milliseconds, true});
   return result;
 }
 
@@ -309,6 +170,8 @@ std::vector<Workload> stitch_workloads() {
       workload("top-down-cpu", "the same, feathered", Backend::cpu,
                {.rig = vehicle_rig, .pixels = PixelFormat::nv12, .least_psnr = 36}),
       {"dual-fisheye", "3840x1920 I420 to equirectangular, feather", Backend::cpu, dual_fisheye},
+      {"close-up", "2 x 3840x2160 NV12 to a 1920x1080 view, every correction", Backend::cpu,
+       std::bind_front(close_up, everything)},
       workload("cube-multiband", "6 x 1280x1280 RGBA to 3840x1920, multiband", Backend::cpu,
                {.rig = cube_rig,
                 .pixels = PixelFormat::rgba,

@@ -18,7 +18,12 @@ namespace {
 
 constexpr int warm_up_frames = 3;
 
-std::vector<double> time_on_cpu(const std::function<void(int)>& frame) {
+double mean_of(const std::vector<double>& times) {
+  return std::reduce(times.begin(), times.end()) / static_cast<double>(times.size());
+}
+
+/// With CUDA, each frame is queued on an idle stream, and the wait for it is not counted.
+std::vector<double> time_on_host(Stream stream, const std::function<void(int)>& frame) {
   using Clock = std::chrono::steady_clock;
   std::vector<double> times;
   const auto deadline = Clock::now() + std::chrono::seconds(2);
@@ -26,6 +31,7 @@ std::vector<double> time_on_cpu(const std::function<void(int)>& frame) {
     const auto start = Clock::now();
     frame(warm_up_frames + n);
     times.push_back(std::chrono::duration<double, std::milli>(Clock::now() - start).count());
+    stream.wait();
   }
   return times;
 }
@@ -78,13 +84,17 @@ std::string cpu_name() {
 Result time_frames(Stream stream, const std::function<void(int)>& frame) {
   for (int n = 0; n < warm_up_frames; ++n) frame(n);
   stream.wait();
-  std::vector<double> times =
-      stream.backend() == Backend::cuda ? time_on_gpu(stream, frame) : time_on_cpu(frame);
+  const bool on_gpu = stream.backend() == Backend::cuda;
+  std::vector<double> times = on_gpu ? time_on_gpu(stream, frame) : time_on_host(stream, frame);
   std::ranges::sort(times);
-  return {times[times.size() / 2],
-          {},
-          {{"mean", std::reduce(times.begin(), times.end()) / times.size(), "ms"},
-           {"p99", times[(times.size() - 1) * 99 / 100], "ms"}}};
+  Result result{
+      times[times.size() / 2],
+      {},
+      {{"mean", mean_of(times), "ms"}, {"p99", times[(times.size() - 1) * 99 / 100], "ms"}}};
+  if (on_gpu)
+    result.figures.push_back(
+        {"of the host's time, mean", mean_of(time_on_host(stream, frame)), "ms"});
+  return result;
 }
 
 double median_milliseconds(Stream stream, const std::function<void(int)>& frame) {

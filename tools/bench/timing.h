@@ -15,7 +15,8 @@ namespace seamline::bench {
 /// caller keeps the data out of the cache, by taking set n % sets_to_defeat_cache() of it.
 double median_milliseconds(Stream stream, const std::function<void(int)>& frame);
 
-/// The same as a result, with the mean and the 99th percentile as figures.
+/// The same as a result, with the mean, the 99th percentile and, for CUDA, the host's time as
+/// figures.
 Result time_frames(Stream stream, const std::function<void(int)>& frame);
 
 /// How many sets of data to go round, so that none is still cached when its turn comes again.
