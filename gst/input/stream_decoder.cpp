@@ -154,6 +154,7 @@ bool StreamDecoder::start_next() {
     }
     if (!fill(std::move(chain))) continue;
     has_error_ = has_frames_ = false;
+    has_key_frame_ = false;
     unanswered_ = 0;
     begin(caps.get());
     return true;
@@ -184,7 +185,7 @@ GstFlowReturn StreamDecoder::fall_back() {
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;
          ++packet) {
-      flow = pass(adopt(gst_buffer_ref(packet->get())));
+      flow = pass(for_decoder(*packet));
     }
     if (!has_failed(flow)) return flow;
     doubled_until_ = last_frame_.load();
@@ -222,9 +223,23 @@ void StreamDecoder::remember(GstBuffer* packet) {
 void StreamDecoder::forget() {
   history_.clear();
   history_bytes_ = 0;
+  has_key_frame_ = false;
   last_frame_ = doubled_until_ = GST_CLOCK_TIME_NONE;
   const std::scoped_lock lock(mutex_);
   durations_.clear();
+}
+
+/// In 1.28 a decoder shows an untimed key frame at its decoding time, which in an open group of
+/// pictures belongs to an earlier frame. So only the first such is marked as one.
+Owned<GstBuffer> StreamDecoder::for_decoder(const Owned<GstBuffer>& packet) {
+  const bool is_later_key =
+      is_video_ && is_key_frame(packet) && std::exchange(has_key_frame_, true);
+  if (!is_later_key || GST_BUFFER_PTS_IS_VALID(packet.get()) ||
+      !GST_BUFFER_DTS_IS_VALID(packet.get()))
+    return adopt(gst_buffer_ref(packet.get()));
+  auto unmarked = adopt(gst_buffer_copy(packet.get()));
+  GST_BUFFER_FLAG_SET(unmarked.get(), GST_BUFFER_FLAG_DELTA_UNIT);
+  return unmarked;
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
@@ -237,7 +252,7 @@ GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
   // In 1.22, avdec_gif gives every frame the time of the first, whoever has the buffers.
   const bool is_gif = media_type(caps_at(input()).get()) == "image/gst-libav-gif";
   if (is_gif) packet_to_stamp_from_ = packet.get();
-  GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet.get())));
+  GstFlowReturn flow = pass(for_decoder(packet));
   packet_to_stamp_from_ = nullptr;
   if (has_failed(flow)) flow = fall_back();
   refused_ = flow == GST_FLOW_EOS;

@@ -35,6 +35,7 @@ class StreamDecoder : public Stage {
   [[nodiscard]] bool has_failed(GstFlowReturn flow) const;
   void remember(GstBuffer* packet);
   void forget();
+  Owned<GstBuffer> for_decoder(const Owned<GstBuffer>& packet);
   GstPadProbeReturn note_frame(const GstBuffer* frame);
   void restore_duration(GstPadProbeInfo* frame);
   void find_colorimetry(GstCaps* caps, GstBuffer* packet);
@@ -43,6 +44,7 @@ class StreamDecoder : public Stage {
   std::function<void(const std::string&)> failed_;
   std::vector<DecoderChoice> choices_;
   std::size_t next_choice_ = 0;
+  bool has_key_frame_ = false;  ///< One has gone to this decoder since the last flush.
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
