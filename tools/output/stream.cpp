@@ -1,5 +1,6 @@
 #include "tools/output/stream.h"
 
+#include <algorithm>
 #include <array>
 #include <thread>
 #include <utility>
@@ -52,9 +53,12 @@ gst::Owned<GstElement> make_stream_sink(const gst::Location& server) {
                                     {"tcp-timeout", "5000000"}})
     gst::set_if_present(sink.get(), name, value);
   if (protocol.muxer == nullptr) g_object_set(sink.get(), "latency", 0U, nullptr);
-  if (!gst_uri_handler_set_uri(GST_URI_HANDLER(sink.get()), server.uri().c_str(), nullptr)) {
+  // Only some versions of rtmp2sink notice that the application or the key is missing.
+  const bool is_rtmp = server.scheme().starts_with("rtmp");
+  if ((is_rtmp && std::ranges::count(server.uri(), '/') < 4) ||
+      !gst_uri_handler_set_uri(GST_URI_HANDLER(sink.get()), server.uri().c_str(), nullptr)) {
     refuse("The address of the stream to " + server.label() + " is malformed" +
-           (server.scheme().starts_with("rtmp") ? ": it must be like rtmp://host/app/key" : ""));
+           (is_rtmp ? ": it must be like rtmp://host/app/key" : ""));
   }
   return sink;
 }
