@@ -46,7 +46,7 @@ void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
         .camera = !location.is_recording(),
         .warn =
             [=](const std::string& predicate) {
-              post_about(stereo, GST_MESSAGE_WARNING, name + " " + predicate);
+              post_about(stereo, GST_MESSAGE_WARNING, (name + ' ').append(predicate));
             },
         .failed =
             [=](const gst::MediaInput::Failure& failure) {

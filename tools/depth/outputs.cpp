@@ -90,7 +90,7 @@ gst::Owned<GstElement> make_picture_encoder(output::EncoderSettings settings) {
   return bin;
 }
 
-/// Swapped cameras and a wrong calibration both leave next to nothing.
+/// Swapped cameras and a wrong calibration both leave little, and that little is wrong.
 GstPadProbeReturn warn_if_empty(GstPad* pad, GstPadProbeInfo* info, gpointer /*data*/) {
   GstMapInfo map{};
   if (!gst_buffer_map(GST_PAD_PROBE_INFO_BUFFER(info), &map, GST_MAP_READ)) return GST_PAD_PROBE_OK;
@@ -98,7 +98,7 @@ GstPadProbeReturn warn_if_empty(GstPad* pad, GstPadProbeInfo* info, gpointer /*d
   for (std::size_t i = 0; i + 1 < map.size; i += 2) valid += GST_READ_UINT16_LE(map.data + i) != 0;
   const auto per_cent = static_cast<int>(200 * valid / map.size);
   gst_buffer_unmap(GST_PAD_PROBE_INFO_BUFFER(info), &map);
-  if (per_cent < 15) {
+  if (per_cent < 33) {
     GST_ELEMENT_WARNING(GST_PAD_PARENT(pad), STREAM, FAILED,
                         ("Only %d%% of the first frame has a depth. Is the left camera first, is "
                          "the rig this pair's, and is the scene within 65 m?",
