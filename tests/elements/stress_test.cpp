@@ -514,10 +514,11 @@ BACKEND_TEST(stress, stereossd) { stress("stereossd"); }
 BACKEND_TEST(stress, gpuflip) { stress("gpuflip"); }
 BACKEND_TEST(stress, gpureduce) { stress("gpureduce"); }
 BACKEND_TEST(stress, gpuadd) { stress("gpuadd"); }
+BACKEND_TEST(stress, scoreboard) { stress("scoreboard"); }
 
 PLAIN_TEST(stress, those_are_all_the_elements) {
   GList* elements = gst_registry_get_feature_list_by_plugin(gst_registry_get(), "seamline");
-  fail_unless_equals_int(g_list_length(elements), 7);
+  fail_unless_equals_int(g_list_length(elements), 8);
   gst_plugin_feature_list_free(elements);
 }
 

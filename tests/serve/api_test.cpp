@@ -163,6 +163,24 @@ PLAIN_TEST(serve_api, changes_survive_a_kill_until_the_show_is_edited, needs_ser
   assert_contains(run_program(second).err, "later version");
 }
 
+// Users have such files, so these two are never changed.
+PLAIN_TEST(serve_api, a_show_and_its_state_of_version_1_open_whole, needs_service(),
+           needs_source()) {
+  Served served;
+  fs::copy_file(source_path("tests/data/serve/show.yaml"), served.folder / "show.yaml");
+  fs::create_directory(served.folder / "show.yaml.state");
+  fs::copy_file(source_path("tests/data/serve/state.json"),
+                served.folder / "show.yaml.state/state.json");
+  served.launch();
+  const nlohmann::json state = served.state();
+  const nlohmann::json& match = state["views"][1];
+  fail_unless(match["settings"]["yaw"] == 12 && match["settings"]["keep-inside"] == true);
+  fail_unless(match["presets"][0]["name"] == "Left goal" && match["presets"][1]["yaw"] == 70);
+  fail_unless(state["outputs"][0]["on"] == true && state["field"]["corners"].size() == 4);
+  fail_unless(state["score"]["home"] == "Reds" && state["score"]["away-score"] == 2 &&
+              state["score"]["clock"] == 600);
+}
+
 PLAIN_TEST(serve_api, promtool_accepts_the_metrics_and_openapi_names_only_real_routes,
            needs_service(), needs_program("promtool")) {
   Served served;

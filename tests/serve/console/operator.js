@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { eventually, patienceMs } from "./processes.js";
 
 // Only require() finds the packages in build-node, through NODE_PATH.
@@ -118,8 +119,9 @@ export class Operator {
     const send = (type, touchPoints) =>
       this.devTools.send("Input.dispatchTouchEvent", { type, touchPoints });
     await send("touchStart", fingersAt(0));
+    for (const share of [0.25, 0.5, 0.75, 1]) await send("touchMove", fingersAt(share));
     // It rests at the end, since the tap after a fling would only stop the fling.
-    for (const share of [0.25, 0.5, 0.75, 1, 1]) await send("touchMove", fingersAt(share));
+    await sleep(200);
     await send("touchEnd", []);
   }
 
