@@ -1,6 +1,7 @@
 demo = executable('seamline-demo', 'demo.cpp', '../tools/bench/match_footage.cpp',
   link_with: [stitch_command, match_renderer],
   dependencies: [seamline_internal, gst_app, gst_video, cli11],
+  override_options: ['optimization=1'],
 )
 
 # These use only what an install offers.

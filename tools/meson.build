@@ -108,7 +108,7 @@ subdir('depth')
 command = executable('seamline', command_sources,
   link_with: [stitch_command, match_renderer],
   dependencies: command_dependencies,
-  override_options: product_options,
+  override_options: product_options + ['optimization=1'],
   install: true,
   install_rpath: command_rpath,
 )

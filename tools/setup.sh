@@ -74,7 +74,8 @@ use_conda_gstreamer() {
     cp "$source_dir/environment.yml" "$conda_prefix/"
   fi
   lend_plugins_to_conda
-  export PKG_CONFIG_PATH=$conda_prefix/lib/pkgconfig:$conda_prefix/share/pkgconfig
+  prefer_own_headers
+  export PKG_CONFIG_PATH=$conda_prefix/lent-pkgconfig:$conda_prefix/lib/pkgconfig:$conda_prefix/share/pkgconfig
   # Its libraries need its own C++ runtime, which is newer than the one that the linker sees. The
   # older kind of rpath also holds for the libraries of the plugins that are lent to it.
   export LDFLAGS="-Wl,-rpath,$conda_prefix/lib,--disable-new-dtags,--allow-shlib-undefined ${LDFLAGS:-}"
@@ -87,6 +88,15 @@ use_conda_gstreamer() {
   mkdir -p "$conda_prefix/gst-bin"
   ln -sf "$conda_prefix"/bin/gst-*-1.0 "$conda_prefix/gst-bin/"
   export PATH=$conda_prefix/gst-bin:$PATH
+}
+
+# libseamline is compiled with the distribution's headers either way, so ccache has its objects.
+prefer_own_headers() {
+  local name
+  mkdir -p "$conda_prefix/lent-pkgconfig"
+  for name in expat libhwy libpng libtiff-4 zlib; do
+    ln -sf "$(PKG_CONFIG_PATH='' pkg-config --variable=pcfiledir "$name")/$name.pc" "$conda_prefix/lent-pkgconfig/"
+  done
 }
 
 # conda-forge's GStreamer lacks these plugins, and the distribution's work with it.
