@@ -10,15 +10,19 @@
 namespace seamline::kernels {
 namespace {
 
-template <class Channel>
+/// The two sizes are 0 where they are known only as it runs. With them, the loop across the boxes
+/// is vectorised too.
+template <class Channel, class Sum, int fixed_width = 0, int fixed_channels = 0>
 void shrink_rows(const Shrinking& plane, int begin, int end) {
-  const auto [source, destination, box_width, box_height, channels, bytes] = plane;
+  const auto [source, destination, any_width, box_height, any_channels, bytes] = plane;
+  const int box_width = fixed_width > 0 ? fixed_width : any_width;
+  const int channels = fixed_channels > 0 ? fixed_channels : any_channels;
   const int filled = source.width * channels;
-  std::vector<std::int32_t> sums(static_cast<std::size_t>(destination.width) * box_width *
-                                 channels);
+  std::vector<Sum> columns(static_cast<std::size_t>(destination.width) * box_width * channels);
+  Sum* const sums = columns.data();
   const float share = 1.0F / (box_width * box_height);
   for (int y = begin; y < end; ++y) {
-    std::ranges::fill(sums, 0);
+    std::ranges::fill(columns, 0);
     for (int j = 0; j < box_height; ++j) {
       const std::uint8_t* row = source.row(std::min(y * box_height + j, source.height - 1));
       for (int i = 0; i < filled; ++i) {
@@ -27,11 +31,11 @@ void shrink_rows(const Shrinking& plane, int begin, int end) {
         sums[i] += value;
       }
     }
-    for (std::size_t i = filled; i < sums.size(); ++i) sums[i] = sums[i - channels];
-    auto* row = destination.row<Channel>(y);
+    for (std::size_t i = filled; i < columns.size(); ++i) sums[i] = sums[i - channels];
+    auto* __restrict const row = destination.row<Channel>(y);
     for (int x = 0; x < destination.width; ++x) {
       for (int c = 0; c < channels; ++c) {
-        std::int32_t sum = box_width * box_height / 2;
+        Sum sum = box_width * box_height / 2;
         for (int i = 0; i < box_width; ++i) sum += sums[(x * box_width + i) * channels + c];
         row[x * channels + c] = static_cast<Channel>((sum + 0.25F) * share);
       }
@@ -39,14 +43,32 @@ void shrink_rows(const Shrinking& plane, int begin, int end) {
   }
 }
 
+/// The pyramid's boxes in planes of luma and chroma have loops of their own.
+auto shrinker_for(const Shrinking& plane) {
+  using Byte = std::uint8_t;
+  using Word = std::uint16_t;
+  if (plane.channel_bytes == 2) return &shrink_rows<Word, std::int32_t>;
+  if (plane.box_width * plane.box_height > 256) return &shrink_rows<Byte, std::int32_t>;
+  const auto for_width = [&]<int width>(std::integral_constant<int, width>) {
+    return plane.channels == 1   ? &shrink_rows<Byte, Word, width, 1>
+           : plane.channels == 2 ? &shrink_rows<Byte, Word, width, 2>
+                                 : &shrink_rows<Byte, Word>;
+  };
+  switch (plane.box_width) {
+    case 2: return for_width(std::integral_constant<int, 2>{});
+    case 3: return for_width(std::integral_constant<int, 3>{});
+    case 4: return for_width(std::integral_constant<int, 4>{});
+    case 6: return for_width(std::integral_constant<int, 6>{});
+    default: return &shrink_rows<Byte, Word>;
+  }
+}
+
 }  // namespace
 
 void run(const ShrinkJob& job, Cpu /*target*/) {
   for (const Shrinking& plane : job.planes) {
-    parallel_for(plane.destination.height, 16, [&](int begin, int end) {
-      plane.channel_bytes == 1 ? shrink_rows<std::uint8_t>(plane, begin, end)
-                               : shrink_rows<std::uint16_t>(plane, begin, end);
-    });
+    parallel_for(plane.destination.height, 16,
+                 [&](int begin, int end) { shrinker_for(plane)(plane, begin, end); });
   }
 }
 

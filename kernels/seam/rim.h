@@ -92,7 +92,8 @@ struct Rim {
 
   /// Of r^2, r^4 and r^6.
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 terms_for(float slope) const {
-    float fall = 0;
+    // The sky darkens upwards, so most scenes fall a little by themselves.
+    float fall = -0.01F;
     for (int step = 0; step < rim_steps; ++step) fall += falls[step];
     // The higher the power, the less the light falls. Bisection finds the one that fits.
     float low = 2;
