@@ -177,7 +177,8 @@ PLAIN_TEST(interface, messages_and_stats_keep_their_fields, needs_source()) {
 
 PLAIN_TEST(interface, commands_keep_their_flags, needs_source()) {
   Survey survey;
-  for (const char* command : {"bench", "check", "convert", "encoder", "project", "stitch"}) {
+  for (const char* command :
+       {"bench", "check", "convert", "depth", "encoder", "project", "stitch"}) {
     survey.note_command("command", command);
   }
   survey.expect_all_promised("command");
