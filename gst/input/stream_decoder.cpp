@@ -60,6 +60,7 @@ StreamDecoder::StreamDecoder(GstBin* parent, const char* name, bool hardware,
     : Stage(parent, name), hardware_(hardware), failed_(std::move(failed)) {
   add_probe(output(), GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad*, GstPadProbeInfo* info) {
     if (in_hardware_) restore_duration(info);
+    restore_skipped_time(info);
     if (GstBuffer* packet = packet_to_stamp_from_) {
       gst_buffer_copy_into(writable_buffer(info), packet, GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     }
@@ -84,6 +85,18 @@ void StreamDecoder::restore_duration(GstPadProbeInfo* frame) {
     return;
   }
   writable_buffer(frame)->duration = packet->second;
+}
+
+/// Frames of untimed packets get the decoding times, in order. In 1.28, avdec_h265 skips the one
+/// before each key frame, and gives the next twice. Two skips in a row are a frame that is lost.
+void StreamDecoder::restore_skipped_time(GstPadProbeInfo* frame) {
+  const std::scoped_lock lock(mutex_);
+  const GstClockTime given = GST_BUFFER_PTS(frame->data);
+  if (!GST_CLOCK_TIME_IS_VALID(given)) return;
+  const bool skips = unused_times_.size() > 1 && unused_times_[1] == given;
+  has_restored_ = skips && !has_restored_ && GST_CLOCK_TIME_IS_VALID(last_frame_.load());
+  const GstClockTime time = has_restored_ ? writable_buffer(frame)->pts = unused_times_[0] : given;
+  while (!unused_times_.empty() && unused_times_.front() <= time) unused_times_.pop_front();
 }
 
 /// A parser does not tell a range that comes without a matrix, and nor do hardware decoders or
@@ -154,7 +167,6 @@ bool StreamDecoder::start_next() {
     }
     if (!fill(std::move(chain))) continue;
     has_error_ = has_frames_ = false;
-    has_key_frame_ = false;
     unanswered_ = 0;
     begin(caps.get());
     return true;
@@ -185,7 +197,7 @@ GstFlowReturn StreamDecoder::fall_back() {
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;
          ++packet) {
-      flow = pass(for_decoder(*packet));
+      flow = pass(adopt(gst_buffer_ref(packet->get())));
     }
     if (!has_failed(flow)) return flow;
     doubled_until_ = last_frame_.load();
@@ -199,6 +211,15 @@ GstFlowReturn StreamDecoder::fall_back() {
 }
 
 void StreamDecoder::remember(GstBuffer* packet) {
+  if (!GST_BUFFER_PTS_IS_VALID(packet) && GST_BUFFER_DTS_IS_VALID(packet) &&
+      media_type(caps_at(input()).get()) == "video/x-h265") {
+    const std::scoped_lock lock(mutex_);
+    unused_times_.push_back(packet->dts);
+    if (unused_times_.size() > most_unanswered) unused_times_.pop_front();
+  } else if (GST_BUFFER_PTS_IS_VALID(packet)) {
+    const std::scoped_lock lock(mutex_);
+    unused_times_.clear();
+  }
   if (in_hardware_ && GST_BUFFER_PTS_IS_VALID(packet) && GST_BUFFER_DURATION_IS_VALID(packet)) {
     const std::scoped_lock lock(mutex_);
     durations_[packet->pts] = packet->duration;
@@ -223,23 +244,10 @@ void StreamDecoder::remember(GstBuffer* packet) {
 void StreamDecoder::forget() {
   history_.clear();
   history_bytes_ = 0;
-  has_key_frame_ = false;
   last_frame_ = doubled_until_ = GST_CLOCK_TIME_NONE;
   const std::scoped_lock lock(mutex_);
   durations_.clear();
-}
-
-/// In 1.28 a decoder shows an untimed key frame at its decoding time, which in an open group of
-/// pictures belongs to an earlier frame. So only the first such is marked as one.
-Owned<GstBuffer> StreamDecoder::for_decoder(const Owned<GstBuffer>& packet) {
-  const bool is_later_key =
-      is_video_ && is_key_frame(packet) && std::exchange(has_key_frame_, true);
-  if (!is_later_key || GST_BUFFER_PTS_IS_VALID(packet.get()) ||
-      !GST_BUFFER_DTS_IS_VALID(packet.get()))
-    return adopt(gst_buffer_ref(packet.get()));
-  auto unmarked = adopt(gst_buffer_copy(packet.get()));
-  GST_BUFFER_FLAG_SET(unmarked.get(), GST_BUFFER_FLAG_DELTA_UNIT);
-  return unmarked;
+  unused_times_.clear();
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
@@ -252,7 +260,7 @@ GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
   // In 1.22, avdec_gif gives every frame the time of the first, whoever has the buffers.
   const bool is_gif = media_type(caps_at(input()).get()) == "image/gst-libav-gif";
   if (is_gif) packet_to_stamp_from_ = packet.get();
-  GstFlowReturn flow = pass(for_decoder(packet));
+  GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet.get())));
   packet_to_stamp_from_ = nullptr;
   if (has_failed(flow)) flow = fall_back();
   refused_ = flow == GST_FLOW_EOS;

@@ -35,16 +35,15 @@ class StreamDecoder : public Stage {
   [[nodiscard]] bool has_failed(GstFlowReturn flow) const;
   void remember(GstBuffer* packet);
   void forget();
-  Owned<GstBuffer> for_decoder(const Owned<GstBuffer>& packet);
   GstPadProbeReturn note_frame(const GstBuffer* frame);
   void restore_duration(GstPadProbeInfo* frame);
+  void restore_skipped_time(GstPadProbeInfo* frame);
   void find_colorimetry(GstCaps* caps, GstBuffer* packet);
 
   bool hardware_;
   std::function<void(const std::string&)> failed_;
   std::vector<DecoderChoice> choices_;
   std::size_t next_choice_ = 0;
-  bool has_key_frame_ = false;  ///< One has gone to this decoder since the last flush.
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
@@ -62,10 +61,12 @@ class StreamDecoder : public Stage {
   std::atomic<GstBuffer*> packet_to_stamp_from_ = nullptr;  ///< While it is decoded.
   std::size_t unanswered_ = 0;  ///< Packets in the segment, before the decoder's first frame.
 
-  /// What a decoder gets wrong. The mutex guards both.
+  /// What a decoder gets wrong. The mutex guards all of it.
   std::mutex mutex_;
   std::map<GstClockTime, GstClockTime> durations_;  ///< Of the latest packets, by timestamp.
-  std::string colorimetry_;                         ///< Empty to keep the decoder's.
+  std::deque<GstClockTime> unused_times_;  ///< Of decoding, since the last packet with a time.
+  bool has_restored_ = false;              ///< The last frame's time.
+  std::string colorimetry_;                ///< Empty to keep the decoder's.
 };
 
 }  // namespace seamline::gst
