@@ -122,7 +122,6 @@ void sample_elements(const SampledPlane& plane, const Channels& channels, const 
 }
 
 // The channels come by value: through a reference, every store might have changed them.
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void sample_plane(const SampledPlane& plane, Channels channels, const float* xs, const float* ys,
                   int count) {
   switch (channels.channel_bytes * channels.per_element) {
@@ -186,7 +185,6 @@ HWY_INLINE bool sample_inner_bytes(const SampledPlane& plane, const float* xs, c
   return true;
 }
 
-// NOLINTNEXTLINE(performance-unnecessary-value-param)
 void sample_plane_bicubic(const SampledPlane& plane, Channels channels, const float* xs,
                           const float* ys, int count) {
   constexpr int run = 16;
