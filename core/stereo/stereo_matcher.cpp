@@ -21,13 +21,11 @@ void check_range(const char* name, int value, int least, int most, bool fits = t
          " to " + std::to_string(most) + ", not " + std::to_string(value));
 }
 
-/// The pixels that can have a disparity. For SSD those are the ones whose block fits in both
-/// pictures at every disparity, less the first column, which OpenCV leaves out too.
+/// The pixels that can have a disparity.
 Region matched_region(int width, int height, const StereoSettings& settings) {
   const int radius = settings.method == StereoMethod::ssd ? settings.block_size / 2 : 0;
-  const Region region{std::max(settings.min_disparity + settings.num_disparities, 0) + radius,
-                      radius, width - radius + std::min(settings.min_disparity, 0),
-                      height - radius};
+  const Region region = kernels::region_of_blocks(width, height, settings.min_disparity,
+                                                  settings.num_disparities, radius);
   if (region.x0 >= region.x1 || region.y0 >= region.y1) {
     refuse("Pictures of " + size_text(width, height) + " are too small to search " +
            std::to_string(settings.num_disparities) + " disparities from " +

@@ -9,6 +9,7 @@ void run(const SeamStepJob& job, Cpu /*target*/) {
       [&](const auto& step) {
         parallel_for(job.height * job.layers, 1 + 1024 / (job.width + 1), [&](int begin, int end) {
           for (int row = begin; row < end; ++row) {
+            if (!job.due.has_row(row % job.height)) continue;
             for (int x = 0; x < job.width; ++x) step(x, row % job.height, row / job.height);
           }
         });

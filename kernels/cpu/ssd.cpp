@@ -192,10 +192,14 @@ void run(const SsdJob& job, Cpu /*target*/) {
     for (int i = begin; i < end; ++i) {
       const int column = i % across;
       const int row = i / across;
-      const Region tile{region.x0 + width * column / across, region.y0 + height * row / down,
-                        region.x0 + width * (column + 1) / across,
-                        region.y0 + height * (row + 1) / down};
-      HWY_DYNAMIC_DISPATCH(match_tile)(job, tile);
+      const int bottom = region.y0 + height * (row + 1) / down;
+      Region run{region.x0 + width * column / across, region.y0 + height * row / down,
+                 region.x0 + width * (column + 1) / across};
+      for (; run.y0 < bottom; run.y0 = run.y1 + 1) {
+        run.y1 = run.y0;
+        while (run.y1 < bottom && job.due.has_any(run.y1, run.y1)) ++run.y1;
+        if (run.y1 > run.y0) HWY_DYNAMIC_DISPATCH(match_tile)(job, run);
+      }
     }
   });
 }

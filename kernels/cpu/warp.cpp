@@ -60,7 +60,7 @@ class TileWarp {
       const WarpSource& source = job_.sources[patch.camera];
       const PlaneElements elements = elements_of(source.layout);
       for (int plane = 0; plane <= elements.chroma_planes; ++plane) {
-        prefetch_bounds(source.planes[plane], patch.source_bounds,
+        prefetch_bounds(source.planes[plane], patch.bounds(),
                         elements.channel_bytes *
                             (plane == 0 ? elements.first_channels : elements.chroma_channels));
       }
@@ -68,19 +68,17 @@ class TileWarp {
   }
 
  private:
-  static HWY_INLINE void prefetch_bounds(const SampledPlane& plane,
-                                         const std::array<std::uint16_t, 4>& source_bounds,
+  static HWY_INLINE void prefetch_bounds(const SampledPlane& plane, const FloatBounds& bounds,
                                          int element_bytes) {
     constexpr int line = 64;
     constexpr int most_lines = 256;
-    const auto element_at = [&](int i) {
-      const Float2 at = plane.placement(
-          Float2{1.0F * source_bounds[i], 1.0F * source_bounds[i + 1]} * (1.0F / 65535));
+    const auto element_at = [&](const Float2& position) {
+      const Float2 at = plane.placement(position);
       return std::pair(clamped<int>(at.x, 0, plane.view.width - 1),
                        clamped<int>(at.y, 0, plane.view.height - 1));
     };
-    const auto [left, top] = element_at(0);
-    const auto [right, bottom] = element_at(2);
+    const auto [left, top] = element_at(bounds.least);
+    const auto [right, bottom] = element_at(bounds.most);
     const int first = left * element_bytes / line;
     const int last = right * element_bytes / line;
     if ((last - first + 1) * (bottom - top + 1) > most_lines) return;

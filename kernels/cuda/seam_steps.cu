@@ -1,11 +1,12 @@
 // A thread for each point, or a block for each team. The planes are small and stay in L2.
-#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/team.cuh"
 #include "kernels/seam/steps.h"
 
 namespace seamline::kernels {
 namespace {
 
+constexpr const char* task = "work on the seams";
 constexpr int block_width = 16;
 constexpr int block_height = 8;
 /// The steps wait on chains of loads, so more threads are worth the registers that some spill.
@@ -13,21 +14,25 @@ constexpr int blocks_per_processor = 8;
 
 template <class Step>
 __global__ void __launch_bounds__(block_width* block_height, blocks_per_processor)
-    for_each_point(const __grid_constant__ Step step, int width, int height) {
+    for_each_point(const __grid_constant__ Step step, int width, int height, DueCells due) {
+  wait_for_last_kernel();
   const int x = blockIdx.x * block_width + threadIdx.x;
   const int y = blockIdx.y * block_height + threadIdx.y;
-  if (x < width && y < height) step(x, y, blockIdx.z);
+  if (x < width && y < height && due.has_row(y)) step(x, y, blockIdx.z);
 }
 
-/// Only the sums are worth many threads; for the others a barrier should be cheap.
+/// More threads have more loads on their way, but make a barrier dearer.
 template <class Work>
-constexpr int members_for = std::is_same_v<Work, ReduceOverlapGains> ? 512 : 64;
+constexpr int members_for = std::is_same_v<Work, ReduceOverlapGains> ? 512
+                            : std::is_same_v<Work, FindSeamPath>     ? 128
+                                                                     : 64;
 
 template <class Work>
 __global__ void __launch_bounds__(members_for<Work>)
     for_each_team(const __grid_constant__ Work work) {
   __shared__ typename Work::Shared shared;
   BlockTeam<members_for<Work>> team;
+  wait_for_last_kernel();
   work(team, blockIdx.x, shared);
 }
 
@@ -38,22 +43,21 @@ void run(const SeamStepJob& job, Cuda target) {
   const dim3 grid(divide_up(job.width, block_width), divide_up(job.height, block_height),
                   job.layers);
   std::visit(
-      [&](const auto& step) {
-        for_each_point<<<grid, dim3(block_width, block_height), 0, target.stream>>>(step, job.width,
-                                                                                    job.height);
+      [&]<class Step>(const Step& step) {
+        launch_chained(task, for_each_point<Step>, grid, dim3(block_width, block_height),
+                       target.stream, step, job.width, job.height, job.due);
       },
       job.step);
-  check_launch("work on the seams");
 }
 
 void run(const SeamTeamJob& job, Cuda target) {
   if (job.teams == 0) return;
   std::visit(
       [&]<class Work>(const Work& work) {
-        for_each_team<<<job.teams, members_for<Work>, 0, target.stream>>>(work);
+        launch_chained(task, for_each_team<Work>, job.teams, members_for<Work>, target.stream,
+                       work);
       },
       job.work);
-  check_launch("work on the seams");
 }
 
 }  // namespace seamline::kernels

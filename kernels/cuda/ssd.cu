@@ -14,7 +14,7 @@
 #include <functional>
 
 #include "kernels/cuda/byte_products.cuh"
-#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/ssd_stage.cuh"
 
 namespace seamline::kernels {
@@ -220,8 +220,10 @@ template <class Shape, bool with_costs>
 __global__ void __launch_bounds__(ssd_threads, blocks_per_processor<Shape>)
     match_blocks(const __grid_constant__ SsdJob job, int tile_rows) {
   __shared__ Stage<Shape> stages[4];
+  wait_for_last_kernel();
   const int x0 = job.region.x0 + blockIdx.x * Shape::columns;
   const int y0 = job.region.y0 + blockIdx.y * tile_rows;
+  if (!job.due.has_any(y0, y0 + tile_rows - 1)) return;
   const int steps = job.radius + min(tile_rows, job.region.y1 - y0);
   Stager<Shape> stager(job, x0);
   Costs<Shape, with_costs> costs(job);
@@ -281,9 +283,13 @@ void run_as(const SsdJob& job, Cuda target) {
 
   const int height = job.region.y1 - job.region.y0;
   const int across = divide_up(job.region.x1 - job.region.x0, Shape::columns);
-  const int rows = rows_of_a_tile(height, job.radius, across, processors * blocks_each);
-  kernel<<<dim3(across, divide_up(height, rows)), ssd_threads, 0, target.stream>>>(job, rows);
-  check_launch("match blocks");
+  // Few rows are due as a rule, and then the time is that of one tile.
+  constexpr int short_tile = 12;
+  const int rows = job.due.rounds != nullptr
+                       ? short_tile
+                       : rows_of_a_tile(height, job.radius, across, processors * blocks_each);
+  launch_chained("match blocks", kernel, dim3(across, divide_up(height, rows)), ssd_threads,
+                 target.stream, job, rows);
 }
 
 template <int span>

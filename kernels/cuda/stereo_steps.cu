@@ -1,6 +1,6 @@
 #include "kernels/stereo/stereo_steps.h"
 
-#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/chain.cuh"
 
 namespace seamline::kernels {
 namespace {
@@ -11,6 +11,7 @@ constexpr int rows_of_a_thread = 2;
 
 template <class Step>
 __global__ void for_each_pixel(const __grid_constant__ Step step, int width, int height) {
+  wait_for_last_kernel();
   const int x = blockIdx.x * threads + threadIdx.x;
 #pragma unroll
   for (int i = 0; i < rows_of_a_thread; ++i) {
@@ -31,6 +32,7 @@ __host__ __device__ int tile_columns(int radius) {
 template <BlockTestJob::Measure measure>
 __global__ void __launch_bounds__(threads) test_blocks(const __grid_constant__ BlockTestJob job) {
   __shared__ int column_sums[tile_rows][threads + 1];
+  wait_for_last_kernel();
   const ConstPlaneView& picture = job.picture;
   const int block = 2 * job.radius + 1;
   const int x0 = blockIdx.x * tile_columns(job.radius);
@@ -85,11 +87,11 @@ __global__ void __launch_bounds__(threads) test_blocks(const __grid_constant__ B
 void run(const StereoStepJob& job, Cuda target) {
   const dim3 grid(divide_up(job.width, threads), divide_up(job.height, rows_of_a_thread));
   std::visit(
-      [&](const auto& step) {
-        for_each_pixel<<<grid, threads, 0, target.stream>>>(step, job.width, job.height);
+      [&]<class Step>(const Step& step) {
+        launch_chained("filter for stereo matching", for_each_pixel<Step>, grid, threads,
+                       target.stream, step, job.width, job.height);
       },
       job.step);
-  check_launch("filter for stereo matching");
 }
 
 void run(const BlockTestJob& job, Cuda target) {
@@ -98,8 +100,7 @@ void run(const BlockTestJob& job, Cuda target) {
                                                        : test_blocks<Measure::sobel_magnitude>;
   const dim3 grid(divide_up(job.picture.width, tile_columns(job.radius)),
                   divide_up(job.picture.height, tile_rows));
-  kernel<<<grid, threads, 0, target.stream>>>(job);
-  check_launch("test blocks");
+  launch_chained("test blocks", kernel, grid, threads, target.stream, job);
 }
 
 }  // namespace seamline::kernels

@@ -9,6 +9,7 @@ template <int members>
 struct BlockTeam {
   template <class Visit>
   __device__ void each(int count, Visit visit) const {
+    __builtin_assume(threadIdx.x < members);
     for (int i = threadIdx.x; i < count; i += members) visit(i);
     __syncthreads();
   }
@@ -17,6 +18,7 @@ struct BlockTeam {
   __device__ std::array<float, n> sum(int count, Add add) const {
     __shared__ float partial[members / 32][n];
     std::array<float, n> sums{};
+#pragma unroll 4
     for (int i = threadIdx.x; i < count; i += members) add(i, sums);
 #pragma unroll
     for (int k = 0; k < n; ++k) {

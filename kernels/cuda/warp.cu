@@ -1,30 +1,20 @@
-// A warp of threads draws one tile. A thread holds 2x2 blocks of pixels, one above the other, and
-// adds up the tile's patches for them in registers. The warp spans the tile's width, so its stores
-// fill whole sectors. The four threads that the texture unit serves together hold a square, which
-// costs the same however a camera is turned. Bound by the texture unit and by issuing instructions.
+// A warp of threads draws one tile. A thread holds 2x2 blocks of pixels, and adds up the tile's
+// patches for them in registers. The four threads that the texture unit serves together hold a
+// square, which costs the same however a camera is turned. Bound by the texture unit and by issuing
+// instructions.
 #include "kernels/warp/warp.h"
 
+#include <utility>
+
 #include "kernels/cuda/block_read.cuh"
-#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/chain.cuh"
 #include "kernels/cuda/textures.cuh"
 
 namespace seamline::kernels {
 namespace {
 
 /// They lie one above the other. Seams mostly stand upright, so such tiles take equally long.
-constexpr int tiles_per_group = 4;
-
-struct Arguments {
-  Tiles tiles;
-  const CameraColour* colours;
-  const PhotometricCorrection* corrections;
-  Blending blending;
-  std::array<Float3, 3> bands_to_output;  ///< Times `band_span`.
-  Destination destination;
-  bool aligned;
-  TexturedSource sources[max_sources];
-};
-static_assert(sizeof(Arguments) <= 4096, "the most that every GPU takes as a kernel's arguments");
+constexpr int warps_per_group = 4;
 
 __device__ __forceinline__ Patch load_patch(const Patch* patch) {
   Patch loaded = load_whole(patch);
@@ -34,249 +24,351 @@ __device__ __forceinline__ Patch load_patch(const Patch* patch) {
   return loaded;
 }
 
-/// A thread's `count` blocks start at (x, y) of the tile, four rows apart.
-template <int count>
-__device__ __forceinline__ void locate(const Tiles& tiles, const Patch& patch, int x, int y,
-                                       Positions (&at)[count]) {
-  if (patch.positions == Patch::none) {
-    const Curve columns[2] = {patch.surface.column(tile_s(x)), patch.surface.column(tile_s(x + 1))};
-    const float t = tile_t(y);
-#pragma unroll
-    for (int i = 0; i < 4 * count; ++i) {
-      at[i / 4][i % 4] = columns[i % 2].at(t + (i / 4 * 4 + i % 4 / 2) * (2.0F / tile_height));
-    }
-    return;
-  }
-  const Float2* table = &tiles.positions[patch.positions][y * tile_width + x];
-#pragma unroll
-  for (int i = 0; i < 4 * count; ++i) {
-    at[i / 4][i % 4] = table[(i / 4 * 4 + i % 4 / 2) * tile_width + i % 2];
-  }
-}
+/// A warp draws a tile in four passes, of which it may leave some to other warps.
+struct Share {
+  static constexpr int passes = 4;
 
-/// The camera's blocks, as the output counts colour. It moves the positions by the camera's shift.
-template <Path path, bool bicubic, int count>
-__device__ __forceinline__ void read(const Arguments& job, const Patch& patch,
-                                     Positions (&at)[count], Block (&blocks)[count]) {
-  const TexturedSource& source = job.sources[patch.camera];
-  const bool banded = path != Path::direct && patch.corrected && source.bands != 0;
-  float4 bands[count];
-  if (banded) {
-#pragma unroll
-    for (int b = 0; b < count; ++b) {
-      bands[b] = fetch<float4>(source.bands,
-                               source.band_placement(at[b][0] + move_by(at[b], {0.5F, 0.5F})));
-    }
-  }
-  if (path != Path::direct && patch.corrected && source.shift != 0) {
-#pragma unroll
-    for (int i = 0; i < 4 * count; ++i) {
-      Float2& position = at[i / 4][i % 4];
-      const auto shift = fetch<float2>(source.shift, source.seam_placement(position));
-      position = position + Float2{shift.x - field_zero, shift.y - field_zero} * shift_span;
-    }
-  }
-  Float2 sites[count];
-#pragma unroll
-  for (int b = 0; b < count; ++b) sites[b] = at[b][0] + move_by(at[b], job.destination.chroma_site);
-  const PhotometricCorrection* light =
-      job.corrections != nullptr ? job.corrections + patch.camera : nullptr;
-  read_blocks<path, bicubic, count>(source, job.colours[patch.camera], light, at, sites, blocks);
-#pragma unroll
-  for (int b = 0; b < count && banded; ++b) {
-    const Float3 rgb{bands[b].x - field_zero, bands[b].y - field_zero, bands[b].z - field_zero};
-    const auto& [first, second, third] = job.bands_to_output;
-    const Float3 change{dot(first, rgb), dot(second, rgb), dot(third, rgb)};
-#pragma unroll
-    for (Float3& value : blocks[b]) value = value + change;
-  }
-}
-
-/// One weight for a whole block, or one for each pixel and one for the chroma site.
-template <bool smooth_weights>
-using Weights = std::array<float, smooth_weights ? 1 : 5>;
-
-template <bool smooth_weights>
-__device__ __forceinline__ Weights<smooth_weights> weigh(const Arguments& job, const Patch& patch,
-                                                         int x, int y, const Positions& at) {
-  const TexturedSource& source = job.sources[patch.camera];
-  const auto weight_at = [&](const Float2& position) {
-    return job.blending.weight_of(fetch<float>(source.seam, source.seam_placement(position)));
-  };
-  if constexpr (smooth_weights) {
-    return {weight_at((at[0] + at[3]) * 0.5F)};
-  } else {
-    std::array<float, 5> weights{1, 1, 1, 1};
-    if (job.blending.mixing != Mixing::equal) {
-#pragma unroll
-      for (int i = 0; i < 4; ++i) weights[i] = weight_at(at[i]);
-    }
-    if (patch.coverage != Patch::none) {
-      const std::uint32_t* rows = &job.tiles.coverages[patch.coverage][y];
-#pragma unroll
-      for (int i = 0; i < 4; ++i) {
-        if ((rows[i / 2] >> (x + i % 2) & 1) == 0) weights[i] = 0;
-      }
-    }
-    weights[4] = weights[0] + weights[1] + weights[2] + weights[3];
-    return weights;
-  }
-}
-
-/// A thread's place: in the frame, of its tile, and in the tile, of its first block.
-struct Place {
-  int left, top, x, y;
+  int left, top;  ///< Of the tile, in the frame.
+  int first_pass, end_pass;
 };
 
-/// Most tiles: one camera sees all of it, and it lies inside an aligned frame.
-template <Path path, bool bicubic>
-__device__ __forceinline__ void draw_whole(const Arguments& job, const Patch& patch, Place place) {
-  constexpr int count = bicubic || path == Path::to_yuv ? 1 : 2;
-#pragma unroll 1
-  for (int y = place.y; y < tile_height; y += 4 * count) {
-    Positions at[count];
-    Block blocks[count];
-    locate(job.tiles, patch, place.x, y, at);
-    read<path, bicubic>(job, patch, at, blocks);
-#pragma unroll
-    for (int b = 0; b < count; ++b) {
-      store_block<path == Path::to_rgb, false>(job.destination, place.left + place.x,
-                                               place.top + y + 4 * b, blocks[b], 0xF);
-    }
+/// A thread's block in a tile.
+struct Place {
+  int x, y;
+
+  /// Each pass spans the tile's width, so that its stores fill whole sectors.
+  static __device__ Place in_row(int pass) {
+    const unsigned lane = threadIdx.x;
+    return {static_cast<int>(lane / 4 * 4 + lane % 2 * 2), static_cast<int>(4 * pass + (lane & 2))};
   }
+  /// Each pass spans its height, so that it may lie all on one side of a seam.
+  static __device__ Place in_column(int pass) {
+    const unsigned lane = threadIdx.x;
+    return {static_cast<int>(8 * pass + (lane & 4) + lane % 2 * 2),
+            static_cast<int>(lane / 8 * 4 + (lane & 2))};
+  }
+};
+
+__device__ __forceinline__ float weight_at(const WarpArguments& job, const Patch& patch,
+                                           const Float2& position) {
+  const TexturedSource& source = job.sources[patch.camera];
+  return job.blending.weight_of(fetch<float>(source.seam, source.seam_placement(position)));
 }
 
-template <Path path, bool bicubic, bool smooth_weights>
-__device__ __forceinline__ void draw_mixed(const Arguments& job, int first, Place place,
-                                           bool ragged) {
-  constexpr int count = smooth_weights ? 2 : 1;
-  constexpr int weight_count = std::tuple_size_v<Weights<smooth_weights>>;
+/// Bit i is for pixel i of the block at (x, y).
+__device__ __forceinline__ unsigned seen_pixels(const Tiles& tiles, const Patch& patch, int x,
+                                                int y) {
+  if (patch.coverage == Patch::none) return 0xF;
+  const std::uint32_t* rows = &tiles.coverages[patch.coverage][y];
+  return (rows[0] >> x & 3) | (rows[1] >> x & 3) << 2;
+}
+
+/// For each pixel of the block at (x, y), and for its chroma site.
+using Weights = std::array<float, 5>;
+
+__device__ __forceinline__ Weights weigh(const WarpArguments& job, const Patch& patch, int x, int y,
+                                         const Positions& at) {
+  Weights weights{1, 1, 1, 1};
+  if (job.blending.mixing != Mixing::equal) {
+#pragma unroll
+    for (int i = 0; i < 4; ++i) weights[i] = weight_at(job, patch, at[i]);
+  }
+  if (patch.coverage != Patch::none) {
+    const unsigned seen = seen_pixels(job.tiles, patch, x, y);
+#pragma unroll
+    for (int i = 0; i < 4; ++i) weights[i] = (seen >> i & 1) != 0 ? weights[i] : 0;
+  }
+  weights[4] = weights[0] + weights[1] + weights[2] + weights[3];
+  return weights;
+}
+
+/// Most tiles: it has one camera, with a surface, and it lies inside an aligned frame.
+template <Path path, Kind kind, bool bicubic>
+__device__ __forceinline__ void draw_whole(const WarpArguments& job, const Patch& patch,
+                                           const Share& share) {
+  const BlockReader<path, kind, bicubic> reader(job, patch);
+  const auto [x, first_y] = Place::in_row(share.first_pass);
+  const BlockColumn column(patch.surface, x);
+  if (share.first_pass == 0) reader.prefetch(column.at(threadIdx.x % 8 * 2));
+  constexpr int count = bicubic ? 1 : 2;
+  // The maps are read a block ahead, as the camera's reads have to wait for them.
+  float t = BlockColumn::t_of(first_y);
+  Float2 middle = column.middle_at(t);
+  MapSample coming = reader.sample_maps(middle);
 #pragma unroll 1
-  for (int y = place.y; y < tile_height; y += 4 * count) {
-    Block sums[count] = {};
-    Weights<smooth_weights> totals[count] = {};
-    for (int index = first; index != Patch::none;) {
-      const Patch patch = load_patch(job.tiles.patches + index);
-      if (!smooth_weights && patch.camera == Patch::none) break;
-      index = patch.next;
-      Positions at[count];
-      Weights<smooth_weights> weights[count];
-      Block blocks[count];
-      locate(job.tiles, patch, place.x, y, at);
+  for (int pass = share.first_pass; pass < share.end_pass; pass += count) {
+    Block blocks[count];
 #pragma unroll
-      for (int b = 0; b < count; ++b)
-        weights[b] = weigh<smooth_weights>(job, patch, place.x, y + 4 * b, at[b]);
-      read<path, bicubic>(job, patch, at, blocks);
+    for (int b = 0; b < count; ++b) {
+      const MapSample maps = coming;
+      const Span span = column.span_at(t, middle);
+      t += 4 * 2.0F / tile_height;
+      middle = column.middle_at(t);
+      if (pass + b + 1 < share.end_pass) coming = reader.sample_maps(middle);
+      blocks[b] = reader.read(span, maps);
+    }
 #pragma unroll
-      for (int b = 0; b < count; ++b) {
-        if (smooth_weights) totals[b][0] += weights[b][0];
+    for (int b = 0; b < count; ++b) {
+      const int y = Place::in_row(pass + b).y;
+      const unsigned seen = seen_pixels(job.tiles, patch, x, y);
+      if (patch.coverage != Patch::none) {
 #pragma unroll
         for (int i = 0; i < 5; ++i) {
-          const auto [keep, add] = smooth_weights ? Blending::Step{1, weights[b][0]}
-                                                  : job.blending.step(weights[b][i % weight_count],
-                                                                      totals[b][i % weight_count]);
-          sums[b][i] = sums[b][i] * keep + blocks[b][i] * add;
+          if ((i < 4 ? seen >> i & 1 : seen) == 0) blocks[b][i] = job.destination.black;
         }
       }
-    }
-#pragma unroll
-    for (int b = 0; b < count; ++b) {
-      unsigned seen = 0;
-#pragma unroll
-      for (int i = 0; i < 5; ++i) {
-        const float total = totals[b][i % weight_count];
-        const bool any = smooth_weights || total > 0;
-        sums[b][i] = any ? sums[b][i] * quotient(1, total) : job.destination.black;
-        seen |= (any ? 1U : 0U) << i;
-      }
-      const int column = place.left + place.x;
-      const int row = place.top + y + 4 * b;
-      constexpr bool rgb = path == Path::to_rgb;
-      ragged ? store_block<rgb, true>(job.destination, column, row, sums[b], seen)
-             : store_block<rgb, false>(job.destination, column, row, sums[b], seen);
+      store_block<gives_rgb(path), false>(job.destination, share.left + x, share.top + y, blocks[b],
+                                          seen);
     }
   }
 }
 
-template <Path path, bool bicubic>
-__global__ void __launch_bounds__(32 * tiles_per_group, path == Path::direct ? 8
-                                                        : bicubic            ? 5
-                                                                             : 6)
-    warp_tiles(const __grid_constant__ Arguments job) {
+/// The same for several cameras in a wide feather. Of the four blocks that two threads have in a
+/// column, the outer two are weighed, and the others' weights lie between.
+template <Kind kind>
+__device__ __forceinline__ void draw_feathered(const WarpArguments& job, int first,
+                                               const Share& share) {
+  __builtin_assume(job.blending.mixing == Mixing::feather);
+  const bool is_lower = (threadIdx.x & 2) != 0;
+#pragma unroll 1
+  for (int pass = 0; pass < Share::passes; pass += 2) {
+    const auto [x, y] = Place::in_row(pass);
+    const int rows[] = {is_lower ? y + 4 : y, is_lower ? y : y + 4};
+    Block sums[2] = {};
+    float totals[2] = {};
+    for (int index = first; index != Patch::none;) {
+      const Patch patch = load_patch(job.tiles.patches + index);
+      index = patch.next;
+      const BlockReader<Path::direct, kind, false> reader(job, patch);
+      const BlockColumn column(patch.surface, x);
+      if (pass == 0) {
+        if (index != Patch::none)
+          asm volatile("prefetch.global.L1 [%0];" ::"l"(
+              reinterpret_cast<const char*>(job.tiles.patches + index) + threadIdx.x % 3 * 32));
+        reader.prefetch(column.at(threadIdx.x % 8 * 2));
+      }
+      const Span spans[] = {column.at(rows[0]), column.at(rows[1])};
+      const float outer = weight_at(job, patch, spans[0].middle);
+      Block blocks[2];
+#pragma unroll
+      for (int b = 0; b < 2; ++b) blocks[b] = reader.read(spans[b], {});
+      const float weights[] = {outer,
+                               outer + (__shfl_xor_sync(~0U, outer, 2) - outer) * (2.0F / 3)};
+#pragma unroll
+      for (int b = 0; b < 2; ++b) {
+        totals[b] += weights[b];
+#pragma unroll
+        for (int i = 0; i < 5; ++i) sums[b][i] = sums[b][i] + blocks[b][i] * weights[b];
+      }
+    }
+#pragma unroll
+    for (int b = 0; b < 2; ++b) {
+#pragma unroll
+      for (Float3& sum : sums[b]) sum = sum * quotient(1, totals[b]);
+      store_block<false, false>(job.destination, share.left + x, share.top + rows[b], sums[b], 0xF);
+    }
+  }
+}
+
+/// Any tile. A pass leaves out the cameras that have next to no weight in it, and only comes back
+/// for them if the others have little too.
+template <Path path, Kind kind, bool bicubic>
+__device__ __forceinline__ void draw_mixed(const WarpArguments& job, int first, const Share& share,
+                                           bool ragged) {
+  constexpr float next_to_none = 1.0F / 2048;
+  constexpr float little = 0.25F;
+  bool thorough = false;
+#pragma unroll 1
+  for (int pass = share.first_pass; pass < share.end_pass;) {
+    const auto [x, y] = is_plain(path) ? Place::in_row(pass) : Place::in_column(pass);
+    Block sums{};
+    Weights totals{};
+    bool left_out = false;
+    for (int index = first; index != Patch::none;) {
+      const Patch patch = load_patch(job.tiles.patches + index);
+      if (patch.camera == Patch::none) break;
+      index = patch.next;
+      const bool flat = patch.positions == Patch::none;
+      Span span;
+      Positions at;
+      if (flat) {
+        span = BlockColumn(patch.surface, x).at(y);
+        at = span.pixels();
+      } else {
+        at = look_up(job.tiles.positions[patch.positions], x, y);
+        span = span_of(at);
+      }
+      const BlockReader<path, kind, bicubic> reader(job, patch);
+      const MapSample maps = reader.sample_maps(span.middle);
+      const Weights weights = weigh(job, patch, x, y, at);
+      if (!is_plain(path) && __all_sync(~0U, !thorough && weights[4] < next_to_none)) {
+        left_out = left_out || weights[4] > 0;
+        continue;
+      }
+      const Block block = reader.read(span, maps, &at, !flat);
+#pragma unroll
+      for (int i = 0; i < 5; ++i) {
+        const auto [keep, add] = job.blending.step(weights[i], totals[i]);
+        sums[i] = sums[i] * keep + block[i] * add;
+      }
+    }
+    const float least = lesser(lesser(totals[0], totals[1]), lesser(totals[2], totals[3]));
+    thorough = !is_plain(path) && __any_sync(~0U, left_out && least < little);
+    if (thorough) continue;
+    unsigned seen = 0;
+#pragma unroll
+    for (int i = 0; i < 5; ++i) {
+      sums[i] = totals[i] > 0 ? sums[i] * quotient(1, totals[i]) : job.destination.black;
+      seen |= (totals[i] > 0 ? 1U : 0U) << i;
+    }
+    const Destination& to = job.destination;
+    ragged ? store_block<gives_rgb(path), true>(to, share.left + x, share.top + y, sums, seen)
+           : store_block<gives_rgb(path), false>(to, share.left + x, share.top + y, sums, seen);
+    ++pass;
+  }
+}
+
+/// As many as leave enough registers for all of a block's reads to be on their way.
+constexpr int groups_per_processor(Path path, Kind kind, bool bicubic) {
+#if __CUDA_ARCH__ > 750  // Turing has room for 8 at most.
+  if (path == Path::direct && kind != Kind::any) return 9;
+#endif
+  if (is_plain(path)) return 8;
+  return bicubic && kind != Kind::rgb ? 5 : 6;
+}
+
+template <Path path, Kind kind, bool bicubic>
+__global__ void __launch_bounds__(32 * warps_per_group, groups_per_processor(path, kind, bicubic))
+    warp_tiles(const __grid_constant__ WarpArguments job) {
+  wait_for_last_kernel();
   // From the top and the bottom inwards: tiles at the poles take longest, and must not come last.
   const int group = blockIdx.y % 2 == 0 ? blockIdx.y / 2 : gridDim.y - 1 - blockIdx.y / 2;
-  const int row = group * tiles_per_group + threadIdx.y;
+  const int passes = bicubic ? job.passes : Share::passes;
+  const unsigned pass = (group * warps_per_group + threadIdx.y) * passes;
+  const int row = pass / Share::passes;
   const int column = blockIdx.x;
   if (row >= job.tiles.rows) return;
-  const int lane = threadIdx.x;
-  const Place place{column * tile_width, row * tile_height, (lane / 4 * 2 + lane % 2) * 2,
-                    lane % 4 / 2 * 2};
+  const int first_pass = pass % Share::passes;
+  const Share share{column * tile_width, row * tile_height, first_pass, first_pass + passes};
   const PlaneView& frame = job.destination.planes[0];
-  const bool ragged = !job.aligned || place.left + tile_width > frame.width ||
-                      place.top + tile_height > frame.height;
+  const bool ragged = !job.aligned || share.left + tile_width > frame.width ||
+                      share.top + tile_height > frame.height;
   const int first = row * job.tiles.columns + column;
   const Patch patch = load_patch(job.tiles.patches + first);
   if (!ragged && patch.camera != Patch::none && patch.next == Patch::none &&
-      patch.coverage == Patch::none) {
-    draw_whole<path, bicubic>(job, patch, place);
+      patch.positions == Patch::none) {
+    draw_whole<path, kind, bicubic>(job, patch, share);
   } else if (path == Path::direct && !ragged && patch.smooth_weights) {
-    draw_mixed<path, bicubic, true>(job, first, place, false);
+    draw_feathered<kind>(job, first, share);
   } else {
-    draw_mixed<path, bicubic, false>(job, first, place, ragged);
+    draw_mixed<path, kind, bicubic>(job, first, share, ragged);
   }
 }
 
-using Kernel = void (*)(Arguments);
+using Kernel = void (*)(WarpArguments);
 
-/// The direct path has no code for gains, maps or bicubic reads.
-Kernel kernel_for(bool rgb, bool direct, bool bicubic) {
-  if (rgb) return bicubic ? warp_tiles<Path::to_rgb, true> : warp_tiles<Path::to_rgb, false>;
-  if (bicubic) return warp_tiles<Path::to_yuv, true>;
-  return direct ? warp_tiles<Path::direct, false> : warp_tiles<Path::to_yuv, false>;
+/// `plain` as Path has it, and for YUV output `direct`.
+template <Kind kind>
+Kernel kernel_of(bool rgb, bool plain, bool bicubic) {
+  if (bicubic)
+    return rgb ? warp_tiles<Path::to_rgb, kind, true> : warp_tiles<Path::to_yuv, kind, true>;
+  if (rgb)
+    return plain ? warp_tiles<Path::plain_to_rgb, kind, false>
+                 : warp_tiles<Path::to_rgb, kind, false>;
+  if constexpr (kind != Kind::rgb) {
+    if (plain) return warp_tiles<Path::direct, kind, false>;
+  }
+  return warp_tiles<Path::to_yuv, kind, false>;
+}
+
+/// A tile with many cameras takes a warp so long that a small picture would wait for it.
+int passes_for_each_warp(const WarpJob& job) {
+  const int tiles = job.tiles.columns * job.tiles.rows;
+  return !job.bicubic || tiles > 20000 ? Share::passes : tiles > 6000 ? 2 : 1;
+}
+
+/// By Kind.
+constexpr std::array kernels_of{kernel_of<Kind::semi_planar>, kernel_of<Kind::rgb>,
+                                kernel_of<Kind::any>};
+
+Kind kind_of(Layout layout) {
+  if (is_rgb(layout)) return Kind::rgb;
+  return layout == Layout::semi_planar || layout == Layout::semi_planar16 ? Kind::semi_planar
+                                                                          : Kind::any;
+}
+
+bool only_reorders(const CameraColour& colour) {
+  const Float3 probe{2, 3, 7};
+  const Float3 rgb = colour.to_rgb(probe);
+  const Float3 back = colour.from_rgb(rgb) - probe;
+  return rgb.y == probe.y && rgb.x * rgb.z == probe.x * probe.z && dot(back, back) == 0;
+}
+
+TexturedSource::Rows rows_of(const ConstPlaneView& first, const ConstPlaneView& chroma) {
+  const auto offset =
+      reinterpret_cast<std::intptr_t>(chroma.data) - reinterpret_cast<std::intptr_t>(first.data);
+  const bool alike = chroma.stride == first.stride && std::in_range<int>(offset);
+  return {first.data, static_cast<int>(first.stride), alike ? static_cast<int>(offset) : 0};
 }
 
 class CudaWarper final : public Warper {
  public:
   CudaWarper() {
     // Kernels load at their first use, which should not be the first frame.
-    for (int i = 0; i < 8; ++i) {
+    for (int i = 0; i < 8 * std::ssize(kernels_of); ++i) {
       cudaFuncAttributes attributes{};
-      check(cudaFuncGetAttributes(&attributes, kernel_for(i & 1, i & 2, i & 4)),
+      check(cudaFuncGetAttributes(&attributes, kernels_of[i / 8](i & 1, i & 2, i & 4)),
             "load its kernels for this GPU");
     }
   }
 
   void run(const WarpJob& job, cudaStream_t stream) override {
     textures_.begin(stream);
-    Arguments arguments{job.tiles,
-                        job.colours,
-                        job.corrections,
-                        job.blending,
-                        job.bands_to_output,
-                        job.destination,
-                        is_aligned(job.destination),
-                        {}};
+    WarpArguments arguments{.tiles = job.tiles,
+                            .colours = job.colours,
+                            .corrections = job.corrections,
+                            .colour = job.common_colour.value_or(CameraColour{}),
+                            .blending = job.blending,
+                            .bands_to_output = job.bands_to_output,
+                            .destination = job.destination,
+                            .passes = passes_for_each_warp(job),
+                            .aligned = is_aligned(job.destination),
+                            .coarse_shifts = job.coarse_shifts};
+    arguments.reorders = only_reorders(arguments.colour);
     for (Float3& row : arguments.bands_to_output) row = row * band_span;
-    bool direct = job.direct;
+    const bool rgb = is_rgb(job.destination.layout);
+    bool plain = rgb ? job.corrections == nullptr : job.direct;
+    Kind kind = Kind::any;
     for (std::size_t i = 0; i < job.sources.size(); ++i) {
-      if (job.sources[i].planes[0].view.data == nullptr) continue;
-      const TexturedSource& source = arguments.sources[i] = textured(job.sources[i], stream);
-      direct = direct && source.shift == 0 && source.bands == 0;
+      const WarpSource& source = job.sources[i];
+      if (source.planes[0].view.data == nullptr) continue;
+      if (job.common_colour) kind = kind_of(source.layout);
+      const PlaneElements elements = elements_of(source.layout);
+      arguments.element_bytes = elements.first_channels * elements.channel_bytes;
+      arguments.sources[i] = textured(source, kind, stream);
+      plain = plain && source.maps.shift.data == nullptr && source.maps.bands.view.data == nullptr;
     }
-    const Kernel kernel = kernel_for(is_rgb(job.destination.layout), direct, job.bicubic);
-    const dim3 grid(job.tiles.columns, divide_up(job.tiles.rows, tiles_per_group));
-    kernel<<<grid, dim3(32, tiles_per_group), 0, stream>>>(arguments);
-    check_launch("warp the cameras");
+    const Kernel kernel = kernels_of[static_cast<int>(kind)](rgb, plain, job.bicubic);
+    const dim3 grid(job.tiles.columns,
+                    divide_up(job.tiles.rows * Share::passes / arguments.passes, warps_per_group));
+    launch_chained("warp the cameras", kernel, grid, dim3(32, warps_per_group), stream, arguments);
   }
 
  private:
-  TexturedSource textured(const WarpSource& source, cudaStream_t stream) {
+  TexturedSource textured(const WarpSource& source, Kind kind, cudaStream_t stream) {
     const auto over = [&](const ConstPlaneView& plane, Texel texel) -> cudaTextureObject_t {
       return plane.data != nullptr ? textures_.over(plane, texel, stream) : 0;
     };
     const PlaneElements elements = elements_of(source.layout);
+    const auto chroma = [&](int plane) {
+      return plane <= elements.chroma_planes
+                 ? over(source.planes[plane].view,
+                        {elements.chroma_channels, elements.channel_bytes})
+                 : 0;
+    };
     TexturedSource result{
         .first = over(source.planes[0].view, {elements.first_channels, elements.channel_bytes}),
+        .chroma = chroma(1),
         .seam = over(source.maps.seam.view, {1, 2}),
         .shift = over(source.maps.shift, {2, 2}),
         .bands = over(source.maps.bands.view, {4, 2}),
@@ -284,11 +376,8 @@ class CudaWarper final : public Warper {
         .chroma_placement = source.planes[1].placement,
         .seam_placement = source.maps.seam.placement,
         .band_placement = source.maps.bands.placement,
-        .layout = source.layout};
-    for (int i = 0; i < elements.chroma_planes; ++i) {
-      result.chroma[i] =
-          over(source.planes[1 + i].view, {elements.chroma_channels, elements.channel_bytes});
-    }
+        .format = {chroma(2), source.layout}};
+    if (kind != Kind::any) result.rows = rows_of(source.planes[0].view, source.planes[1].view);
     return result;
   }
 

@@ -132,6 +132,15 @@ SEAMLINE_HOST_DEVICE float byte_as_float(std::uint32_t word, int byte) {
 #endif
 }
 
+/// The same for 16 bits.
+SEAMLINE_HOST_DEVICE float half_as_float(std::uint32_t word, int half) {
+#ifdef __CUDA_ARCH__
+  return __uint_as_float(__byte_perm(word, 0x4B000000, 0x7510 + 0x22 * half)) - 8388608.0F;
+#else
+  return static_cast<float>(static_cast<int>(word >> 16 * half & 65535));
+#endif
+}
+
 /// Exact at whole powers, and straight between them.
 SEAMLINE_HOST_DEVICE float rough_exp2(float power) {
   const auto bits = static_cast<std::int32_t>((power + 127) * (1 << 23));

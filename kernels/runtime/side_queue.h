@@ -21,7 +21,7 @@ class SideQueue {
   [[nodiscard]] virtual bool finished() const = 0;
   /// Returns when it has. On the CPU, join() does the same.
   virtual void wait() {}
-  /// Orders what `stream` is given next after the work. Call it once for each start().
+  /// Orders what `stream` is given next after the work. On the CPU, call it once for each start().
   virtual void join(CUstream_st* stream) = 0;
 };
 

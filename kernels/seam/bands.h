@@ -13,17 +13,15 @@ namespace seamline::kernels {
 /// Writes the pyramid's first plane: the second camera less the first, times a weight, and that.
 struct DifferenceStep {
   StripPictures pictures;
-  int size;
   bool absolute;
   PlaneView differences;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
-    const Strip& strip = pictures.atlas.strip_at(row * size);
-    const auto found = pictures.compare(strip, column * size, row * size, size, true);
-    const Float3 d = absolute ? found.mean_size : found.mean;
+    const Float4 d = pictures.difference(pictures.atlas.strip_at(2 * row), 2 * column, 2 * row);
     // What only one camera sees counts for little against what is around it, and leaves no glow.
-    const float weight = absolute ? found.share : found.share / (1 + 40 * dot(d, d));
-    differences.row<Float4>(row)[column] = Float4{d.x, d.y, d.z, 1} * weight;
+    differences.row<Float4>(row)[column] =
+        absolute ? Float4{std::abs(d.x), std::abs(d.y), std::abs(d.z), d.w}
+                 : d * (1 / (1 + 40 * dot(d.xyz(), d.xyz())));
   }
 };
 
@@ -64,6 +62,9 @@ struct BandStep {
   Show show;
   ShownDirections shown;
   std::array<BandNodes, max_sources> bands;
+  /// Optional: the bands of the last plane of `differences` and of all coarser ones, already summed
+  /// on fewer nodes.
+  std::array<BandNodes, max_sources> coarse_bands{};
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
     const auto& [plane, subdivision] = bands[camera];
@@ -75,6 +76,16 @@ struct BandStep {
   }
 
  private:
+  struct alignas(8) BandCodes {
+    std::array<std::uint32_t, 2> words;
+
+    SEAMLINE_HOST_DEVICE Float3 operator*(float k) const {
+      return Float3{half_as_float(words[0], 0), half_as_float(words[0], 1),
+                    half_as_float(words[1], 0)} *
+             k;
+    }
+  };
+
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 disagreement(int camera, const Float2& at) const {
     Float3 worst{};
     map.visit_seams(camera, at, map.correction_radius, [&](const SeamMap::SeamSample& sample) {
@@ -87,14 +98,24 @@ struct BandStep {
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float3 blend(int camera, const Float2& at) const {
-    const int count = differences.count;
+    const auto& [coarse, subdivision] = coarse_bands[camera];
+    const int count = differences.count - (coarse.data != nullptr ? 1 : 0);
     const float widest = first_width * (1 << count) / 2;
     // Most nodes are well inside the camera's own part, or well outside it.
     const CameraNodes& nodes = map.cameras[camera];
-    const float code = interpolate<std::uint16_t>(nodes.seam, at * nodes.seam_subdivision);
+    const Float2 node = at * nodes.seam_subdivision;
+    const float code =
+        nodes.seam_subdivision == bands[camera].subdivision
+            ? nodes.seam.row<std::uint16_t>(node.y + 0.5F)[static_cast<int>(node.x + 0.5F)]
+            : interpolate<std::uint16_t>(nodes.seam, node);
     const float nearest = (code / 65535 - field_zero) * 2 * map.seam_range;
-    if (nearest > greater(widest, first_width) / 2 || nearest < -first_width) return {};
-    if (!shown.holds(nodes, at)) return {};
+    if (nearest < -first_width) return {};
+    Float3 change{};
+    if (coarse.data != nullptr) {
+      change = interpolate<BandCodes>(coarse, at * subdivision) * (band_span / 65535) -
+               Float3{1, 1, 1} * (field_zero * band_span);
+    }
+    if (nearest > greater(widest, first_width) / 2 || !shown.holds(nodes, at)) return change;
 
     // For each band: the neighbours' differences times their odds against this camera, and those
     // odds.
@@ -106,20 +127,21 @@ struct BandStep {
           Float3 coarser{};
           SEAMLINE_UNROLL
           for (int plane = max_levels - 1; plane >= 0; --plane) {
+            if (plane >= differences.count) continue;
             const float share =
                 lesser(smoothstep(0.5F - margin / (first_width * (1 << plane))), 0.999F);
-            if (plane >= count || share == 0) continue;
+            if (share == 0) continue;
             const auto sum = differences.read<Float4>(*sample.strip, plane, sample.place);
             // Where the overlap ends, the coarser plane carries on.
             constexpr float doubt = 1e-3F;
             const Float3 smooth = (sum.xyz() + coarser * doubt) * quotient(1, sum.w + doubt);
             const Float3 band = (smooth - coarser) * sample.sign;
-            sums[plane] =
-                sums[plane] + Float4{band.x, band.y, band.z, 1} * quotient(share, 1 - share);
+            if (plane < count)
+              sums[plane] =
+                  sums[plane] + Float4{band.x, band.y, band.z, 1} * quotient(share, 1 - share);
             coarser = smooth;
           }
         });
-    Float3 change{};
     for (const Float4& sum : sums) change = change + sum.xyz() * quotient(1, 1 + sum.w);
     if (show == Show::blend) return change;
     return change + Float3{1, -1, 1} * smoothstep(1.5F - std::abs(nearest) / (first_width / 6));

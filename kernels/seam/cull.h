@@ -5,13 +5,98 @@
 
 namespace seamline::kernels {
 
+/// Calls visit(index, patch) for those of a tile's patches whose cameras are live.
+template <class Visit>
+SEAMLINE_HOST_DEVICE void for_each_live(const Tiles& tiles, int tile, std::uint32_t live,
+                                        Visit visit) {
+  for (int i = tile; i != Patch::none; i = tiles.patches[i].next) {
+    const Patch& patch = tiles.patches[i];
+    if (patch.camera != Patch::none && (live >> patch.camera & 1) != 0) visit(i, patch);
+  }
+}
+
+/// Finds the least and the greatest value of the seam plane in each patch, less its zero. The
+/// layers share out a tile's cameras, as a large tile would keep one thread of a GPU too long.
+struct MeasurePatches {
+  Tiles all;
+  std::uint32_t live;
+  const CorrectionMaps* maps;  ///< By camera.
+  int layers;
+  Float2* ranges;  ///< By patch.
+
+  SEAMLINE_HOST_DEVICE void operator()(int column, int row, int layer) const {
+    int turn = 0;
+    for_each_live(all, row * all.columns + column, live, [&](int index, const Patch& patch) {
+      if (turn == layer) ranges[index] = range_of(patch);
+      turn = turn + 1 < layers ? turn + 1 : 0;
+    });
+  }
+
+ private:
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 range_of(const Patch& patch) const {
+    const SampledPlane& seam = maps[patch.camera].seam;
+    const ConstPlaneView& nodes = seam.view;
+    const auto node_at = [&](const Float2& position) {
+      const Float2 at = seam.placement(position);
+      return Float2{clamped(at.x - 0.5F, 0.0F, nodes.width - 1.001F),
+                    clamped(at.y - 0.5F, 0.0F, nodes.height - 1.001F)};
+    };
+    const Float2 first = node_at(patch.bounds().least);
+    const Float2 last = node_at(patch.bounds().most);
+    // A bilinear surface has its extremes at nodes, or where the bounds cut the lines between them.
+    // Where nodes are many, those just outside do as well.
+    const bool dense = last.x - first.x + last.y - first.y > 6 && nodes.width >= 4;
+    const int right = static_cast<int>(last.x) + 1;
+    const int bottom = static_cast<int>(last.y) + 1;
+    const int left = static_cast<int>(first.x);
+    const int top = static_cast<int>(first.y);
+    const auto [least, most] =
+        dense ? range_of_nodes(nodes, left, top, right, bottom) : range_between(nodes, first, last);
+    return {least / 65535 - field_zero, most / 65535 - field_zero};
+  }
+
+  /// A GPU's thread would wait for each load in turn, so they are read in blocks.
+  static SEAMLINE_HOST_DEVICE Float2 range_of_nodes(const ConstPlaneView& nodes, int left, int top,
+                                                    int right, int bottom) {
+    constexpr int block = 4;
+    int least = 65535;
+    int most = 0;
+    for (int x = left; x <= right; x += block) {
+      const int first = greater(lesser(x, right + 1 - block), 0);
+      for (int y = top; y <= bottom; y += 2 * block) {
+        SEAMLINE_UNROLL
+        for (int j = 0; j < 2 * block; ++j) {
+          const auto* row = nodes.row<const std::uint16_t>(lesser(y + j, bottom)) + first;
+          for (int i = 0; i < block; ++i)
+            least = lesser<int>(least, row[i]), most = greater<int>(most, row[i]);
+        }
+      }
+    }
+    return {1.0F * least, 1.0F * most};
+  }
+
+  static SEAMLINE_HOST_DEVICE Float2 range_between(const ConstPlaneView& nodes, const Float2& first,
+                                                   const Float2& last) {
+    Float2 range{65535, 0};
+    for (int row = static_cast<int>(first.y); row <= static_cast<int>(last.y) + 1; ++row) {
+      for (int column = static_cast<int>(first.x); column <= static_cast<int>(last.x) + 1;
+           ++column) {
+        const float value = interpolate<std::uint16_t>(
+            nodes, {clamped<float>(column, first.x, last.x), clamped<float>(row, first.y, last.y)});
+        range = {lesser(range.x, value), greater(range.y, value)};
+      }
+    }
+    return range;
+  }
+};
+
 /// For each tile, keeps the patches that can show in it as the seams lie now.
 struct CullStep {
   Tiles all;
   Patch*
       kept;  ///< As many as `all` has. A patch keeps its index, unless it becomes its tile's first.
   std::uint32_t live;
-  const CorrectionMaps* maps;  ///< By camera. Not read if all patches weigh the same.
+  const Float2* ranges;  ///< From MeasurePatches. Not read if all patches weigh the same.
   Blending blending;
   float corrected_within;  ///< Radians from a seam; 0 if the cameras have no other maps.
 
@@ -23,11 +108,10 @@ struct CullStep {
     const bool weighed =
         blending.mixing != Mixing::equal && (near > 0 || all.patches[tile].next != Patch::none);
 
-    std::array<Float2, max_sources> ranges;
+    const auto range_of = [&](int index) { return weighed ? ranges[index] : Float2{0, 0}; };
     float assured = -1;  // The most that one camera has in all of the tile.
-    for_each_live(tile, [&](int /*index*/, const Patch& patch) {
-      ranges[patch.camera] = weighed ? range_of(patch) : Float2{0, 0};
-      if (patch.coverage == Patch::none) assured = greater(assured, ranges[patch.camera].x);
+    for_each_live(all, tile, live, [&](int index, const Patch& patch) {
+      if (patch.coverage == Patch::none) assured = greater(assured, range_of(index).x);
     });
     const float floor =
         !weighed ? -1
@@ -37,9 +121,10 @@ struct CullStep {
                      assured > -0.9F * half_width ? 0 : assured - 10 / Blending::halvings);
     int last = Patch::none;
     bool smooth_weights = blending.mixing == Mixing::feather;
-    for_each_live(tile, [&](int index, Patch patch) {
-      const auto [least, most] = ranges[patch.camera];
+    for_each_live(all, tile, live, [&](int index, const Patch& laid) {
+      const auto [least, most] = range_of(index);
       if (most < floor) return;
+      Patch patch = laid;
       smooth_weights = smooth_weights && patch.coverage == Patch::none &&
                        patch.positions == Patch::none && most - least < 0.3F * half_width;
       patch.corrected = near > 0 && least < near;
@@ -50,58 +135,6 @@ struct CullStep {
     });
     if (last == Patch::none) kept[tile] = {};
     kept[tile].smooth_weights = smooth_weights && last != Patch::none;
-  }
-
- private:
-  template <class Visit>
-  SEAMLINE_HOST_DEVICE void for_each_live(int tile, Visit visit) const {
-    for (int i = tile; i != Patch::none; i = all.patches[i].next) {
-      const Patch& patch = all.patches[i];
-      if (patch.camera != Patch::none && (live >> patch.camera & 1) != 0) visit(i, patch);
-    }
-  }
-
-  /// Bounds what the camera's seam plane can give within the patch.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 range_of(const Patch& patch) const {
-    const SampledPlane& seam = maps[patch.camera].seam;
-    const ConstPlaneView& nodes = seam.view;
-    const auto corner = [&](int i) {
-      const Float2 at = seam.placement(
-          {patch.source_bounds[i] / 65535.0F, patch.source_bounds[i + 1] / 65535.0F});
-      return Float2{clamped(at.x - 0.5F, 0.0F, nodes.width - 1.001F),
-                    clamped(at.y - 0.5F, 0.0F, nodes.height - 1.001F)};
-    };
-    const Float2 first = corner(0);
-    const Float2 last = corner(2);
-    // A bilinear surface has its extremes at nodes, or where the bounds cut the lines between them.
-    // Where nodes are many, those just outside do as well.
-    const bool dense = last.x - first.x + last.y - first.y > 6;
-    const int right = static_cast<int>(last.x) + 1;
-    const int bottom = static_cast<int>(last.y) + 1;
-    float least = 65535;
-    float most = 0;
-    const auto take = [&](float value) {
-      least = lesser(least, value);
-      most = greater(most, value);
-    };
-    // A GPU's thread would wait for each load in turn, so many nodes are read in blocks.
-    constexpr int block = 4;
-    const int step = dense ? block : 1;
-    for (int row = static_cast<int>(first.y); row <= bottom; row += step) {
-      for (int column = static_cast<int>(first.x); column <= right; column += step) {
-        if (!dense) {
-          take(interpolate<std::uint16_t>(nodes, {clamped<float>(column, first.x, last.x),
-                                                  clamped<float>(row, first.y, last.y)}));
-          continue;
-        }
-        SEAMLINE_UNROLL
-        for (int i = 0; i < block * block; ++i) {
-          take(nodes.row<const std::uint16_t>(
-              lesser(row + i / block, bottom))[lesser(column + i % block, right)]);
-        }
-      }
-    }
-    return {least / 65535 - field_zero, most / 65535 - field_zero};
   }
 };
 

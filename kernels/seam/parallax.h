@@ -44,7 +44,7 @@ struct RefineMatch {
   ConstPlaneView guesses;  ///< The matcher's, by the first camera's pixel.
   int least;
   int most;
-  ConstPlaneView before;  ///< The last frame's matches; no data if there was none.
+  ConstPlaneView before;  ///< The last matches, which may be `matches`; no data if there are none.
   PlaneView matches;
   float rate;  ///< The share of a change that a match takes if it keeps its disparity.
 
@@ -102,6 +102,8 @@ struct RefineMatch {
 /// Keeps a match as far as its neighbours bear it out, and writes the first plane of the sums:
 /// each disparity times its weight, and that weight.
 struct SupportStep {
+  static constexpr int reach = 4;  ///< In cells.
+
   Atlas atlas;
   ConstPlaneView matches;
   PlaneView sums;
@@ -112,9 +114,9 @@ struct SupportStep {
     float sum = 0;
     if (own.confidence > 0 || own.vertical_confidence > 0) {
       const Strip& strip = atlas.strip_at(2 * row);
-      for (int j = -4; j <= 4; j += 2) {
+      for (int j = -reach; j <= reach; j += 2) {
         const auto* others = matches.row<const Match>(strip.own_row(row + j, 1));
-        for (int i = -4; i <= 4; i += 2) {
+        for (int i = -reach; i <= reach; i += 2) {
           const Match& other = others[clamped(column + i, 0, matches.width - 1)];
           const float weight =
               other.confidence * smoothstep(2 - std::abs(other.disparity - own.disparity));
@@ -139,7 +141,8 @@ struct PushPull {
   Pyramid before;
   Pyramid after;
   int plane;
-  float rate;  ///< The share of a small change that is taken. At 1, `before` is not read.
+  float rate;         ///< The share of a small change that is taken. At 1, `before` is not read.
+  DueRows changed{};  ///< Gains the rows in which a disparity moves.
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const float size = 1 << (after.first_level + plane);
@@ -162,6 +165,8 @@ struct PushPull {
       found.x = last.x + (found.x - last.x) *
                              (rate + (1 - rate) * smoothstep(std::abs(found.x - last.x) - 0.2F));
       if (has_own_vertical) found.y = last.y + (found.y - last.y) * rate;
+      if (greater(std::abs(found.x - last.x), std::abs(found.y - last.y)) > 0.05F)
+        strip.make_due(changed, (row - 0.5F) * size, (row + 1.5F) * size - 1);
     }
     after.planes[plane].row<Float2>(row)[column] = found;
   }

@@ -37,6 +37,9 @@ struct alignas(16) CameraNodes {
   int seam_subdivision;
   PlaneView seam;
   PlaneView shift;
+  PlaneView
+      stale;   ///< A byte for each coarse node: whether the nodes nearest to it are out of date.
+  float step;  ///< Radians between coarse nodes, in the middle of the picture.
 };
 
 /// The seams as they lie now.
@@ -109,18 +112,53 @@ struct SeamMap {
   }
 };
 
+/// Finds the coarse nodes that go by changed rows of the strips, and whose camera may show there.
+struct MarkStaleNodes {
+  SeamMap map;
+  DueRows changed;
+  float shown_within;  ///< Radians on the far side of a seam.
+
+  SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
+    const CameraNodes& nodes = map.cameras[camera];
+    if (x >= nodes.stale.width || y >= nodes.stale.height) return;
+    const float slack = 1.25F * nodes.step;
+    bool stale = false;
+    bool hidden = false;
+    map.visit_seams(
+        camera, {1.0F * x, 1.0F * y}, map.correction_radius + map.path_range + slack,
+        [&](const SeamMap::SeamSample& sample) {
+          hidden = hidden || sample.fixed_margin < -map.path_range - shown_within - slack;
+          if (sample.strip == nullptr || !sample.strip->on_seam) return;
+          const Strip& strip = *sample.strip;
+          // A node reads the strip at its own place, on the seam, or between.
+          const float own = sample.place.y;
+          const float on_seam = own + strip.crossing.y * sample.sign * sample.margin / strip.step.x;
+          const float reach = slack / strip.step.y;
+          stale = stale || strip.is_due(changed, lesser(own, on_seam) - reach,
+                                        greater(own, on_seam) + reach);
+        });
+    nodes.stale.row(y)[x] = stale && !hidden ? 1 : 0;
+  }
+};
+
 /// Writes the seam planes and, if there are disparities, the shifts.
 struct GeometryStep {
   SeamMap map;
   Pyramid disparities;
   /// Radians from a seam within which the disparity is followed in full detail.
   float exact_within;
+  /// Radians on the far side of a seam. If it is given, only the stale nodes are written, and their
+  /// shifts only that far.
+  std::optional<float> shown_within{};
 
   SEAMLINE_HOST_DEVICE void operator()(int x, int y, int camera) const {
     const CameraNodes& nodes = map.cameras[camera];
     if (x >= nodes.seam.width || y >= nodes.seam.height || (map.live >> camera & 1) == 0) return;
     const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / nodes.seam_subdivision);
-    const bool shifted = disparities.count > 0;
+    if (shown_within &&
+        nodes.stale.row(static_cast<int>(at.y + 0.5F))[static_cast<int>(at.x + 0.5F)] == 0)
+      return;
+    bool shifted = disparities.count > 0;
     const float near = greater(shifted ? map.correction_radius : 0,
                                map.path != nullptr ? map.correction_radius + map.path_range : 0);
     const Float4 ray = shifted ? SeamMap::ray_at(nodes, at) : Float4{};
@@ -128,6 +166,7 @@ struct GeometryStep {
     Pull pull{};
     map.visit_seams(camera, at, near, [&](const SeamMap::SeamSample& sample) {
       margin = lesser(margin, sample.margin);
+      if (shown_within && margin < -*shown_within) shifted = false;
       if (shifted && sample.strip != nullptr && sample.strip->on_seam) add(sample, ray.xyz(), pull);
     });
     nodes.seam.row<std::uint16_t>(y)[x] = field_code(margin / (2 * map.seam_range));

@@ -32,6 +32,7 @@ struct DisagreementStep {
   StripPictures pictures;
   const PathLine* lines;
   float* costs;
+  DueRows due{};  ///< Other cells keep their costs.
 
   SEAMLINE_HOST_DEVICE void operator()(int offset, int index, int /*layer*/) const {
     const PathLine& line = lines[index];
@@ -40,12 +41,9 @@ struct DisagreementStep {
     const int y = (line.row + (strip.sideways ? offset - home_offset : 0)) * path_cell;
     float cost = 0;
     if (x >= 0 && x < pictures.atlas.width && y >= strip.top && y < strip.top + strip.rows) {
-      const auto size_of = [](const StripPictures::Comparison& comparison) {
-        const Float3& d = comparison.mean_size;
-        return greater(greater(greater(d.x, d.y), d.z) - 0.04F, 0.0F);
-      };
+      if (!due.has_any(y, y)) return;
       const auto plain = pictures.compare(strip, x, y, path_cell, false);
-      cost = size_of(plain);
+      cost = beyond_noise(plain.mean_size);
       if (pictures.disparities.count > 0) {
         // What had to be moved to agree is near, and better left to one camera all the same.
         const auto aligned = pictures.compare(strip, x, y, path_cell, true);
@@ -54,7 +52,8 @@ struct DisagreementStep {
         const float relief = (found.read<Float2>(strip, 0, middle).x -
                               found.read<Float2>(strip, found.count - 1, middle).x) *
                              strip.step.x;
-        cost = cost / 2 + size_of(aligned) + 0.2F * (plain.share - aligned.share > 0.5F) +
+        cost = cost / 2 + beyond_noise(aligned.mean_size) +
+               0.2F * (plain.share - aligned.share > 0.5F) +
                0.4F * smoothstep(relief / standing_out - 0.3F);
       }
     }
@@ -100,11 +99,18 @@ struct FindSeamPath {
   const Strip* strips;
   const PathLine* lines;
   const float* dilated_costs;
-  std::int8_t* backpointers;  ///< Work memory: twice as many as the tolls.
+  std::int8_t* backpointers;  ///< Work memory: twice as many as the costs.
   PathPoint* path;
+  const PathPoint* before = nullptr;  ///< Where the path differs from it, rows become `changed`.
+  DueRows changed{};
 
+  /// Each step waits for the last, so it must not wait for memory too: lines come in batches.
+  static constexpr int batch = 64;
   struct Shared {
-    std::array<std::array<float, path_offsets>, 2> totals;
+    std::array<std::array<float, path_offsets + 4>, 2> totals;  ///< Two more at each end.
+    alignas(16) std::array<float, batch * path_offsets> costs;
+    alignas(16) std::array<std::int8_t, batch * path_offsets> backpointers;
+    int offset;
   };
 
   template <class Team>
@@ -116,45 +122,96 @@ struct FindSeamPath {
     // A loop is cut open with a run-up at both ends, so that the path meets itself.
     const bool loop = strip.closed && !strip.sideways;
     const int run_up = loop ? lesser(count / 2, 48) : 0;
-    const int steps = count + 2 * run_up;
-    std::int8_t* own_backpointers = backpointers + 2 * first * path_offsets;
-
-    team.each(path_offsets, [&](int offset) { shared.totals[0][offset] = 0; });
-    for (int step = 0; step < steps; ++step) {
-      const float* line = dilated_costs + (first + (step - run_up + count) % count) * path_offsets;
-      team.each(path_offsets, [&](int offset) {
-        const float dilated = line[offset];
-        const auto& totals = shared.totals[step % 2];
-        float least = totals[offset];
-        int turn = 0;
-        for (const int move : {-1, 1, -2, 2}) {
-          const float total =
-              totals[clamped(offset + move, 0, path_offsets - 1)] + 0.008F * move * move;
-          if (total < least)
-            least = total, turn = clamped(offset + move, 0, path_offsets - 1) - offset;
-        }
-        shared.totals[1 - step % 2][offset] = least + dilated;
-        own_backpointers[step * path_offsets + offset] = static_cast<std::int8_t>(turn);
-      });
-    }
-    team.each(1, [&](int) {
-      const auto& totals = shared.totals[steps % 2];
-      int offset = home_offset;
-      for (int other = 0; other < path_offsets; ++other) {
-        if (totals[other] < totals[offset]) offset = other;
-      }
-      for (int step = steps - 1; step >= run_up; --step) {
-        if (step < count + run_up) path[first + step - run_up].offset = offset;
-        offset += own_backpointers[step * path_offsets + offset];
-      }
-    });
+    add_up(team, first, count, run_up, shared);
+    trace_back(team, first, count, run_up, shared);
     team.each(count, [&](int i) {
       const auto margin = [&](int j) {
         const int line = first + (loop ? (j + count) % count : clamped(j, 0, count - 1));
         return (path[line].offset - home_offset) * lines[line].slope;
       };
       path[first + i].margin = (margin(i - 1) + 2 * margin(i) + margin(i + 1)) / 4;
+      if (before == nullptr || before[first + i].margin == path[first + i].margin) return;
+      const int y = strip.top + i * path_cell;
+      strip.sideways ? strip.make_due(changed, strip.top, strip.top + strip.rows - 1)
+                     : strip.make_due(changed, y - path_cell, y + 2 * path_cell);
     });
+  }
+
+ private:
+  static constexpr float bend = 0.008F;  ///< The cost of a move by one offset.
+
+  template <class Value>
+  static SEAMLINE_HOST_DEVICE void copy_word(const Value* from, Value* to) {
+#ifdef __CUDA_ARCH__
+    *reinterpret_cast<int4*>(to) = *reinterpret_cast<const int4*>(from);
+#else
+    std::memcpy(to, from, 16);
+#endif
+  }
+
+  template <class Team>
+  SEAMLINE_HOST_DEVICE void add_up(Team& team, int first, int count, int run_up,
+                                   Shared& shared) const {
+    const int steps = count + 2 * run_up;
+    team.each(path_offsets + 4, [&](int i) {
+      shared.totals[0][i] = shared.totals[1][i] = i < 2 || i >= path_offsets + 2 ? 1e30F : 0;
+    });
+    for (int done = 0; done < steps; done += batch) {
+      const int size = lesser(steps - done, batch);
+      team.each(size * path_offsets / 4, [&](int word) {
+        const int line = first + (done + 4 * word / path_offsets - run_up + count) % count;
+        copy_word(dilated_costs + line * path_offsets + 4 * word % path_offsets,
+                  &shared.costs[4 * word]);
+      });
+      for (int step = 0; step < size; ++step) {
+        team.each(path_offsets, [&](int offset) {
+          const float* totals = &shared.totals[step % 2][offset + 2];
+          const std::array<float, 5> ways{totals[0], totals[-1] + bend, totals[1] + bend,
+                                          totals[-2] + 4 * bend, totals[2] + 4 * bend};
+          const float least =
+              lesser(ways[0], lesser(lesser(ways[1], ways[2]), lesser(ways[3], ways[4])));
+          const int cell = step * path_offsets + offset;
+          shared.totals[1 - step % 2][offset + 2] = least + shared.costs[cell];
+          shared.backpointers[cell] = least == ways[0]   ? 0
+                                      : least == ways[1] ? -1
+                                      : least == ways[2] ? 1
+                                      : least == ways[3] ? -2
+                                                         : 2;
+        });
+      }
+      team.each(size * path_offsets / 16, [&](int word) {
+        copy_word(&shared.backpointers[16 * word],
+                  backpointers + (2 * first + done) * path_offsets + 16 * word);
+      });
+    }
+    team.each(1, [&](int) {
+      const float* totals = &shared.totals[steps % 2][2];
+      int offset = home_offset;
+      for (int other = 0; other < path_offsets; ++other) {
+        if (totals[other] < totals[offset]) offset = other;
+      }
+      shared.offset = offset;
+    });
+  }
+
+  template <class Team>
+  SEAMLINE_HOST_DEVICE void trace_back(Team& team, int first, int count, int run_up,
+                                       Shared& shared) const {
+    for (int end = count + 2 * run_up; end > run_up; end -= batch) {
+      const int begin = greater(end - batch, run_up);
+      team.each((end - begin) * path_offsets / 16, [&](int word) {
+        copy_word(backpointers + (2 * first + begin) * path_offsets + 16 * word,
+                  &shared.backpointers[16 * word]);
+      });
+      team.each(1, [&](int) {
+        int offset = shared.offset;
+        for (int step = end - 1; step >= begin; --step) {
+          if (step < count + run_up) path[first + step - run_up].offset = offset;
+          offset += shared.backpointers[(step - begin) * path_offsets + offset];
+        }
+        shared.offset = offset;
+      });
+    }
   }
 };
 
@@ -165,7 +222,7 @@ SEAMLINE_HOST_DEVICE float path_margin(const Strip& strip, const PathPoint* path
   const int count = strip.lines;
   const int before = static_cast<int>(clamped<float>(along, -1, count) + 1) - 1;
   const auto margin = [&](int i) {
-    if (strip.closed && !strip.sideways) i = (i + count) % count;
+    if (strip.closed && !strip.sideways) i += i < 0 ? count : i >= count ? -count : 0;
     return path[strip.first_line + clamped(i, 0, count - 1)].margin;
   };
   return margin(before) +

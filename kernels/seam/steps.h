@@ -5,21 +5,35 @@
 
 #include "kernels/seam/bands.h"
 #include "kernels/seam/carry_over.h"
+#include "kernels/seam/changes.h"
 #include "kernels/seam/cull.h"
 #include "kernels/seam/exposure.h"
 #include "kernels/seam/parallax.h"
 
 namespace seamline::kernels {
 
+/// The rows of a plane of cells that lie within `margin` pixels of rows that are due.
+struct DueCells {
+  DueRows rows{};
+  int size = 1;
+  int margin = 0;
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool has_row(int row) const {
+    return rows.has_any(row * size - margin, (row + 1) * size - 1 + margin);
+  }
+};
+
 /// Calls step(x, y, layer) for each point of a box, in any order.
 struct SeamStepJob {
   int width;
   int height;
   int layers;
-  std::variant<CullStep, GeometryStep, DifferenceStep, PyramidDown, BandStep, SampleOverlapGains,
-               StripLumaStep, RefineMatch, SupportStep, PushPull, DisagreementStep, DilateCost,
-               CarryDisparities, CarryPath, SampleRims>
+  std::variant<MeasurePatches, CullStep, GeometryStep, DifferenceStep, PyramidDown, BandStep,
+               SampleOverlapGains, StripLumaStep, RefineMatch, SupportStep, PushPull,
+               DisagreementStep, DilateCost, CarryDisparities, CarryPath, SampleRims,
+               SampleDisagreement, PickSections, MarkStaleNodes>
       step;
+  DueCells due{};
 };
 void run(const SeamStepJob& job, Cpu target);
 void run(const SeamStepJob& job, Cuda target);

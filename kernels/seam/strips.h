@@ -10,6 +10,7 @@
 #include <array>
 #include <optional>
 
+#include "kernels/runtime/due_rows.h"
 #include "kernels/seam/interpolate.h"
 #include "kernels/warp/colour.h"
 #include "kernels/warp/tiles.h"
@@ -57,6 +58,21 @@ struct alignas(16) Strip {
     const int count = rows >> level;
     if (closed) row += row < first ? count : row >= first + count ? -count : 0;
     return clamped(row, first, first + count - 1);
+  }
+
+  /// Both take rows of pixels, which may be past an end by up to the strip's length.
+  SEAMLINE_HOST_DEVICE void make_due(const DueRows& due, int first_row, int last_row) const {
+    constexpr int level = DueRows::section_level;
+    for (int i = first_row >> level; i <= last_row >> level; ++i)
+      due.add_section(own_row(i, level));
+  }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool is_due(const DueRows& due, int first_row,
+                                                 int last_row) const {
+    constexpr int level = DueRows::section_level;
+    bool found = false;
+    for (int i = first_row >> level; i <= last_row >> level; ++i)
+      found |= due.has_section(own_row(i, level));
+    return found;
   }
 
   /// From a plane of cells 2^level pixels a side.
@@ -114,6 +130,11 @@ struct PyramidDown {
     coarse.row<Float4>(y)[x] = sum * (1.0F / 64);
   }
 };
+
+/// Of the sizes of a difference in R'G'B'.
+SEAMLINE_HOST_DEVICE float beyond_noise(const Float3& sizes) {
+  return greater(greater(greater(sizes.x, sizes.y), sizes.z) - 0.04F, 0.0F);
+}
 
 /// One frame's strips, and what is known so far of how to make their two sides agree.
 struct StripPictures {
@@ -191,7 +212,7 @@ struct StripPictures {
   [[nodiscard]] SEAMLINE_HOST_DEVICE Lighting lighting(const Strip& strip, int side, int x,
                                                        int y) const {
     if (corrections == nullptr) return {};
-    const PhotometricCorrection& light = corrections[strip.cameras[side]];
+    const PhotometricCorrection light = corrections[strip.cameras[side]];
     return {light.encoded_gains_at(position_at(side, x, y)), light.shoulder};
   }
 
@@ -227,7 +248,51 @@ struct StripPictures {
     return {sum.mean * scale, sum.mean_size * scale, sum.share / (size * size)};
   }
 
+  /// Of a cell of 2x2 pixels, in line and in equal light: the second camera's mean less the
+  /// first's, and 1. All is 0 unless both see all of it.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 difference(const Strip& strip, int left,
+                                                       int top) const {
+    if (!both_see(left + 1, top + 1)) return {};
+    const Float2 disparity = disparity_at(strip, left + 1, top + 1);
+    const Float4 a = cell_mean(strip, 0, left, top, disparity * 0.5F);
+    const Float4 b = cell_mean(strip, 1, left, top, disparity * -0.5F);
+    if (a.w + b.w < 1.999F) return {};
+    const auto [x, y, z] =
+        lighting(strip, 1, left + 1, top + 1)(b) - lighting(strip, 0, left + 1, top + 1)(a);
+    return {x, y, z, 1};
+  }
+
  private:
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 cell_mean(const Strip& strip, int side, int left,
+                                                      int top, const Float2& move) const {
+    const Float2 whole{std::floor(move.x), std::floor(move.y)};
+    const auto [across, down] = move - whole;
+    // Along a row, two channels at a time in the halves of a word. The weights add up to 256.
+    const auto last = static_cast<std::uint32_t>(across * 128 + 0.5F);
+    const std::array<std::uint32_t, 3> weights{128 - last, 128, last};
+    Float4 sum{};
+    SEAMLINE_UNROLL
+    for (int j = 0; j < 3; ++j) {
+      const auto* row =
+          pixels.row<const std::uint32_t>(strip.own_row(top + static_cast<int>(whole.y) + j)) +
+          side * atlas.width;
+      std::uint32_t even = 0;
+      std::uint32_t odd = 0;
+      for (int i = 0; i < 3; ++i) {
+        const std::uint32_t word =
+            row[clamped(left + static_cast<int>(whole.x) + i, 0, atlas.width - 1)];
+        even += (word & 0xFF00FF) * weights[i];
+        odd += (word >> 8 & 0xFF00FF) * weights[i];
+      }
+      sum = sum + Float4{half_as_float(even, 0), half_as_float(odd, 0), half_as_float(even, 1),
+                         half_as_float(odd, 1)} *
+                      (j == 0   ? 1 - down
+                       : j == 1 ? 1
+                                : down);
+    }
+    return sum * (1.0F / (2 * 256 * 255));
+  }
+
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float4 levels(int side, int x, int y) const {
     const std::uint32_t word = pixels.row<const std::uint32_t>(y)[side * atlas.width + x];
     const auto byte = [&](int i) { return byte_as_float(word, i); };

@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "kernels/geometry/vector.h"
+#include "kernels/runtime/due_rows.h"
 #include "kernels/runtime/plane_view.h"
 
 namespace seamline::kernels {
@@ -135,6 +136,13 @@ struct Region {
   }
 };
 
+/// The pixels whose block fits in both pictures at every disparity, less the first column, which
+/// OpenCV leaves out too.
+inline Region region_of_blocks(int width, int height, int least, int count, int radius) {
+  return {greater(least + count, 0) + radius, radius, width - radius + lesser(least, 0),
+          height - radius};
+}
+
 /// Block matching by the sum of squared differences. Ties go to the least `index ^ 7`.
 ///
 /// Only the region is written. It is not empty and lies `radius` inside the pictures; the right
@@ -143,6 +151,7 @@ struct SsdJob {
   DisparitySearch search;
   int radius;
   Region region;
+  DueRows due{};  ///< Other rows may be left as they are.
 };
 void run(const SsdJob& job, Cpu target);
 void run(const SsdJob& job, Cuda target);

@@ -59,10 +59,17 @@ class Probes {
 
     source_bounds = {pixels[0], pixels[0]};
     for (const Float2& pixel : pixels) source_bounds.include(pixel);
-    // Between probes a parabola bulges by a quarter of its square term at most.
     const float size = greater(source_bounds.most.x - source_bounds.least.x,
                                source_bounds.most.y - source_bounds.least.y);
-    const float bulge = size / 8 + 4 * error;
+    // Between probes a parabola bulges by a quarter of its square term at most.
+    Float2 squares{};
+    for (int i = 0; i < 3; ++i) {
+      for (const Float2& term : {surface.terms[i].terms[2], surface.terms[2].terms[i]})
+        squares = squares + Float2{std::abs(term.x), std::abs(term.y)};
+    }
+    const auto& [width, height] = camera.geometry.size;
+    const float bulge =
+        greater(squares.x * width, squares.y * height) / 4 + 4 * error + camera.rounding;
     source_bounds = {source_bounds.least - Float2{bulge, bulge},
                      source_bounds.most + Float2{bulge, bulge}};
     // Far outside the picture a poor fit does no harm.

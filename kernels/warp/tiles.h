@@ -8,7 +8,7 @@
 #include <array>
 #include <cstdint>
 
-#include "kernels/geometry/vector.h"
+#include "kernels/geometry/outline.h"
 
 namespace seamline::kernels {
 
@@ -64,6 +64,13 @@ struct alignas(16) Patch {
   Biquadratic surface{};
   /// The least x and y of the positions that it shows, then the greatest, in 65535ths.
   std::array<std::uint16_t, 4> source_bounds{};
+
+  [[nodiscard]] SEAMLINE_HOST_DEVICE FloatBounds bounds() const {
+    const auto corner = [&](int i) {
+      return Float2{1.0F * source_bounds[i], 1.0F * source_bounds[i + 1]} * (1.0F / 65535);
+    };
+    return {corner(0), corner(2)};
+  }
 };
 
 struct Tiles {
@@ -74,13 +81,15 @@ struct Tiles {
   int columns;
   int rows;
 
-  /// Where a pixel lies in its tile's first camera.
-  [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 position_at(int x, int y) const {
+  /// Where a pixel lies in its tile's first camera, near enough for vignetting: as if the tile were
+  /// flat.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 position_at(unsigned x, unsigned y) const {
     const Patch& patch = patches[y / tile_height * columns + x / tile_width];
     x %= tile_width;
     y %= tile_height;
     if (patch.positions != Patch::none) return positions[patch.positions][y * tile_width + x];
-    return patch.surface.column(tile_s(x)).at(tile_t(y));
+    const auto& terms = patch.surface.terms;
+    return terms[0].terms[0] + terms[0].terms[1] * tile_s(x) + terms[1].terms[0] * tile_t(y);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include "kernels/runtime/plane_view.h"
@@ -34,6 +35,10 @@ struct WarpJob {
   Blending blending;
   std::array<Float3, 3> bands_to_output;  ///< From a change in R'G'B'.
   Destination destination;
+  /// All the cameras', if their frames have one format.
+  std::optional<CameraColour> common_colour;
+  /// The nodes of the shifts are four pixels apart or more, so not every pixel need read them.
+  bool coarse_shifts = false;
 };
 
 /// Runs WarpJobs, one after the other, and keeps what a back end can reuse between them.

@@ -1,4 +1,6 @@
 // The stages of core/stitch/analysis, each alone, and the pyramid and the strips that feed them.
+#include <set>
+
 #include "core/stitch/analysis/rig_analysis.h"
 #include "tests/core/compass.h"
 #include "tests/kernels/one_strip.h"
@@ -190,6 +192,46 @@ TEST_P(AnalysisStages, TheDisparityIsTheTurnBetweenTheCamerasWorlds) {
                         EXPECT_NEAR(found.x, 0.024 / stage.plan.parameters.radians_per_pixel, 0.2);
                         EXPECT_NEAR(found.y, 0, 0.1);
                       });
+}
+
+TEST_P(AnalysisStages, RowsAreSearchedWhereTheCamerasComeToDisagreeAndElsewhereInTurn) {
+  Stage stage(stream());
+  ChangeFinder finder(stage.plan.atlas, stream());
+  const kernels::Strip& strip = stage.plan.atlas.layout.strips[0];
+  const auto search = [&](const World& first, const World& second, double seconds) {
+    AnalysedFrame frame{seconds, false};
+    finder.analyse(stage.strips_of(first, second), frame, stream());
+    finder.apply();
+    std::vector<int> rounds(strip.rows / 16, frame.searched.round);
+    if (frame.searched.rounds != nullptr)
+      copy_bytes(frame.searched.rounds, rounds.data(), std::span(rounds).size_bytes(), stream());
+    stream().wait();
+    std::set<int> sections;
+    for (int i = 0; i < std::ssize(rounds); ++i) {
+      if (rounds[i] == frame.searched.round) sections.insert(i);
+    }
+    return sections;
+  };
+  const auto all = search(textured(), textured(), 0);
+  EXPECT_EQ(all.size(), strip.rows / 16);
+  EXPECT_TRUE(search(textured(0.1), textured(0.1), 0.001).empty()) << "the rig turned";
+
+  const auto with_disc = [](const Triple& d) {
+    return std::hypot(d[0], d[1] - 0.3) < 0.05 ? Triple{1, 0, 0} : textured()(d);
+  };
+  const auto disc = search(textured(), with_disc, 0.002);
+  for (const float down : {0.25F, 0.35F})
+    EXPECT_TRUE(disc.contains(strip.place_of({0, down, std::sqrt(1 - down * down)}).y / 16));
+  EXPECT_LE(disc.size(), 5);
+  EXPECT_EQ(search(textured(), textured(), 0.003), disc) << "it has gone";
+
+  std::set<int> in_turn;
+  for (int frame = 1; frame <= 13; ++frame) {
+    auto sections = search(textured(), textured(), 0.003 + frame / 25.0);
+    EXPECT_LE(sections.size(), all.size() / 12 + 1);
+    in_turn.merge(sections);
+  }
+  EXPECT_EQ(in_turn, all);
 }
 
 TEST_P(AnalysisStages, TheSeamGoesRoundWhatOneCameraAloneSees) {

@@ -82,7 +82,7 @@ TEST_P(SeamMapSteps, TheSeamPlaneHoldsTheDistanceToTheSeamWhereverThePathTakesIt
   for (const float moved : {0.0F, 0.06F}) {
     const Cells<kernels::PathPoint> path(pair.plan.atlas.line_count(), 1, stream(),
                                          [&](int, int) { return kernels::PathPoint{0, moved}; });
-    pair.maps.update(3, path.data(), {}, stream());
+    pair.maps.update(3, path.data(), {}, {}, stream());
     for (const int camera : {0, 1}) {
       pair.probe(camera, pair.maps.on_host()[camera].seam, 1, 0, 2 * range,
                  [&](const Triple& direction, double found) {
@@ -93,7 +93,7 @@ TEST_P(SeamMapSteps, TheSeamPlaneHoldsTheDistanceToTheSeamWhereverThePathTakesIt
                  });
     }
   }
-  pair.maps.update(1, nullptr, {}, stream());
+  pair.maps.update(1, nullptr, {}, {}, stream());
   pair.probe(0, pair.maps.on_host()[0].seam, 1, 0, 2 * range,
              [&](const Triple&, double found) { EXPECT_NEAR(found, range, 1e-4); });
 }
@@ -102,7 +102,7 @@ TEST_P(SeamMapSteps, EachCameraIsShiftedByHalfTheDisparityWhichFadesAway) {
   Meridian pair(stream());
   const SeamParameters& parameters = pair.plan.parameters;
   pair.maps.update(3, nullptr,
-                   pair.even_pyramid(std::vector(parameters.parallax_planes, Float2{8, 0})),
+                   pair.even_pyramid(std::vector(parameters.parallax_planes, Float2{8, 0})), {},
                    stream());
   for (const int camera : {0, 1}) {
     const kernels::CorrectionMaps& maps = pair.maps.on_host()[camera];
@@ -128,7 +128,7 @@ TEST_P(SeamMapSteps, EachCameraIsShiftedByHalfTheDisparityWhichFadesAway) {
 
 TEST_P(SeamMapSteps, EachBandIsBlendedOverTwiceTheWidthOfTheLastAndOnlyWhereItIsShown) {
   Meridian pair(stream());
-  pair.maps.update(3, nullptr, {}, stream());
+  pair.maps.update(3, nullptr, {}, {}, stream());
   const std::array<float, 4> means{0.3F, 0.1F, -0.2F, 0};
   constexpr float first_width = 0.1F;
   kernels::BandStep step{
@@ -166,7 +166,7 @@ TEST_P(SeamMapSteps, ATileKeepsTheCamerasThatHaveAWeightInIt) {
   constexpr double feather = 0.25;
   const auto range = static_cast<float>(pair.plan.parameters.seam_range);
   for (const unsigned live : {3U, 2U}) {
-    pair.maps.update(live, nullptr, {}, stream());
+    pair.maps.update(live, nullptr, {}, {}, stream());
     renderer.cull(live, pair.maps.in_back_end(),
                   {kernels::Mixing::feather, range, static_cast<float>(2 * range / feather)}, 0.2,
                   stream());

@@ -47,14 +47,19 @@ TEST_P(StripSteps, DifferencesAreOfAlignedPicturesInEqualLight) {
     one.set_gains(0.8, 1.3);
     one.set_disparity({2.6F, -0.8F});
     Cells<Float4> cells(48, 40, stream());
-    cells.fill_by(kernels::DifferenceStep{one.pictures(), 2, absolute, cells.view()});
+    cells.fill_by(kernels::DifferenceStep{one.pictures(), absolute, cells.view()});
     cells.for_each([&](int x, int y, const Float4& found) {
       const auto [mean, size, share] = one.difference(2 * x, 2 * y, 2, true);
-      const double weight =
-          absolute ? share : share / (1 + 40 * std::pow(std::hypot(mean[0], mean[1], mean[2]), 2));
-      EXPECT_NEAR(found.w, weight, 1e-4) << x << "," << y;
-      EXPECT_NEAR(found.x, weight * (absolute ? size : mean)[0], 1e-4) << x << "," << y;
-      EXPECT_NEAR(found.z, weight * (absolute ? size : mean)[2], 1e-4) << x << "," << y;
+      const double weight = share < 1 ? 0
+                            : absolute
+                                ? 1
+                                : 1 / (1 + 40 * std::pow(std::hypot(mean[0], mean[1], mean[2]), 2));
+      const auto shown = [&](double value) {
+        return weight * (absolute ? std::abs(value) : value);
+      };
+      EXPECT_NEAR(found.w, weight, 5e-3) << x << "," << y;
+      EXPECT_NEAR(found.x, shown(mean[0]), 1e-3) << x << "," << y;
+      EXPECT_NEAR(found.z, shown(mean[2]), 1e-3) << x << "," << y;
     });
   }
 }

@@ -1,5 +1,7 @@
 #include "core/stitch/analysis/parallax_matcher.h"
 
+#include "kernels/stereo/stereo_steps.h"
+
 namespace seamline {
 namespace {
 
@@ -8,6 +10,7 @@ constexpr double match_seconds = 0.093;
 constexpr double disparity_seconds = 0.32;
 
 constexpr int match_cell = 2;
+constexpr int block_radius = 4;
 
 void copy_plane(const kernels::PlaneView& from, const kernels::PlaneView& to,
                 std::size_t element_size, Stream stream) {
@@ -18,77 +21,86 @@ void copy_plane(const kernels::PlaneView& from, const kernels::PlaneView& to,
 
 }  // namespace
 
-ParallaxMatcher::ParallaxMatcher(const StitchPlan& plan)
-    : plan_(plan),
-      matcher_(plan.atlas.layout.width, plan.atlas.layout.seam_height,
-               {.min_disparity = plan.parameters.least_disparity,
-                .num_disparities = plan.parameters.disparities,
-                .block_size = 9,
-                .texture_threshold = 0},
-               plan.backend) {
+ParallaxMatcher::ParallaxMatcher(const StitchPlan& plan) : plan_(plan) {
   const int width = plan.atlas.layout.width;
   const int height = plan.atlas.layout.seam_height;
   const int planes = plan.parameters.parallax_planes;
   for (OwnedPlane& luma : luma_) luma = {width, height, 1, plan.backend};
   guesses_ = {width, height, 2, plan.backend};
   sums_ = {width, height, match_cell, planes, sizeof(kernels::Float4), plan.backend};
-  for (Result& result : results_.both()) {
-    result = {{width, height, match_cell, planes, sizeof(kernels::Float2), plan.backend},
-              {width / match_cell, height / match_cell, sizeof(kernels::Match), plan.backend}};
-  }
+  matches_ = {width / match_cell, height / match_cell, sizeof(kernels::Match), plan.backend};
+  for (OwnedPyramid& result : results_.both())
+    result = {width, height, match_cell, planes, sizeof(kernels::Float2), plan.backend};
 }
 
 kernels::Pyramid ParallaxMatcher::disparities() const {
-  return results_.in_force() != nullptr ? results_.in_force()->disparities.view()
-                                        : kernels::Pyramid{};
+  return results_.in_force() != nullptr ? results_.in_force()->view() : kernels::Pyramid{};
+}
+
+void ParallaxMatcher::guess(const kernels::StripPictures& pictures, const kernels::DueRows& rows,
+                            Stream stream) {
+  const std::array luma{view_of(luma_[0].view()), view_of(luma_[1].view())};
+  const kernels::PlaneView guesses = view_of(guesses_.view());
+  launch(kernels::SeamStepJob{guesses.width / match_cell,
+                              guesses.height / match_cell,
+                              2,
+                              kernels::StripLumaStep{pictures, luma},
+                              {rows, match_cell, block_radius}},
+         stream);
+  const int least = plan_.parameters.least_disparity;
+  const int count = plan_.parameters.disparities;
+  const kernels::Region region =
+      kernels::region_of_blocks(guesses.width, guesses.height, least, count, block_radius);
+  launch(
+      kernels::SsdJob{
+          {luma[0], luma[1], least, count, false, 0, guesses}, block_radius, region, rows},
+      stream);
+  if (!has_matches_) {
+    launch(kernels::StereoStepJob{guesses.width, guesses.height,
+                                  kernels::ScreenStep{.disparity = guesses, .region = region}},
+           stream);
+  }
 }
 
 kernels::Pyramid ParallaxMatcher::analyse(const kernels::StripPictures& pictures,
                                           const AnalysedFrame& frame, Stream stream) {
-  const Result* before = results_.in_force();
-  Result& result = results_.next(frame.seconds);
-  result.has_matches = true;
-  const kernels::PlaneView matches = view_of(result.matches.view());
-  const std::array luma{view_of(luma_[0].view()), view_of(luma_[1].view())};
-  launch(kernels::SeamStepJob{matches.width, matches.height, 2,
-                              kernels::StripLumaStep{pictures, luma}},
-         stream);
-  matcher_.match({luma_[0].view(), luma_[1].view()}, guesses_.view(), {}, stream);
-
+  guess(pictures, frame.searched, stream);
+  const kernels::Pyramid& result = results_.next(frame.seconds).view();
+  const kernels::PlaneView matches = view_of(matches_.view());
   const int least = plan_.parameters.least_disparity;
   // While it converges, a match is averaged over the last few rounds.
   constexpr float converging_rate = 0.3F;
-  const bool has_before = before != nullptr && before->has_matches;
   launch_over(matches,
               kernels::RefineMatch{
                   pictures,
-                  {luma[0], luma[1]},
+                  {view_of(luma_[0].view()), view_of(luma_[1].view())},
                   view_of(guesses_.view()),
                   least,
                   least + plan_.parameters.disparities - 1,
-                  has_before ? view_of(before->matches.view()) : kernels::PlaneView{},
+                  std::exchange(has_matches_, true) ? matches : kernels::PlaneView{},
                   matches,
                   frame.converging ? converging_rate : results_.rate_at(frame, match_seconds)},
-              stream);
+              stream, {frame.searched, match_cell});
   const kernels::Pyramid& sums = sums_.view();
-  launch_over(matches, kernels::SupportStep{pictures.atlas, matches, sums.planes[0]}, stream);
-  sums_.reduce(pictures.atlas, 1, sums.count, stream);
+  const kernels::DueCells supported{frame.searched, match_cell,
+                                    kernels::SupportStep::reach * match_cell};
+  launch_over(matches, kernels::SupportStep{pictures.atlas, matches, sums.planes[0]}, stream,
+              supported);
+  sums_.reduce(pictures.atlas, 1, sums.count, stream, supported);
   for (int plane = sums.count - 1; plane >= 0; --plane) {
     launch_over(sums.planes[plane],
-                kernels::PushPull{pictures.atlas, sums, disparities(), result.disparities.view(),
-                                  plane, results_.rate_at(frame, disparity_seconds)},
+                kernels::PushPull{pictures.atlas, sums, disparities(), result, plane,
+                                  results_.rate_at(frame, disparity_seconds), frame.changed},
                 stream);
   }
-  return result.disparities.view();
+  return result;
 }
 
 void ParallaxMatcher::continue_from(const ParallaxMatcher& previous, Stream stream) {
-  const Result* theirs = previous.results_.in_force();
-  if (theirs == nullptr) return;
-  Result& ours = results_.next(previous.results_.seconds().value_or(0));
+  const kernels::Pyramid from = previous.disparities();
+  if (from.count == 0) return;
+  const kernels::Pyramid& to = results_.next(previous.results_.seconds().value_or(0)).view();
   const bool same_strips = &previous.plan_ == &plan_;
-  const kernels::Pyramid& from = theirs->disparities.view();
-  const kernels::Pyramid& to = ours.disparities.view();
   const kernels::EarlierStrips earlier{previous.plan_.atlas.strips.data(),
                                        previous.plan_.atlas.strip_count()};
   for (int plane = 0; plane < to.count; ++plane) {
@@ -99,8 +111,6 @@ void ParallaxMatcher::continue_from(const ParallaxMatcher& previous, Stream stre
                   kernels::CarryDisparities{earlier, from, plan_.atlas.view(), to, plane}, stream);
     }
   }
-  ours.has_matches = same_strips && theirs->has_matches;
-  if (ours.has_matches) copy(theirs->matches.view(), ours.matches.view(), stream);
   results_.apply();
 }
 

@@ -2,7 +2,6 @@
 
 #include "core/stitch/analysis/results.h"
 #include "core/stitch/plan/plan.h"
-#include "seamline/stereo.h"
 
 namespace seamline {
 
@@ -15,27 +14,28 @@ class ParallaxMatcher {
   /// With no planes until there is a result.
   [[nodiscard]] kernels::Pyramid disparities() const;
 
-  /// The pictures have the disparities in force. Returns the new ones.
+  /// The pictures have the disparities in force. Returns the new ones. A first round must search
+  /// all rows.
   kernels::Pyramid analyse(const kernels::StripPictures& pictures, const AnalysedFrame& frame,
                            Stream stream);
   bool apply() { return results_.apply(); }
 
   void continue_from(const ParallaxMatcher& previous, Stream stream);
-  void forget() { results_.clear(); }
+  void forget() {
+    results_.clear();
+    has_matches_ = false;
+  }
 
  private:
-  struct Result {
-    OwnedPyramid disparities;
-    OwnedPlane matches;
-    bool has_matches = false;
-  };
+  void guess(const kernels::StripPictures& pictures, const kernels::DueRows& rows, Stream stream);
 
   const StitchPlan& plan_;
-  StereoMatcher matcher_;
   std::array<OwnedPlane, 2> luma_;
   OwnedPlane guesses_;
+  OwnedPlane matches_;
+  bool has_matches_ = false;
   OwnedPyramid sums_;
-  Results<Result> results_;
+  Results<OwnedPyramid> results_;
 };
 
 }  // namespace seamline

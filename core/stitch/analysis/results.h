@@ -6,12 +6,18 @@
 #include <optional>
 #include <utility>
 
+#include "kernels/runtime/due_rows.h"
+
 namespace seamline {
 
 /// The frame that a stage is run on.
 struct AnalysedFrame {
   double seconds;
   bool converging;  ///< Whole steps are taken, with no smoothing.
+  /// Of the strips. Elsewhere the searches keep what they found last.
+  kernels::DueRows searched{};
+  /// Those, and what the searches add: where else their results moved.
+  kernels::DueRows changed{};
 };
 
 /// A stage's two results: the one in force, which frames are drawn with, and the one being found.

@@ -8,6 +8,8 @@ namespace {
 
 /// Gains and disparities each help to find the other, so the first rounds take whole steps.
 constexpr int converging_rounds = 6;
+/// The least seconds between two measurements of the gains. No camera changes its exposure faster.
+constexpr double gain_interval = 0.09;
 
 }  // namespace
 
@@ -27,12 +29,15 @@ RigAnalysis::RigAnalysis(std::shared_ptr<const StitchPlan> plan, const StitchSet
       seam_maps_(*plan_, stream),
       motion_(plan_),
       gains_(*plan_, settings, stream),
+      map_stream_(stream.backend()),
+      gain_stream_(stream.backend()),
       side_queue_(std::move(side_queue)) {
   const SeamParameters& parameters = plan_->parameters;
   const StripAtlas& atlas = plan_->atlas;
   if (atlas.strip_count() == 0) return;
   if (parameters.disparities > 0 && atlas.layout.seam_height > 0) parallax_.emplace(*plan_);
   if (atlas.line_count() > 0) seam_finder_.emplace(*plan_);
+  if (parallax_ || seam_finder_) change_finder_.emplace(atlas, stream);
   if (has_stages() || parameters.detail == SeamParameters::Detail::pixels) {
     strip_renderer_.emplace(*plan_, atlas, parameters, 2, stream);
   }
@@ -61,8 +66,9 @@ void RigAnalysis::apply_results(Stream stream) {
 
 void RigAnalysis::apply_stages() {
   gains_.apply();
-  if (parallax_ && parallax_->apply()) ++geometry_version_;
-  if (seam_finder_ && seam_finder_->apply()) ++geometry_version_;
+  if (parallax_) parallax_->apply();
+  if (seam_finder_) seam_finder_->apply();
+  if (change_finder_ && change_finder_->apply()) outdate_maps(change_finder_->changed_rows());
   rounds_ = std::min(rounds_ + 1, converging_rounds);
 }
 
@@ -71,7 +77,13 @@ void RigAnalysis::forget(Stream stream) {
   gains_.forget(stream);
   if (parallax_) parallax_->forget();
   if (seam_finder_) seam_finder_->forget();
+  if (change_finder_) change_finder_->forget();
   rounds_ = 0;
+  outdate_maps();
+}
+
+void RigAnalysis::outdate_maps(const kernels::DueRows& rows) {
+  unmapped_rows_ = unmapped_rows_ ? kernels::DueRows{} : rows;
   ++geometry_version_;
 }
 
@@ -103,47 +115,58 @@ void RigAnalysis::continue_from(const RigAnalysis& previous, Stream stream) {
 void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream) {
   cameras_.set_frames(inputs);
   const CameraSet live = live_cameras_of(*plan_->rig, inputs);
-  if (std::exchange(live_cameras_, live) != live) ++geometry_version_;
-  apply_results(stream);
-  if (std::exchange(must_forget_, false)) forget(stream);
+  if (std::exchange(live_cameras_, live) != live) outdate_maps();
   if (analysed_picture_) picture_ = 1 - *analysed_picture_;
+  if (must_forget_) {
+    apply_results(stream);
+    must_forget_ = false;
+    forget(stream);
+  } else if (analysed_picture_) {
+    // The strips need no results, so they are drawn while the last round ends.
+    map_stream_.run(stream, [&](Stream own) {
+      apply_results(own);
+      update_maps(own);
+    });
+    must_await_results_ = !analysed_picture_ && stream.backend() == Backend::cuda;
+  }
   strips_.reset();
   made_differences_ = 0;
 
   seconds_ = seconds;
+  unanalysed_seconds_ = has_stages() && !analysed_picture_ ? seconds : std::nullopt;
   motion_.begin_frame(cameras_, live_cameras_, seconds, stream, [&] {
-    begin_stages(stream);
-    if (motion_.tracks() && stream.backend() == Backend::cuda) seam_maps(stream);
+    if (unanalysed_seconds_ && !live_ && rounds_ == 0) converge(*unanalysed_seconds_, stream);
+    update_maps(stream);
+    // A live frame is drawn first, and analysed afterwards. Any other is analysed meanwhile.
+    if (!live_) start_analysis(stream);
     if (play_ && seconds) play_->read_last_frame(*seconds);
   });
 }
 
-void RigAnalysis::begin_stages(Stream stream) {
-  const std::optional<double> seconds = seconds_;
-  unanalysed_seconds_.reset();
-  if (!seconds || !has_stages() || analysed_picture_) return;
-  // A live frame is drawn first, and analysed afterwards. Any other is analysed meanwhile.
-  if (live_) {
-    unanalysed_seconds_ = seconds;
-    return;
-  }
-  if (rounds_ == 0) converge(*seconds, stream);
-  start_analysis(*seconds, stream);
+void RigAnalysis::await_results(Stream stream) {
+  if (!std::exchange(must_await_results_, false)) return;
+  dispatch(stream, [&](auto /*target*/) { side_queue_->join(stream.handle()); });
 }
 
 void RigAnalysis::end_frame(Stream stream) {
-  if (unanalysed_seconds_) start_analysis(*unanalysed_seconds_, stream);
+  map_stream_.join(stream);
+  must_await_results_ = false;
+  start_analysis(stream);
   if (play_ && seconds_)
     play_->analyse(cameras_, motion_.scene_pose(), pose().value_or(unturned), *seconds_, stream);
   motion_.end_frame(cameras_, live_cameras_, seconds_, stream);
 }
 
+/// They are patched after each round, drawn or not, so that no view's rate changes them.
+void RigAnalysis::update_maps(Stream stream) {
+  const auto rows = std::exchange(unmapped_rows_, std::nullopt);
+  if (!rows) return;
+  seam_maps_.update(live_cameras_, seam_finder_ ? seam_finder_->path() : nullptr, disparities(),
+                    *rows, stream);
+}
+
 const SeamMaps& RigAnalysis::seam_maps(Stream stream) {
-  if (mapped_version_ != geometry_version_) {
-    seam_maps_.update(live_cameras_, seam_finder_ ? seam_finder_->path() : nullptr, disparities(),
-                      stream);
-    mapped_version_ = geometry_version_;
-  }
+  map_stream_.join(stream);
   return seam_maps_;
 }
 
@@ -162,10 +185,10 @@ kernels::StripPictures RigAnalysis::strips(Stream stream) {
 
 const kernels::Pyramid& RigAnalysis::differences(int planes, Stream stream) {
   if (made_differences_ == 0) {
+    const kernels::StripPictures pictures = strips(stream);
+    await_results(stream);
     const kernels::PlaneView& first = differences_.view().planes[0];
-    launch_over(first,
-                kernels::DifferenceStep{strips(stream), SeamParameters::band_cell, false, first},
-                stream);
+    launch_over(first, kernels::DifferenceStep{pictures, false, first}, stream);
     made_differences_ = 1;
   }
   differences_.reduce(plan_->atlas.view(), made_differences_, planes, stream);
@@ -176,33 +199,55 @@ const kernels::Pyramid& RigAnalysis::differences(int planes, Stream stream) {
 void RigAnalysis::converge(double seconds, Stream stream) {
   gains_.sample(cameras_.frames(), stream);
   while (rounds_ < converging_rounds) {
-    analyse(strips(stream), seconds, {true, rounds_ + 1 == converging_rounds}, stream);
+    analyse(strips(stream), seconds,
+            {gains_.is_measuring(), true, rounds_ + 1 == converging_rounds}, stream);
     apply_stages();
   }
+  measured_seconds_ = searched_seconds_ = seconds;
 }
 
-void RigAnalysis::start_analysis(double seconds, Stream stream) {
+RigAnalysis::Stages RigAnalysis::stages_due(double seconds) const {
+  const auto is_due = [&](double last, double interval) {
+    return rounds_ < converging_rounds || std::abs(seconds - last) >= interval;
+  };
+  const bool searches =
+      change_finder_ && is_due(searched_seconds_, plan_->parameters.search_interval);
+  return {gains_.is_measuring() && is_due(measured_seconds_, gain_interval), searches, searches};
+}
+
+void RigAnalysis::start_analysis(Stream stream) {
+  if (!unanalysed_seconds_) return;
+  const double seconds = *unanalysed_seconds_;
+  unanalysed_seconds_.reset();
+  const Stages stages = stages_due(seconds);
+  if (!stages.gains && !stages.path) return;
   const kernels::StripPictures pictures = strips(stream);
-  gains_.sample(cameras_.frames(), stream);
-  const bool searches = rounds_ < converging_rounds ||
-                        std::abs(seconds - searched_seconds_) >= plan_->parameters.search_interval;
-  if (searches) searched_seconds_ = seconds;
+  await_results(stream);
+  if (stages.gains) {
+    gains_.sample(cameras_.frames(), stream);
+    measured_seconds_ = seconds;
+  }
+  if (stages.path) searched_seconds_ = seconds;
   dispatch(stream, [&](auto /*target*/) {
     side_queue_->start(stream.handle(), [=, this](CUstream_st* own) {
-      analyse(pictures, seconds, {searches, searches},
+      analyse(pictures, seconds, stages,
               stream.backend() == Backend::cpu ? stream : Stream::cuda(own));
     });
   });
   analysed_picture_ = picture_;
 }
 
-void RigAnalysis::analyse(kernels::StripPictures pictures, double seconds, Searches searches,
+void RigAnalysis::analyse(kernels::StripPictures pictures, double seconds, Stages stages,
                           Stream stream) {
-  const AnalysedFrame frame{seconds, rounds_ < converging_rounds};
-  if (parallax_ && searches.parallax)
+  AnalysedFrame frame{seconds, rounds_ < converging_rounds};
+  const auto measure_gains = [&](Stream own) { gains_.analyse(pictures, frame, own); };
+  if (stages.gains && !frame.converging) gain_stream_.run(stream, measure_gains);
+  if (change_finder_ && stages.parallax) change_finder_->analyse(pictures, frame, stream);
+  if (parallax_ && stages.parallax)
     pictures.disparities = parallax_->analyse(pictures, frame, stream);
-  if (gains_.is_measuring()) gains_.analyse(pictures, frame, stream);
-  if (seam_finder_ && searches.path) seam_finder_->analyse(pictures, frame, stream);
+  if (stages.gains && frame.converging) measure_gains(stream);
+  if (seam_finder_ && stages.path) seam_finder_->analyse(pictures, frame, stream);
+  gain_stream_.join(stream);
 }
 
 }  // namespace seamline

@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "core/runtime/side_stream.h"
+#include "core/stitch/analysis/change_finder.h"
 #include "core/stitch/analysis/gain_solver.h"
 #include "core/stitch/analysis/parallax_matcher.h"
 #include "core/stitch/analysis/seam_finder.h"
@@ -10,7 +12,6 @@
 #include "core/stitch/motion/rig_motion.h"
 #include "core/stitch/play/play_finder.h"
 #include "core/stitch/render/strip_renderer.h"
-#include "kernels/runtime/side_queue.h"
 
 namespace seamline {
 
@@ -55,7 +56,8 @@ class RigAnalysis {
   void begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream);
   void end_frame(Stream stream);
 
-  // Between those two calls. Each of the last three is made when it is first asked for.
+  // Between those two calls. The strips and their differences are made when they are first asked
+  // for.
   [[nodiscard]] const CameraSet& live_cameras() const { return live_cameras_; }
   [[nodiscard]] const kernels::PhotometricCorrection* corrections() const {
     return gains_.corrections();
@@ -82,17 +84,21 @@ class RigAnalysis {
 
  private:
   [[nodiscard]] kernels::Pyramid disparities() const;
-  void begin_stages(Stream stream);
-  void start_analysis(double seconds, Stream stream);
-  /// Which stages run beside the gains.
-  struct Searches {
+  void start_analysis(Stream stream);
+  /// Which of them run in a round.
+  struct Stages {
+    bool gains;
     bool parallax;
     bool path;
   };
-  void analyse(kernels::StripPictures pictures, double seconds, Searches searches, Stream stream);
+  [[nodiscard]] Stages stages_due(double seconds) const;
+  void analyse(kernels::StripPictures pictures, double seconds, Stages stages, Stream stream);
   void converge(double seconds, Stream stream);
   void apply_stages();
   void forget(Stream stream);
+  void await_results(Stream stream);
+  void update_maps(Stream stream);
+  void outdate_maps(const kernels::DueRows& rows = {});
 
   std::shared_ptr<const StitchPlan> plan_;
   StitchSettings settings_;
@@ -106,7 +112,8 @@ class RigAnalysis {
   OwnedPyramid differences_;
   SeamMaps seam_maps_;
   std::uint64_t geometry_version_ = 1;
-  std::uint64_t mapped_version_ = 0;
+  /// Of the strips, where the maps are out of date.
+  std::optional<kernels::DueRows> unmapped_rows_{std::in_place};
 
   // Of this frame.
   std::optional<double> seconds_;
@@ -118,13 +125,19 @@ class RigAnalysis {
   /// Shared with the analyses of the same plan, of which only one is in use.
   std::shared_ptr<play::PlayFinder> play_;
   GainSolver gains_;
+  std::optional<ChangeFinder> change_finder_;  ///< For the next two.
   std::optional<ParallaxMatcher> parallax_;
   std::optional<SeamFinder> seam_finder_;
   /// Which of the two pictures of strips the stages are reading, if they are at work.
   std::optional<int> analysed_picture_;
   int picture_ = 0;
-  double searched_seconds_ = -HUGE_VAL;  ///< The last time at which seams and parallax were sought.
-  /// Last, so that its work ends before the rest goes.
+  bool must_await_results_ = false;  ///< Only the maps' stream has waited for them so far.
+  // The last times at which the gains were measured, and at which seams and parallax were sought.
+  double measured_seconds_ = -HUGE_VAL;
+  double searched_seconds_ = -HUGE_VAL;
+  // Last, so that their work ends before the rest goes.
+  SideStream map_stream_;
+  SideStream gain_stream_;
   std::unique_ptr<kernels::SideQueue> side_queue_;
 };
 

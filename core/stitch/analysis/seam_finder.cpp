@@ -20,14 +20,15 @@ void SeamFinder::analyse(const kernels::StripPictures& pictures, const AnalysedF
   const kernels::PathLine* lines = atlas_.lines.data();
   const kernels::PathPoint* before = frame.converging ? nullptr : path();
   const kernels::PlaneView cells{nullptr, 0, kernels::path_offsets, atlas_.line_count()};
-  launch_over(cells, kernels::DisagreementStep{pictures, lines, costs_.data()}, stream);
+  launch_over(cells, kernels::DisagreementStep{pictures, lines, costs_.data(), frame.searched},
+              stream);
   launch_over(cells,
               kernels::DilateCost{strips, lines, costs_.data(), before, dilated_costs_.data()},
               stream);
   launch(kernels::SeamTeamJob{atlas_.strip_count(),
-                              kernels::FindSeamPath{strips, lines, dilated_costs_.data(),
-                                                    backpointers_.data(),
-                                                    results_.next(frame.seconds).data()}},
+                              kernels::FindSeamPath{
+                                  strips, lines, dilated_costs_.data(), backpointers_.data(),
+                                  results_.next(frame.seconds).data(), before, frame.changed}},
          stream);
 }
 

@@ -73,6 +73,9 @@ SeamMaps::SeamMaps(const StitchPlan& plan, Stream stream) : plan_(plan) {
                       .neighbours = static_cast<int>(plan.seams.neighbours_of(i).size()),
                       .seam_subdivision = subdivision_for(camera, seam_cell)};
     const Size size = node_count_of(camera, nodes.seam_subdivision);
+    nodes.step = static_cast<float>(grid.step / camera.model().pixels_per_radian());
+    nodes.stale = make_map({grid.columns, grid.rows}, 1);
+    node_spacing_ = std::min<double>(node_spacing_, nodes.step / nodes.seam_subdivision);
     nodes.seam = make_map(size, 2);
     if (parameters.disparities > 0) nodes.shift = make_map(size, 4);
     for (const Seams::Neighbour& neighbour : plan.seams.neighbours_of(i)) {
@@ -112,19 +115,30 @@ kernels::PlaneView SeamMaps::make_map(Size size, int element_size) {
 }
 
 void SeamMaps::update(const CameraSet& live, const kernels::PathPoint* path,
-                      const kernels::Pyramid& disparities, Stream stream) {
+                      const kernels::Pyramid& disparities, const kernels::DueRows& changed,
+                      Stream stream) {
   seams_.live = live.to_ulong();
   seams_.path = path;
-  kernels::SeamStepJob job{
-      0, 0, static_cast<int>(nodes_.size()),
-      kernels::GeometryStep{seams_, disparities,
-                            static_cast<float>(plan_.parameters.exact_within)}};
-  for (std::size_t i = 0; i < nodes_.size(); ++i) {
+  for (std::size_t i = 0; i < nodes_.size(); ++i)
     maps_[i].shift = disparities.count > 0 ? nodes_[i].shift : kernels::PlaneView{};
-    job.width = std::max(job.width, nodes_[i].seam.width);
-    job.height = std::max(job.height, nodes_[i].seam.height);
+  const auto launch_over_all = [&](kernels::PlaneView CameraNodes::* plane, const auto& step) {
+    kernels::SeamStepJob job{0, 0, static_cast<int>(nodes_.size()), step};
+    for (const CameraNodes& nodes : nodes_) {
+      job.width = std::max(job.width, (nodes.*plane).width);
+      job.height = std::max(job.height, (nodes.*plane).height);
+    }
+    launch(job, stream);
+  };
+  const SeamParameters& parameters = plan_.parameters;
+  kernels::GeometryStep step{seams_, disparities, static_cast<float>(parameters.exact_within)};
+  if (changed.rounds != nullptr) {
+    // A small view feathers more widely than the plan does.
+    const auto shown_within =
+        static_cast<float>(std::max(parameters.feather, parameters.correction_radius / 4));
+    launch_over_all(&CameraNodes::stale, kernels::MarkStaleNodes{seams_, changed, shown_within});
+    step.shown_within = shown_within;
   }
-  launch(job, stream);
+  launch_over_all(&CameraNodes::seam, step);
 }
 
 }  // namespace seamline

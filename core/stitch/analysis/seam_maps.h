@@ -18,15 +18,17 @@ class SeamMaps {
   SeamMaps(const StitchPlan& plan, Stream stream);
 
   /// Lays the seams between the live cameras, along the path if there is one, and the shifts if
-  /// there are disparities.
+  /// there are disparities. Since the last call only the `changed` rows of those two may differ.
   void update(const CameraSet& live, const kernels::PathPoint* path,
-              const kernels::Pyramid& disparities, Stream stream);
+              const kernels::Pyramid& disparities, const kernels::DueRows& changed, Stream stream);
 
   /// They have no bands, which belong to a view.
   [[nodiscard]] std::span<const kernels::CorrectionMaps> on_host() const { return maps_; }
   /// Only their seam planes are right.
   [[nodiscard]] const kernels::CorrectionMaps* in_back_end() const { return uploaded_maps_.data(); }
   [[nodiscard]] const kernels::SeamMap& seams() const { return seams_; }
+  /// The least radians between two nodes of a map, in the middle of its camera.
+  [[nodiscard]] double node_spacing() const { return node_spacing_; }
 
  private:
   template <class Element>
@@ -41,6 +43,7 @@ class SeamMaps {
   Array<kernels::Neighbour> neighbours_;
   Array<kernels::CorrectionMaps> uploaded_maps_;
   kernels::SeamMap seams_{};
+  double node_spacing_ = kernels::pi;
 };
 
 }  // namespace seamline

@@ -71,10 +71,8 @@ struct RotationTracker::Frame {
 RotationTracker::RotationTracker(const StitchPlan& plan)
     : scales_(plan),
       coarse_(plan, scales_.coarse, static_cast<int>(coarse_count * scales_.landmark_share)),
-      fine_(plan, scales_.fine, static_cast<int>(fine_count * scales_.landmark_share)) {
-  if (plan.backend == Backend::cuda)
-    side_queue_ = dispatch(plan.backend, [](auto target) { return make_side_queue(target); });
-}
+      fine_(plan, scales_.fine, static_cast<int>(fine_count * scales_.landmark_share)),
+      side_(plan.backend) {}
 
 void RotationTracker::restart(const Axes& pose) {
   coarse_.forget();
@@ -136,15 +134,7 @@ std::optional<Axes> RotationTracker::track(const StitchPlan& plan, CameraPyramid
                     seconds.has_value(),
                     elapsed};
   RotationFit fit;
-  if (side_queue_) {
-    dispatch(stream, [&](auto /*target*/) {
-      side_queue_->start(stream.handle(), [&](CUstream_st* own) {
-        fit = find(frame, Stream::cuda(own), meanwhile);
-      });
-    });
-  } else {
-    fit = find(frame, stream, meanwhile);
-  }
+  side_.run(stream, [&](Stream own) { fit = find(frame, own, meanwhile); });
   const Double3 turn = turn_from(pose_, fit.rotation);
   const bool is_noise = length(turn) <= std::min(noise_errors * fit.uncertainty, fit.tolerance / 4);
   const Axes pose = is_noise ? pose_ : fit.rotation;

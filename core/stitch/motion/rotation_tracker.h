@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "core/runtime/side_stream.h"
 #include "core/stitch/motion/landmarks.h"
-#include "kernels/runtime/side_queue.h"
 
 namespace seamline {
 
@@ -49,7 +49,7 @@ class RotationTracker {
   Double3 velocity_{};           ///< Radians a second, about the scene's axes.
   bool is_predictable_ = false;  ///< The last frame's pose was about the predicted one.
   std::optional<double> seconds_;
-  std::unique_ptr<kernels::SideQueue> side_queue_;
+  SideStream side_;
 };
 
 }  // namespace seamline

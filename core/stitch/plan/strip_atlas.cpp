@@ -22,12 +22,14 @@ OwnedPyramid::OwnedPyramid(int width, int height, int first_cell, int count, int
   }
 }
 
-void OwnedPyramid::reduce(const kernels::Atlas& atlas, int first, int end, Stream stream) const {
+void OwnedPyramid::reduce(const kernels::Atlas& atlas, int first, int end, Stream stream,
+                          const kernels::DueCells& changed) const {
   for (int i = first; i < end; ++i) {
+    const int cell = 1 << (view_.first_level + i);
     launch_over(view_.planes[i],
                 kernels::PyramidDown{atlas, view_.planes[i - 1], view_.planes[i],
                                      view_.first_level + i - 1},
-                stream);
+                stream, {changed.rows, cell, changed.margin + cell});
   }
 }
 

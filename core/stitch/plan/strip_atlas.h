@@ -32,8 +32,10 @@ class OwnedPyramid {
   OwnedPyramid(int width, int height, int first_cell, int count, int element_size, Backend backend);
 
   [[nodiscard]] const kernels::Pyramid& view() const { return view_; }
-  /// Makes each plane from `first` up to `end` from the one before it, for elements of Float4.
-  void reduce(const kernels::Atlas& atlas, int first, int end, Stream stream) const;
+  /// Makes each plane from `first` up to `end` from the one before it, for elements of Float4. Only
+  /// the `changed` cells of the first plane may differ from last time.
+  void reduce(const kernels::Atlas& atlas, int first, int end, Stream stream,
+              const kernels::DueCells& changed = {}) const;
 
  private:
   std::vector<OwnedPlane> planes_;
@@ -42,8 +44,9 @@ class OwnedPyramid {
 
 /// Runs a step for each element of a plane.
 template <class Step>
-void launch_over(const kernels::PlaneView& plane, const Step& step, Stream stream) {
-  launch(kernels::SeamStepJob{plane.width, plane.height, 1, step}, stream);
+void launch_over(const kernels::PlaneView& plane, const Step& step, Stream stream,
+                 const kernels::DueCells& due = {}) {
+  launch(kernels::SeamStepJob{plane.width, plane.height, 1, step, due}, stream);
 }
 
 }  // namespace seamline

@@ -16,6 +16,26 @@ int channels_in(const kernels::PlaneElements& elements, int plane) {
   return plane == 0 ? elements.first_channels : elements.chroma_channels;
 }
 
+/// Narrows it to what bilinear reads of these positions need. Rows keep their alignment.
+void crop_to(const kernels::FloatBounds& part, kernels::Shrinking& job) {
+  constexpr int aligned = 16;
+  auto& [source, destination, box_width, box_height, channels, channel_bytes] = job;
+  const auto around = [](float least, float most, int size) {
+    return std::pair(std::clamp(static_cast<int>(least * size) - 3, 0, size - 1),
+                     std::clamp(static_cast<int>(most * size) + 3, 1, size));
+  };
+  auto [left, right] = around(part.least.x, part.most.x, destination.width);
+  const auto [top, bottom] = around(part.least.y, part.most.y, destination.height);
+  left = left / aligned * aligned;
+  const auto cropped = [&](auto plane, int across, int down) {
+    return decltype(plane){plane.row(top * down) + left * across * channels * channel_bytes,
+                           plane.stride, std::min(right * across, plane.width) - left * across,
+                           std::min(bottom * down, plane.height) - top * down};
+  };
+  source = cropped(source, box_width, box_height);
+  destination = cropped(destination, 1, 1);
+}
+
 }  // namespace
 
 CameraPyramid::CameraPyramid(const StitchPlan& plan)
@@ -113,8 +133,12 @@ kernels::WarpSource CameraPyramid::source_at(int input, int level) const {
   return source;
 }
 
-void CameraPyramid::add_shrinking(int input, int level) {
+void CameraPyramid::add_shrinking(int input, int level, Parts parts) {
   Level& made = inputs_[input].levels[level];
+  // A part is made again if all is asked for later, so it pays only if it is small.
+  const kernels::Float2 part =
+      parts.empty() ? kernels::Float2{1, 1} : parts[input].most - parts[input].least;
+  made.is_made = part.x * part.y > 0.5F;
   const bool is_direct = level < direct_levels;
   const kernels::WarpSource from = source_at(input, is_direct ? -1 : level - 2);
   const kernels::PlaneElements elements = elements_of(from.layout);
@@ -122,17 +146,17 @@ void CameraPyramid::add_shrinking(int input, int level) {
     shrinking_.push_back({from.planes[p].view, made.planes[p], is_direct ? made.across : 2,
                           is_direct ? made.down : 2, channels_in(elements, p),
                           elements.channel_bytes});
+    if (!made.is_made) crop_to(parts[input], shrinking_.back());
   }
-  made.is_made = true;
 }
 
-WarpSources CameraPyramid::sources_for(double radians_per_pixel, Stream stream) {
-  return make(levels_for(radians_per_pixel, near_enough), stream);
+WarpSources CameraPyramid::sources_for(double radians_per_pixel, Stream stream, Parts parts) {
+  return make(levels_for(radians_per_pixel, near_enough), parts, stream);
 }
 
 WarpSources CameraPyramid::sharp_sources_for(double radians_per_pixel, Stream stream) {
   const Levels wanted = levels_for(radians_per_pixel, near_enough_to_be_sharp);
-  WarpSources sources = make(wanted, stream);
+  WarpSources sources = make(wanted, {}, stream);
   sharpening_.clear();
   for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
     const int input = plan_.rig->cameras[i].input;
@@ -149,14 +173,15 @@ WarpSources CameraPyramid::sharp_sources_for(double radians_per_pixel, Stream st
   return sources;
 }
 
-WarpSources CameraPyramid::make(const Levels& wanted, Stream stream) {
+WarpSources CameraPyramid::make(const Levels& wanted, Parts parts, Stream stream) {
   for (int level = 0; level < std::ssize(factors); ++level) {
     shrinking_.clear();
     for (int input = 0; input < std::ssize(frames_); ++input) {
       const int above = wanted[input] - level;
       const bool is_needed =
           above == 0 || (above > 0 && above % 2 == 0 && level + 2 >= direct_levels);
-      if (is_needed && !inputs_[input].levels[level].is_made) add_shrinking(input, level);
+      if (is_needed && !inputs_[input].levels[level].is_made)
+        add_shrinking(input, level, above == 0 ? parts : Parts{});
     }
     launch(kernels::ShrinkJob{shrinking_}, stream);
   }

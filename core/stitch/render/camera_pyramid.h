@@ -21,6 +21,8 @@ using WarpSources = std::array<kernels::WarpSource, max_cameras>;
 /// it is first asked for in a frame, and always in the same way, whoever asks.
 class CameraPyramid {
  public:
+  using Parts = std::span<const kernels::FloatBounds>;
+
   /// `plan` must outlive it.
   explicit CameraPyramid(const StitchPlan& plan);
 
@@ -29,7 +31,8 @@ class CameraPyramid {
   [[nodiscard]] Inputs frames() const { return frames_; }
 
   /// By camera, the coarsest level whose pixels are not much larger than this. It has no maps.
-  WarpSources sources_for(double radians_per_pixel, Stream stream);
+  /// If there are `parts`, only those positions in each input may be read.
+  WarpSources sources_for(double radians_per_pixel, Stream stream, Parts parts = {});
   /// For a view that keeps all the detail that its pixels can hold: the coarsest level whose pixels
   /// are no larger, with its luma or RGB sharpened.
   WarpSources sharp_sources_for(double radians_per_pixel, Stream stream);
@@ -62,8 +65,8 @@ class CameraPyramid {
 
   [[nodiscard]] Levels levels_for(double radians_per_pixel, double slack) const;
   [[nodiscard]] kernels::WarpSource source_at(int input, int level) const;
-  void add_shrinking(int input, int level);
-  WarpSources make(const Levels& wanted, Stream stream);
+  void add_shrinking(int input, int level, Parts parts);
+  WarpSources make(const Levels& wanted, Parts parts, Stream stream);
 
   const StitchPlan& plan_;
   std::vector<std::optional<ConstFrame>> frames_;

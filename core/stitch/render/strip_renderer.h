@@ -19,6 +19,7 @@ class StripRenderer {
   const StripAtlas& atlas_;
   double source_pixel_;
   TileRenderer renderer_;
+  std::vector<kernels::FloatBounds> parts_;
   std::vector<OwnedFrame> pictures_;
   std::optional<CameraSet> culled_for_;
 };

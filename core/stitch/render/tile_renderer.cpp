@@ -13,20 +13,34 @@ TileRenderer::TileRenderer(const Rig& rig, Tiling tiling, Style style, Backend b
       style_(std::move(style)),
       tiling_(std::move(tiling)),
       culled_(tiling_.patch_room(), backend),
+      ranges_(tiling_.patch_room(), backend),
       warper_(dispatch(backend, [](auto target) { return make_warper(target); })),
       colours_(rig.cameras.size(), backend) {}
 
 void TileRenderer::set_view(const kernels::Panorama& panorama, Stream stream) {
   tiling_.rebuild(kernels::PanoramaRays{to_float(panorama)}, stream);
   culled_.grow_to(tiling_.patch_room(), stream.backend());
+  ranges_.grow_to(tiling_.patch_room(), stream.backend());
 }
 
 void TileRenderer::cull(const CameraSet& live, const kernels::CorrectionMaps* maps,
                         const kernels::Blending& blending, double corrected_within, Stream stream) {
   blending_ = blending;
   const kernels::Tiles all = tiling_.tiles();
-  const kernels::CullStep step{all,  culled_.data(), static_cast<std::uint32_t>(live.to_ulong()),
-                               maps, blending,       static_cast<float>(corrected_within)};
+  const auto cameras = static_cast<std::uint32_t>(live.to_ulong());
+  if (blending.mixing != kernels::Mixing::equal) {
+    constexpr int enough_threads = 1 << 16;
+    const int layers =
+        stream.backend() == Backend::cpu
+            ? 1
+            : std::clamp<int>(enough_threads / (all.columns * all.rows), 1, rig_.cameras.size());
+    launch(
+        kernels::SeamStepJob{all.columns, all.rows, layers,
+                             kernels::MeasurePatches{all, cameras, maps, layers, ranges_.data()}},
+        stream);
+  }
+  const kernels::CullStep step{
+      all, culled_.data(), cameras, ranges_.data(), blending, static_cast<float>(corrected_within)};
   launch(kernels::SeamStepJob{all.columns, all.rows, 1, step}, stream);
 }
 
@@ -37,13 +51,20 @@ kernels::Tiles TileRenderer::culled_tiles() const {
 }
 
 void TileRenderer::draw(Inputs inputs, const WarpSources& sources,
-                        const kernels::PhotometricCorrection* corrections, const Frame& output,
-                        Stream stream) {
+                        const kernels::PhotometricCorrection* corrections, bool coarse_shifts,
+                        const Frame& output, Stream stream) {
   update_colours(inputs, output.format, stream);
-  const kernels::WarpJob job{
-      culled_tiles(), {sources.data(), rig_.cameras.size()}, colours_.data(),
-      corrections,    direct_ && corrections == nullptr,     style_.bicubic,
-      blending_,      from_rgb(output.format).rows,          destination_of(output)};
+  const kernels::WarpJob job{culled_tiles(),
+                             {sources.data(), rig_.cameras.size()},
+                             colours_.data(),
+                             corrections,
+                             direct_ && corrections == nullptr,
+                             style_.bicubic,
+                             blending_,
+                             from_rgb(output.format).rows,
+                             destination_of(output),
+                             common_colour_,
+                             coarse_shifts};
   dispatch(stream, [&](auto /*target*/) { warper_->run(job, stream.handle()); });
 }
 
@@ -58,6 +79,8 @@ void TileRenderer::update_colours(Inputs inputs, const FrameFormat& output, Stre
 
   std::vector<kernels::CameraColour> colours(rig_.cameras.size());
   bool direct = !style_.tint && !is_rgb(output.pixels);
+  std::optional<FrameFormat> last;
+  bool alike = !style_.tint;
   for (int i = 0; i < std::ssize(colours); ++i) {
     const auto& format = formats[rig_.cameras[i].input];
     if (!format) continue;
@@ -65,6 +88,10 @@ void TileRenderer::update_colours(Inputs inputs, const FrameFormat& output, Stre
     const kernels::Affine out =
         style_.tint ? chain(style_.tint(i), from_rgb(output)) : from_rgb(output);
     colours[i] = {chain(in, out), in, out};
+    alike = alike &&
+            (!last || (last->pixels == format->pixels && last->colorimetry == format->colorimetry));
+    last = format;
+    common_colour_ = alike ? std::optional(colours[i]) : std::nullopt;
     direct = direct && !is_rgb(format->pixels) &&
              format->colorimetry.matrix == output.colorimetry.matrix;
   }

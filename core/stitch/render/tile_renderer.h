@@ -27,8 +27,10 @@ class TileRenderer {
             const kernels::Blending& blending, double corrected_within, Stream stream);
 
   /// `sources` are `inputs` as the warp reads them. They need maps unless all weigh the same.
+  /// `coarse_shifts` is kernels::WarpJob's.
   void draw(Inputs inputs, const WarpSources& sources,
-            const kernels::PhotometricCorrection* corrections, const Frame& output, Stream stream);
+            const kernels::PhotometricCorrection* corrections, bool coarse_shifts,
+            const Frame& output, Stream stream);
 
   /// With every camera.
   [[nodiscard]] const Tiling& tiling() const { return tiling_; }
@@ -44,11 +46,13 @@ class TileRenderer {
   Style style_;
   Tiling tiling_;
   Array<kernels::Patch> culled_;
+  Array<kernels::Float2> ranges_;
   kernels::Blending blending_{};
   std::unique_ptr<kernels::Warper> warper_;
 
   Formats formats_;
   Array<kernels::CameraColour> colours_;
+  std::optional<kernels::CameraColour> common_colour_;
   bool direct_ = false;
 };
 

@@ -7,6 +7,9 @@ namespace {
 
 using Show = kernels::BandStep::Show;
 
+/// Only these need all of a map's nodes, and only near a seam.
+constexpr int fine_planes = 2;
+
 bool marks_seams(View view) { return view == View::seams || view == View::difference; }
 
 /// A band is blended over four of its cells, and its map has at least about a node for each.
@@ -67,10 +70,14 @@ BandMaps::BandMaps(const StitchPlan& plan, View view, Stream stream)
   if (marks_seams(view) && is_coarse)
     parameters_ = plan.parameters_with(SeamParameters::Detail::pixels);
   if (!marks_seams(view) && (view != View::panorama || parameters_.band_planes == 0)) return;
+  const auto plane_for = [&](const Footprint& camera, double width) {
+    const Size size = node_count_of(camera, subdivision_for_band(camera, width));
+    return OwnedPlane(size.width, size.height, 4 * sizeof(std::uint16_t), stream.backend());
+  };
   for (const Footprint& camera : plan.cameras) {
-    const Size size =
-        node_count_of(camera, subdivision_for_band(camera, parameters_.first_band_width()));
-    planes_.emplace_back(size.width, size.height, 4 * sizeof(std::uint16_t), stream.backend());
+    planes_.push_back(plane_for(camera, parameters_.first_band_width()));
+    coarse_planes_.push_back(
+        plane_for(camera, (1 << fine_planes) * parameters_.first_band_width()));
   }
   maps_.resize(planes_.size());
   if (view != View::difference || plan.atlas.strip_count() == 0) return;
@@ -90,38 +97,47 @@ kernels::Pyramid BandMaps::absolute_differences(RigAnalysis& analysis, Stream st
                   : analysis.strips(stream);
   pictures.corrections = analysis.corrections();
   const kernels::PlaneView& plane = absolute_differences_.view().planes[0];
-  launch_over(plane, kernels::DifferenceStep{pictures, SeamParameters::band_cell, true, plane},
-              stream);
+  launch_over(plane, kernels::DifferenceStep{pictures, true, plane}, stream);
   return absolute_differences_.view();
 }
 
 void BandMaps::update(RigAnalysis& analysis, const ViewBlend::Bands& bands,
                       const kernels::ShownDirections& shown, Stream stream) {
-  kernels::BandStep step{.map = analysis.seam_maps(stream).seams(),
-                         .first_width = static_cast<float>(bands.first_width),
-                         .show = bands.show,
-                         .shown = shown};
-  if (bands.show == Show::difference) {
-    step.map.strips = atlas().strips.data();
-    step.differences = absolute_differences(analysis, stream);
-  } else if (bands.planes > 0) {
-    const kernels::Pyramid& all = analysis.differences(bands.first_plane + bands.planes, stream);
-    step.differences = {{}, bands.planes, all.first_level + bands.first_plane};
-    std::copy_n(all.planes.begin() + bands.first_plane, bands.planes,
-                step.differences.planes.begin());
+  kernels::BandStep step{.map = analysis.seam_maps(stream).seams(), .shown = shown};
+  // `first` and `count` are of the view's planes.
+  const auto fill = [&](const std::vector<OwnedPlane>& maps, int first, int count) {
+    const double width = bands.first_width * (1 << first);
+    step.first_width = static_cast<float>(width);
+    if (bands.show == Show::difference) {
+      step.map.strips = atlas().strips.data();
+      step.differences = absolute_differences(analysis, stream);
+    } else if (count > 0) {
+      const kernels::Pyramid& all = analysis.differences(bands.first_plane + bands.planes, stream);
+      step.differences = {{}, count, all.first_level + bands.first_plane + first};
+      std::copy_n(all.planes.begin() + bands.first_plane + first, count,
+                  step.differences.planes.begin());
+    }
+    Size largest;
+    for (std::size_t i = 0; i < maps.size(); ++i) {
+      const int subdivision = subdivision_for_band(plan_.cameras[i], width);
+      const Size size = node_count_of(plan_.cameras[i], subdivision);
+      step.bands[i] = {{maps[i].view().data, maps[i].view().stride, size.width, size.height},
+                       subdivision};
+      largest = {std::max(largest.width, size.width), std::max(largest.height, size.height)};
+    }
+    launch(kernels::SeamStepJob{largest.width, largest.height, static_cast<int>(maps.size()), step},
+           stream);
+  };
+  const bool in_two =
+      bands.planes > fine_planes && subdivision_for_band(plan_.cameras[0], bands.first_width) > 3;
+  if (in_two) {
+    fill(coarse_planes_, fine_planes, bands.planes - fine_planes);
+    step.coarse_bands = step.bands;
   }
-  Size largest;
-  for (std::size_t i = 0; i < planes_.size(); ++i) {
-    const int subdivision = subdivision_for_band(plan_.cameras[i], bands.first_width);
-    const auto [width, height] = node_count_of(plan_.cameras[i], subdivision);
-    const kernels::PlaneView plane{planes_[i].view().data, planes_[i].view().stride, width, height};
-    step.bands[i] = {plane, subdivision};
-    maps_[i] = {plane, placement_of(plan_.cameras[i], subdivision)};
-    largest = {std::max(largest.width, width), std::max(largest.height, height)};
-  }
-  launch(
-      kernels::SeamStepJob{largest.width, largest.height, static_cast<int>(planes_.size()), step},
-      stream);
+  step.show = bands.show;
+  fill(planes_, 0, in_two ? fine_planes + 1 : bands.planes);
+  for (std::size_t i = 0; i < planes_.size(); ++i)
+    maps_[i] = {step.bands[i].plane, placement_of(plan_.cameras[i], step.bands[i].subdivision)};
 }
 
 }  // namespace seamline

@@ -55,6 +55,7 @@ class BandMaps {
   const StitchPlan& plan_;
   SeamParameters parameters_;
   std::vector<OwnedPlane> planes_;  ///< Large enough for the finest bands.
+  std::vector<OwnedPlane> coarse_planes_;
   std::vector<kernels::SampledPlane> maps_;
 
   // For View::difference.

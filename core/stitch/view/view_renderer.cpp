@@ -79,9 +79,9 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
     const auto draw = [&](Stream own) { ViewRenderer::draw_group(analysis, groups[i], own); };
     ViewRenderer& first = *groups[i][0].view;
     // The difference view may have strips drawn, which others then read.
-    i == 0 || first.view_ == View::difference ? draw(stream) : first.run_beside(stream, draw);
+    i == 0 || first.view_ == View::difference ? draw(stream) : first.side_.run(stream, draw);
   }
-  for (const ViewTarget& target : targets) target.view->join(stream);
+  for (const ViewTarget& target : targets) target.view->side_.join(stream);
   analysis.end_frame(stream);
 }
 
@@ -99,11 +99,11 @@ void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const Vie
   };
   // Strips are drawn from the same pyramid, so it can grow beside the rest only once they are.
   ViewRenderer& first = *targets[0].view;
-  const bool shrinks_beside = first.side_queue_ && analysis.has_stages();
+  const bool shrinks_beside = stream.backend() == Backend::cuda && analysis.has_stages();
   if (shrinks_beside) analysis.strips(stream);
-  shrinks_beside ? first.run_beside(stream, shrink) : shrink(stream);
+  shrinks_beside ? first.side_.run(stream, shrink) : shrink(stream);
 
-  analysis.seam_maps(stream);
+  for (const ViewTarget& target : targets) target.view->cull(analysis, stream);
   int planes = 0;
   for (const auto& [view, output] : targets) {
     const auto& bands = view->blend_.bands;
@@ -111,7 +111,7 @@ void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const Vie
       planes = std::max(planes, bands->first_plane + bands->planes);
   }
   if (planes > 0) analysis.differences(planes, stream);
-  if (targets.size() > 1 || first.view_ == View::difference) first.join(stream);
+  if (targets.size() > 1 || first.view_ == View::difference) first.side_.join(stream);
 }
 
 void ViewRenderer::draw_group(RigAnalysis& analysis, std::span<const ViewTarget> group,
@@ -124,29 +124,11 @@ void ViewRenderer::draw_group(RigAnalysis& analysis, std::span<const ViewTarget>
                             shown.value_or(kernels::ShownDirections{}), stream);
   }
   for (const ViewTarget& target : group.subspan(1)) {
-    target.view->run_beside(stream, [&](Stream own) {
+    target.view->side_.run(stream, [&](Stream own) {
       target.view->draw(analysis, first.band_maps_, target.output, own);
     });
   }
   first.draw(analysis, first.band_maps_, group[0].output, stream);
-}
-
-void ViewRenderer::run_beside(Stream stream, const std::function<void(Stream)>& work) {
-  if (!side_queue_) {
-    work(stream);
-    return;
-  }
-  // Its own stream keeps the order of what it is given.
-  runs_beside_ = false;
-  dispatch(stream, [&](auto /*target*/) {
-    side_queue_->start(stream.handle(), [&](CUstream_st* own) { work(Stream::cuda(own)); });
-  });
-  runs_beside_ = true;
-}
-
-void ViewRenderer::join(Stream stream) {
-  if (!std::exchange(runs_beside_, false)) return;
-  dispatch(stream, [&](auto /*target*/) { side_queue_->join(stream.handle()); });
 }
 
 ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSettings& settings,
@@ -166,11 +148,8 @@ ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSet
       tiled_look_(look_),
       tiles_(*plan_->rig, tile_panorama(panorama_, plan_->tiled_cameras, stream),
              style_of(view_, interpolation_), stream.backend()),
-      band_maps_(*plan_, view_, stream) {
-  if (stream.backend() == Backend::cuda) {
-    side_queue_ = dispatch(stream, [](auto target) { return make_side_queue(target); });
-  }
-}
+      band_maps_(*plan_, view_, stream),
+      side_(stream.backend()) {}
 
 void ViewRenderer::steer(const Look& look, bool keep_inside) {
   check_look(output_, look);
@@ -230,7 +209,7 @@ void ViewRenderer::turn(const RigAnalysis& analysis, const CameraSet& live, Stre
     panorama_ = framed_panorama(spanned_output_, is_map_ ? look_ : look, size_.width, size_.height);
     // A map takes no pitch or roll from a look, but it does undo the rig's.
     if (is_map_ && pose) panorama_.axes = to_local(*pose, panorama_.axes);
-    run_beside(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
+    side_.run(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
     is_tiled_ = true;
   }
   blend_ = blend_for(analysis.settings());
@@ -253,17 +232,21 @@ void ViewRenderer::add_shown_directions(std::optional<kernels::ShownDirections>&
                                   static_cast<float>(std::cos(cone.radius + margin))};
 }
 
+void ViewRenderer::cull(RigAnalysis& analysis, Stream stream) {
+  const std::tuple wanted{analysis.geometry_version(), blend_.blending.seam_slope,
+                          blend_.corrected_within};
+  if (culled_for_ == wanted) return;
+  side_.run(stream, [&](Stream own) {
+    tiles_.cull(analysis.live_cameras(), analysis.seam_maps(own).in_back_end(), blend_.blending,
+                blend_.corrected_within, own);
+  });
+  culled_for_ = wanted;
+}
+
 void ViewRenderer::draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output,
                         Stream stream) {
   const SeamMaps& seams = analysis.seam_maps(stream);
-  join(stream);
-  const std::tuple wanted{analysis.geometry_version(), blend_.blending.seam_slope,
-                          blend_.corrected_within};
-  if (culled_for_ != wanted) {
-    tiles_.cull(analysis.live_cameras(), seams.in_back_end(), blend_.blending,
-                blend_.corrected_within, stream);
-    culled_for_ = wanted;
-  }
+  side_.join(stream);
   if (view_ == View::mask) {
     launch(kernels::TileMaskJob{tiles_.culled_tiles(), view_of(output.planes[0])}, stream);
     return;
@@ -272,7 +255,9 @@ void ViewRenderer::draw(RigAnalysis& analysis, const BandMaps& bands, const Fram
     sources_[i].maps = seams.on_host()[i];
     if (blend_.bands) sources_[i].maps.bands = bands.of_camera(i);
   }
-  tiles_.draw(analysis.cameras().frames(), sources_, analysis.corrections(), output, stream);
+  const bool coarse_shifts = seams.node_spacing() >= 4 * typical_pixel(panorama_);
+  tiles_.draw(analysis.cameras().frames(), sources_, analysis.corrections(), coarse_shifts, output,
+              stream);
 }
 
 }  // namespace seamline

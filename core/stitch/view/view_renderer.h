@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 
@@ -55,14 +54,11 @@ class ViewRenderer {
                                  Stream stream);
   static void draw_group(RigAnalysis& analysis, std::span<const ViewTarget> group, Stream stream);
 
-  /// With CUDA, queues work on the view's own stream, after what `stream` holds so far.
-  void run_beside(Stream stream, const std::function<void(Stream)>& work);
-  /// Has `stream` wait for that.
-  void join(Stream stream);
   [[nodiscard]] ViewBlend blend_for(const StitchSettings& analysis) const;
   void check_output(const Frame& output) const;
   void turn(const RigAnalysis& analysis, const CameraSet& live, Stream stream);
   void add_shown_directions(std::optional<kernels::ShownDirections>& shown) const;
+  void cull(RigAnalysis& analysis, Stream stream);
   void draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output, Stream stream);
 
   std::shared_ptr<const StitchPlan> plan_;
@@ -86,9 +82,7 @@ class ViewRenderer {
   std::optional<std::tuple<std::uint64_t, float, double>> culled_for_;
   ViewBlend blend_;  ///< This frame's, as are the sources.
   WarpSources sources_{};
-  /// One view's kernels are too small to fill a GPU. Last, as its work uses the rest.
-  std::unique_ptr<kernels::SideQueue> side_queue_;
-  bool runs_beside_ = false;
+  SideStream side_;  ///< Last, as its work uses the rest.
 };
 
 }  // namespace seamline
