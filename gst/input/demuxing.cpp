@@ -14,6 +14,19 @@
 namespace seamline::gst {
 namespace {
 
+/// parsebin drops an element's errors until a moment after it has started it. A demuxer with a
+/// thread of its own may have given up by then, and nothing would ever come of the file.
+void keep_early_errors(GstElement* parsebin, GstElement* child) {
+  if (!is_of_class(gst_element_get_factory(child), "Demux")) return;
+  const std::shared_ptr bus = adopt(gst_element_get_bus(child));
+  divert_messages(child, [=](GstMessage* message) {
+    GstState state = GST_STATE_NULL;
+    if (message->type == GST_MESSAGE_ERROR) gst_element_get_state(child, &state, nullptr, 0);
+    state >= GST_STATE_PAUSED ? gst_element_post_message(parsebin, gst_message_ref(message))
+                              : gst_bus_post(bus.get(), gst_message_ref(message));
+  });
+}
+
 /// A parser gives the form that the next element asks for, and the decoder is not chosen yet.
 void ask_for_whole_frames(GstElement* parser, const char* wanted) {
   add_probe(static_pad(parser, "src"),
@@ -146,6 +159,7 @@ GstElement* make_parsebin() {
     return g_strcmp0(plugin, "adaptivedemux2") == 0 ? skip_it : try_it;
   };
   g_signal_connect(parsebin, "autoplug-select", G_CALLBACK(select), nullptr);
+  g_signal_connect(parsebin, "element-added", G_CALLBACK(keep_early_errors), nullptr);
   return parsebin;
 }
 

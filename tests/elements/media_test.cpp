@@ -1,5 +1,6 @@
 // Files as cameras and editors write them. Each is read as a player reads it.
 #include <gst/app/gstappsink.h>
+#include <sched.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -579,6 +580,22 @@ PLAIN_TEST(media_damage, what_holds_no_whole_picture_is_an_error_that_says_so, n
         {scratch / "", "It holds 3 recordings"},
         {run_ffmpeg("-f lavfi -i sine=d=1", scratch / "e.m4a"), "It has no video"}}) {
     assert_contains(ClipPipeline(file).only_error(), words);
+  }
+}
+
+PLAIN_TEST(media_damage, a_movie_with_no_index_is_an_error_however_soon_its_demuxer_gives_up,
+           needs_clips()) {
+  Scratch scratch;
+  const fs::path file = write_clip(scratch / "a.mp4", {h264_420});
+  resize_file(file, file_size(file) / 2);
+  // On one processor, the demuxer's thread often ends before the one that started it goes on.
+  cpu_set_t one{};
+  CPU_SET(sched_getcpu(), &one);
+  fail_unless(sched_setaffinity(0, sizeof one, &one) == 0);
+  for (int round = 0; round < 40; ++round) {
+    ClipPipeline pipeline(file);
+    pipeline.play();
+    fail_unless(pipeline.collect(20 * GST_SECOND, GST_MESSAGE_ERROR), "no error in round %d", round);
   }
 }
 
