@@ -75,7 +75,7 @@ subdir('input')
 plugin = shared_module('gstseamline', plugin_sources,
   cpp_args: '-DGST_USE_UNSTABLE_API',
   dependencies: [plugin_dependencies, media_input],
-  override_options: product_options + sanitizer_options,
+  override_options: product_options + ['optimization=1'] + sanitizer_options,
   gnu_symbol_visibility: 'inlineshidden',
   link_args: '-Wl,--no-undefined',
   install: true,

@@ -164,6 +164,7 @@ static_library('declarations', 'interface/declarations.cpp', dependencies: seaml
                override_options: ['optimization=0'])
 
 run_suites = import('fs').copyfile('run-suites')
+programs = [plugin, command, demo, example_apps, calibrator, service, judges, mock_encoders]
+alias_target('element-suites', element_tests, run_suites, programs)
 test('all', find_program('bash'), args: run_suites, timeout: 1800,
-     depends: [core_tests, element_tests, plugin, command, demo, example_apps, calibrator, service,
-               judges, mock_encoders])
+     depends: [core_tests, element_tests, programs])

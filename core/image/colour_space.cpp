@@ -53,6 +53,12 @@ Affine channel_order(PixelFormat pixels) {
 
 }  // namespace
 
+kernels::Float2 black_and_white(const FrameFormat& format) {
+  const Codes codes = codes_of(format);
+  return kernels::Float2{codes.offset.x, codes.offset.x + codes.span.x} *
+         (256 / (codes.largest + 1));
+}
+
 Affine chain(const Affine& first, const Affine& second) {
   Affine result{{}, second(first.offset)};
   for (int i = 0; i < 3; ++i) {

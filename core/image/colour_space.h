@@ -12,6 +12,9 @@ kernels::Affine to_rgb(const FrameFormat& format);
 /// To values as the kernels store them.
 kernels::Affine from_rgb(const FrameFormat& format);
 
+/// Of luma or a channel of RGB, in levels of 8 bits.
+kernels::Float2 black_and_white(const FrameFormat& format);
+
 /// `first`, and then `second`.
 kernels::Affine chain(const kernels::Affine& first, const kernels::Affine& second);
 

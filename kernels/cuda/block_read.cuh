@@ -110,17 +110,17 @@ class BlockReader {
     return maps;
   }
 
-  /// All of a warp's threads must call it, each square of four with a square of blocks. `table` has
-  /// the pixels' positions, if the span does not give them.
+  /// All of a warp's threads must call it, each square of four with a square of blocks. `pixels`
+  /// are the span's own, unless they are `from_table`.
   [[nodiscard]] __device__ Block read(Span span, const MapSample& maps,
-                                      const Positions* table = nullptr,
-                                      bool has_table = false) const {
+                                      const Positions* pixels = nullptr,
+                                      bool from_table = false) const {
     Positions at;
-    if (shifted_ && job_.coarse_shifts && !has_table) {
+    if (shifted_ && job_.coarse_shifts && !from_table) {
       shift_by_square(span, maps.shift);
       at = span.pixels();
     } else {
-      at = table != nullptr ? *table : span.pixels();
+      at = pixels != nullptr ? *pixels : span.pixels();
       if (shifted_) span = span_of(at = shifted(at));
     }
     return finish(sample(at, span), span, maps.band);

@@ -155,6 +155,12 @@ SEAMLINE_HOST_DEVICE float smoothstep(float ramp) {
   return t * t * (3 - 2 * t);
 }
 
+/// What is left of a sample's weight so far from a cluster's centre: Geman and McClure's.
+SEAMLINE_HOST_DEVICE float weight_near(float weight, float square_distance, float spread) {
+  const float falling = 1 + square_distance * (1 / (spread * spread));
+  return quotient(weight, falling * falling);
+}
+
 /// Between unit vectors, in radians.
 template <std::floating_point Real = double>
 SEAMLINE_HOST_DEVICE Real angle_between(const Vector3<Real>& a, const Vector3<Real>& b) {

@@ -197,8 +197,7 @@ struct ReduceOverlapGains {
   static SEAMLINE_HOST_DEVICE float weight_of(const GainSample& sample, const Float3& centre,
                                               float spread) {
     const Float3 away = sample.mismatch - centre;
-    const float falling = 1 + dot(away, away) * (1 / (spread * spread));
-    return quotient(sample.weight, falling * falling);
+    return weight_near(sample.weight, dot(away, away), spread);
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE OverlapStats stats_of(std::array<float, 18> sums,

@@ -66,8 +66,8 @@ struct ReduceRims {
     for (const float spread : {0.3F, 0.1F, 0.05F, 0.03F, 0.03F}) {
       const auto sums = team.template sum<2>(2 * rim_spokes, [&](int i, std::array<float, 2>& sum) {
         const RimSample sample = samples[step * 2 * rim_spokes + i];
-        const float away = (sample.fall - fall) / spread;
-        const float weight = sample.weight / ((1 + away * away) * (1 + away * away));
+        const float away = sample.fall - fall;
+        const float weight = weight_near(sample.weight, away * away, spread);
         sum = {sum[0] + weight * sample.fall, sum[1] + weight};
       });
       fall = sums[0] / (sums[1] + 1e-3F);

@@ -594,8 +594,12 @@ PLAIN_TEST(media_damage, a_movie_with_no_index_is_an_error_however_soon_its_demu
   fail_unless(sched_setaffinity(0, sizeof one, &one) == 0);
   for (int round = 0; round < 40; ++round) {
     ClipPipeline pipeline(file);
-    pipeline.play();
-    fail_unless(pipeline.collect(20 * GST_SECOND, GST_MESSAGE_ERROR), "no error in round %d", round);
+    try {
+      pipeline.run();
+      fail("there was no error");
+    } catch (const std::runtime_error& error) {
+      assert_contains(error.what(), "no playable streams");
+    }
   }
 }
 

@@ -33,6 +33,13 @@ Rig driven(Rig rig, std::size_t set) {
   return rig;
 }
 
+/// Each camera is turned against its neighbours, the other way in each next set but the first.
+Rig wobbled(Rig rig, std::size_t set) {
+  double degrees = set == 0 ? 0 : set % 2 == 0 ? 0.4 : -0.4;
+  for (Camera& camera : rig.cameras) camera.rotation.yaw += degrees = -degrees;
+  return rig;
+}
+
 /// Cameras that are half a stop apart, and 3 cm out from the centre, if the settings mend that.
 Rig with_faults(Rig rig, const StitchSettings& settings) {
   double stops = 0.25;
@@ -121,10 +128,12 @@ class Trial {
     for (int input = 0; input < rig_.input_count(); ++input) {
       std::unique_ptr<TestCamera> camera;
       for (int i = 0; i < count; ++i) {
-        if (i <= 1 || shakes() || rig_.ground)
+        if (i <= 1 || shakes() || test_.wobbling || rig_.ground)
           camera = std::make_unique<TestCamera>(
-              rig_.ground ? driven(truth, i) : shaken(truth, i), input,
-              frame_format(test_.pixels, first.width, first.height), ConstPlane{}, stream_);
+              rig_.ground      ? driven(truth, i)
+              : test_.wobbling ? wobbled(truth, i)
+                               : shaken(truth, i),
+              input, frame_format(test_.pixels, first.width, first.height), ConstPlane{}, stream_);
         if (i == 0) camera->remove_spheres();
         sets[i].frames.push_back(
             copy_of(camera->render(i - 1, 1, stream_), stream_.backend(), stream_));
@@ -218,10 +227,13 @@ class Trial {
       fewer.*setting = off;
       return stitcher_with(fewer);
     };
+    if (settings.exposure != Exposure::automatic && settings.parallax != Parallax::automatic &&
+        settings.seam != Seam::adaptive)
+      return;
+    const OwnedFrame truth = ideal(0, 0);
+    const double corrected = likeness(settled_frame(timed, 0), truth);
     const auto expect_gain = [&](const std::string& name, Stitcher lacking) {
-      const OwnedFrame truth = ideal(0, 0);
-      const double gain =
-          likeness(settled_frame(timed, 0), truth) - likeness(settled_frame(lacking, 0), truth);
+      const double gain = corrected - likeness(settled_frame(lacking, 0), truth);
       if (!(gain > 0.1))
         throw std::runtime_error(name + " gained only " + number_text(gain) +
                                  " dB in a late frame");

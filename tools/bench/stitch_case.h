@@ -19,6 +19,8 @@ struct StitchCase {
   double least_psnr = 38;  ///< From faultless cameras.
   int further_views = 0;   ///< Flat ones of 1920x1080, which turn and zoom.
   Steadying steadying;     ///< If it stabilises, the rig is shaken.
+  bool wobbling =
+      false;  ///< The cameras come to disagree anew in every frame, wherever there is detail.
 };
 
 /// The timed cameras have the faults that the settings correct: unequal exposure, and parallax.

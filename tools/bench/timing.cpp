@@ -79,26 +79,32 @@ std::string cpu_name() {
   return "CPU";
 }
 
+std::vector<double> sorted_times(Stream stream, const std::function<void(int)>& frame) {
+  for (int n = 0; n < warm_up_frames; ++n) frame(n);
+  stream.wait();
+  std::vector<double> times =
+      stream.backend() == Backend::cuda ? time_on_gpu(stream, frame) : time_on_host(stream, frame);
+  std::ranges::sort(times);
+  return times;
+}
+
 }  // namespace
 
 Result time_frames(Stream stream, const std::function<void(int)>& frame) {
-  for (int n = 0; n < warm_up_frames; ++n) frame(n);
-  stream.wait();
-  const bool on_gpu = stream.backend() == Backend::cuda;
-  std::vector<double> times = on_gpu ? time_on_gpu(stream, frame) : time_on_host(stream, frame);
-  std::ranges::sort(times);
+  const std::vector<double> times = sorted_times(stream, frame);
   Result result{
       times[times.size() / 2],
       {},
       {{"mean", mean_of(times), "ms"}, {"p99", times[(times.size() - 1) * 99 / 100], "ms"}}};
-  if (on_gpu)
+  if (stream.backend() == Backend::cuda)
     result.figures.push_back(
         {"of the host's time, mean", mean_of(time_on_host(stream, frame)), "ms"});
   return result;
 }
 
 double median_milliseconds(Stream stream, const std::function<void(int)>& frame) {
-  return time_frames(stream, frame).milliseconds;
+  const std::vector<double> times = sorted_times(stream, frame);
+  return times[times.size() / 2];
 }
 
 int sets_to_defeat_cache(std::size_t bytes_per_set) {

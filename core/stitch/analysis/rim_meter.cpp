@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/image/colour_space.h"
 #include "core/image/frame_layout.h"
 
 namespace seamline {
@@ -51,8 +52,7 @@ void RimMeter::sample(Inputs frames, Stream stream) {
     const auto& frame = frames[plan_.rig->cameras[i].input];
     if (!frame) return;
     sampler_.lenses[i].luma = luma_of(source_of(*frame));
-    sampler_.lenses[i].black_and_white =
-        frame->format.colorimetry.full_range ? kernels::Float2{0, 255} : kernels::Float2{16, 235};
+    sampler_.lenses[i].black_and_white = black_and_white(frame->format);
   }
   launch(kernels::SeamStepJob{kernels::rim_spokes, kernels::rim_steps, 2, sampler_}, stream);
   has_samples_ = true;
