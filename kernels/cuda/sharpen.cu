@@ -1,7 +1,7 @@
 // A thread takes four channels of a row: for a plane of bytes, a word. Bound by the L1 cache.
 #include "kernels/warp/sharpen.h"
 
-#include "kernels/cuda/check.cuh"
+#include "kernels/cuda/chain.cuh"
 #include "kernels/warp/source.h"
 
 namespace seamline::kernels {
@@ -39,6 +39,7 @@ __device__ __forceinline__ void sharpen_word(const Sharpening& plane, int word, 
 
 __global__ void __launch_bounds__(block_width* block_height)
     sharpen(const __grid_constant__ Batch batch) {
+  wait_for_last_kernel();
   const Sharpening& plane = batch.planes[blockIdx.z];
   const int first = 4 * (blockIdx.x * block_width + threadIdx.x);
   const int y = blockIdx.y * block_height + threadIdx.y;
@@ -62,8 +63,8 @@ void run(const SharpenJob& job, Cuda target) {
         greater<unsigned>(grid.x, divide_up(plane.source.width * plane.channels, 4 * block_width));
     grid.y = greater<unsigned>(grid.y, divide_up(plane.source.height, block_height));
   }
-  sharpen<<<grid, dim3(block_width, block_height), 0, target.stream>>>(batch);
-  check_launch("sharpen the shrunk frames");
+  launch_chained("sharpen the shrunk frames", sharpen, grid, dim3(block_width, block_height),
+                 target.stream, batch);
 }
 
 }  // namespace seamline::kernels
