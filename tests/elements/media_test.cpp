@@ -593,13 +593,13 @@ PLAIN_TEST(media_damage, a_movie_with_no_index_is_an_error_however_soon_its_demu
   CPU_SET(sched_getcpu(), &one);
   fail_unless(sched_setaffinity(0, sizeof one, &one) == 0);
   for (int round = 0; round < 40; ++round) {
-    ClipPipeline pipeline(file);
+    std::string message;
     try {
-      pipeline.run();
-      fail("there was no error");
+      ClipPipeline(file).run();
     } catch (const std::runtime_error& error) {
-      assert_contains(error.what(), "no playable streams");
+      message = error.what();
     }
+    assert_contains(message, "no playable streams");
   }
 }
 
