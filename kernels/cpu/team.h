@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <cstring>
 
 namespace seamline::kernels {
 
@@ -9,6 +10,16 @@ struct SerialTeam {
   template <class Visit>
   void each(int count, Visit visit) const {
     for (int i = 0; i < count; ++i) visit(i);
+  }
+
+  template <int count, class Visit>
+  void in_turn(int steps, Visit visit) const {
+    for (int step = 0; step < steps; ++step) each(count, [&](int i) { visit(step, i); });
+  }
+
+  template <class From>
+  void fetch(int count, void* to, From from) const {
+    for (int i = 0; i < count; ++i) std::memcpy(static_cast<char*>(to) + 16 * i, from(i), 16);
   }
 
   template <int n, class Add>

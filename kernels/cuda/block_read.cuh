@@ -76,6 +76,10 @@ __device__ __forceinline__ Value load_whole(const Value* value) {
   return loaded;
 }
 
+__device__ __forceinline__ void prefetch(const std::uint8_t* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 template <class Value>
 __device__ __forceinline__ Value fetch(cudaTextureObject_t texture, const Float2& at) {
   return tex2D<Value>(texture, at.x, at.y);
@@ -128,14 +132,13 @@ class BlockReader {
 
   /// Asks for two corners of a block. The texture unit works in order, so that all of its reads
   /// would wait while one is fetched from memory.
-  __device__ void prefetch(const Span& span) const {
+  __device__ void ask_for(const Span& span) const {
     if (kind == Kind::any) return;
     const auto& [first, stride, chroma_offset] = source_.rows;
     const Float2 last = source_.first_placement.scale - Float2{1, 1};
     const auto ask = [&](const std::uint8_t* plane, const Float2& at, float height) {
-      const std::uint8_t* address = plane + wide_product(saturated(at.y) * height, stride) +
-                                    wide_product(saturated(at.x) * last.x, job_.element_bytes);
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+      prefetch(plane + wide_product(saturated(at.y) * height, stride) +
+               wide_product(saturated(at.x) * last.x, job_.element_bytes));
     };
     const Float2 corner = span.across + span.down;
     ask(first, span.middle - corner, last.y);

@@ -21,11 +21,10 @@ __global__ void __launch_bounds__(block_width* block_height, blocks_per_processo
   if (x < width && y < height && due.has_row(y)) step(x, y, blockIdx.z);
 }
 
-/// More threads have more loads on their way, but make a barrier dearer.
+/// The others have little that many threads could share.
 template <class Work>
-constexpr int members_for = std::is_same_v<Work, ReduceOverlapGains> ? 512
-                            : std::is_same_v<Work, FindSeamPath>     ? 128
-                                                                     : 64;
+constexpr int members_for =
+    std::is_same_v<Work, ReduceOverlapGains> || std::is_same_v<Work, FindSeamPath> ? 512 : 64;
 
 template <class Work>
 __global__ void __launch_bounds__(members_for<Work>)

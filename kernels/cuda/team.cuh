@@ -1,6 +1,8 @@
 // A block of threads as a team. seam/steps.h says what a team does.
 #pragma once
 
+#include <cuda_pipeline_primitives.h>
+
 #include <array>
 
 namespace seamline::kernels {
@@ -11,6 +13,30 @@ struct BlockTeam {
   __device__ void each(int count, Visit visit) const {
     __builtin_assume(threadIdx.x < members);
     for (int i = threadIdx.x; i < count; i += members) visit(i);
+    __syncthreads();
+  }
+
+  /// Only the warps that have work meet at each step's barrier.
+  template <int count, class Visit>
+  __device__ void in_turn(int steps, Visit visit) const {
+    static_assert(count <= members && count % 32 == 0);
+    if (threadIdx.x < count) {
+#pragma unroll 8
+      for (int step = 0; step < steps; ++step) {
+        visit(step, threadIdx.x);
+        asm volatile("bar.sync 1, %0;" ::"n"(count) : "memory");
+      }
+    }
+    __syncthreads();
+  }
+
+  /// All the words are on their way at once.
+  template <class From>
+  __device__ void fetch(int count, void* to, From from) const {
+    for (int i = threadIdx.x; i < count; i += members)
+      __pipeline_memcpy_async(static_cast<int4*>(to) + i, from(i), sizeof(int4));
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
     __syncthreads();
   }
 

@@ -16,6 +16,12 @@ __device__ __forceinline__ Patch load_patch(const Patch* patch) {
   return loaded;
 }
 
+__device__ __forceinline__ void prefetch_patch(const Patch* patch) {
+  constexpr int sector = 32;
+  prefetch(reinterpret_cast<const std::uint8_t*>(patch) +
+           threadIdx.x % (sizeof(Patch) / sector) * sector);
+}
+
 /// A warp draws a tile in four passes, of which it may leave some to other warps.
 struct Share {
   static constexpr int passes = 4;
@@ -81,7 +87,7 @@ __device__ __forceinline__ void draw_whole(const WarpArguments& job, const Patch
   const BlockReader<path, kind, bicubic> reader(job, patch);
   const auto [x, first_y] = Place::in_row(share.first_pass);
   const BlockColumn column(patch.surface, x);
-  if (share.first_pass == 0) reader.prefetch(column.at(threadIdx.x % 8 * 2));
+  if (share.first_pass == 0) reader.ask_for(column.at(threadIdx.x % 8 * 2));
   constexpr int count = bicubic ? 1 : 2;
   // The maps are read a block ahead, as the camera's reads have to wait for them.
   float t = BlockColumn::t_of(first_y);
@@ -134,10 +140,8 @@ __device__ __forceinline__ void draw_feathered(const WarpArguments& job, int fir
       const BlockReader<Path::direct, kind, false> reader(job, patch);
       const BlockColumn column(patch.surface, x);
       if (pass == 0) {
-        if (index != Patch::none)
-          asm volatile("prefetch.global.L1 [%0];" ::"l"(
-              reinterpret_cast<const char*>(job.tiles.patches + index) + threadIdx.x % 3 * 32));
-        reader.prefetch(column.at(threadIdx.x % 8 * 2));
+        if (index != Patch::none) prefetch_patch(job.tiles.patches + index);
+        reader.ask_for(column.at(threadIdx.x % 8 * 2));
       }
       const Span spans[] = {column.at(rows[0]), column.at(rows[1])};
       const float outer = weight_at(job, patch, spans[0].middle);

@@ -40,6 +40,10 @@ __global__ void __launch_bounds__(32 * warps_per_group, groups_per_processor(pat
   const bool ragged = !job.aligned || share.left + tile_width > frame.width ||
                       share.top + tile_height > frame.height;
   const int first = row * job.tiles.columns + column;
+  constexpr int rows_ahead = 4 * warps_per_group;  // That tile starts about when this one ends.
+  const int later = row + (blockIdx.y % 2 == 0 ? rows_ahead : -rows_ahead);
+  if (later >= 0 && later < job.tiles.rows)
+    prefetch_patch(job.tiles.patches + later * job.tiles.columns + column);
   const Patch patch = load_patch(job.tiles.patches + first);
   if (!ragged && patch.camera != Patch::none && patch.next == Patch::none &&
       patch.positions == Patch::none) {

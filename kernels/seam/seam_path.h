@@ -107,7 +107,8 @@ struct FindSeamPath {
   /// Each step waits for the last, so it must not wait for memory too: lines come in batches.
   static constexpr int batch = 64;
   struct Shared {
-    std::array<std::array<float, path_offsets + 4>, 2> totals;  ///< Two more at each end.
+    /// Before each line of the batch, and after its last. There are two more offsets at each end.
+    std::array<std::array<float, path_offsets + 4>, batch + 1> totals;
     alignas(16) std::array<float, batch * path_offsets> costs;
     alignas(16) std::array<std::int8_t, batch * path_offsets> backpointers;
     int offset;
@@ -140,52 +141,48 @@ struct FindSeamPath {
  private:
   static constexpr float bend = 0.008F;  ///< The cost of a move by one offset.
 
-  template <class Value>
-  static SEAMLINE_HOST_DEVICE void copy_word(const Value* from, Value* to) {
-#ifdef __CUDA_ARCH__
-    *reinterpret_cast<int4*>(to) = *reinterpret_cast<const int4*>(from);
-#else
-    std::memcpy(to, from, 16);
-#endif
-  }
-
   template <class Team>
   SEAMLINE_HOST_DEVICE void add_up(Team& team, int first, int count, int run_up,
                                    Shared& shared) const {
     const int steps = count + 2 * run_up;
-    team.each(path_offsets + 4, [&](int i) {
-      shared.totals[0][i] = shared.totals[1][i] = i < 2 || i >= path_offsets + 2 ? 1e30F : 0;
+    team.each((batch + 1) * 4, [&](int i) {
+      shared.totals[i / 4][i % 4 < 2 ? i % 4 : path_offsets + i % 4] = 1e30F;
     });
+    const auto ways_to = [&](int step, int offset) {
+      const float* totals = &shared.totals[step][offset + 2];
+      return std::array{totals[0], totals[-1] + bend, totals[1] + bend, totals[-2] + 4 * bend,
+                        totals[2] + 4 * bend};
+    };
+    const auto least_of = [](const std::array<float, 5>& ways) {
+      return lesser(ways[0], lesser(lesser(ways[1], ways[2]), lesser(ways[3], ways[4])));
+    };
+    int size = 0;
     for (int done = 0; done < steps; done += batch) {
-      const int size = lesser(steps - done, batch);
-      team.each(size * path_offsets / 4, [&](int word) {
-        const int line = first + (done + 4 * word / path_offsets - run_up + count) % count;
-        copy_word(dilated_costs + line * path_offsets + 4 * word % path_offsets,
-                  &shared.costs[4 * word]);
+      team.each(path_offsets, [&](int offset) {
+        shared.totals[0][offset + 2] = done == 0 ? 0 : shared.totals[batch][offset + 2];
       });
-      for (int step = 0; step < size; ++step) {
-        team.each(path_offsets, [&](int offset) {
-          const float* totals = &shared.totals[step % 2][offset + 2];
-          const std::array<float, 5> ways{totals[0], totals[-1] + bend, totals[1] + bend,
-                                          totals[-2] + 4 * bend, totals[2] + 4 * bend};
-          const float least =
-              lesser(ways[0], lesser(lesser(ways[1], ways[2]), lesser(ways[3], ways[4])));
-          const int cell = step * path_offsets + offset;
-          shared.totals[1 - step % 2][offset + 2] = least + shared.costs[cell];
-          shared.backpointers[cell] = least == ways[0]   ? 0
-                                      : least == ways[1] ? -1
-                                      : least == ways[2] ? 1
-                                      : least == ways[3] ? -2
-                                                         : 2;
-        });
-      }
-      team.each(size * path_offsets / 16, [&](int word) {
-        copy_word(&shared.backpointers[16 * word],
-                  backpointers + (2 * first + done) * path_offsets + 16 * word);
+      size = lesser(steps - done, batch);
+      team.fetch(size * path_offsets / 4, shared.costs.data(), [&](int word) {
+        int line = done + 4 * word / path_offsets - run_up;
+        line += line < 0 ? count : line >= count ? -count : 0;
+        return dilated_costs + (first + line) * path_offsets + 4 * word % path_offsets;
+      });
+      team.template in_turn<path_offsets>(size, [&](int step, int offset) {
+        shared.totals[step + 1][offset + 2] =
+            least_of(ways_to(step, offset)) + shared.costs[step * path_offsets + offset];
+      });
+      team.each(size * path_offsets, [&](int cell) {
+        const auto ways = ways_to(cell / path_offsets, cell % path_offsets);
+        const float least = least_of(ways);
+        backpointers[(2 * first + done) * path_offsets + cell] = least == ways[0]   ? 0
+                                                                 : least == ways[1] ? -1
+                                                                 : least == ways[2] ? 1
+                                                                 : least == ways[3] ? -2
+                                                                                    : 2;
       });
     }
     team.each(1, [&](int) {
-      const float* totals = &shared.totals[steps % 2][2];
+      const float* totals = &shared.totals[size][2];
       int offset = home_offset;
       for (int other = 0; other < path_offsets; ++other) {
         if (totals[other] < totals[offset]) offset = other;
@@ -199,9 +196,8 @@ struct FindSeamPath {
                                        Shared& shared) const {
     for (int end = count + 2 * run_up; end > run_up; end -= batch) {
       const int begin = greater(end - batch, run_up);
-      team.each((end - begin) * path_offsets / 16, [&](int word) {
-        copy_word(backpointers + (2 * first + begin) * path_offsets + 16 * word,
-                  &shared.backpointers[16 * word]);
+      team.fetch((end - begin) * path_offsets / 16, shared.backpointers.data(), [&](int word) {
+        return backpointers + (2 * first + begin) * path_offsets + 16 * word;
       });
       team.each(1, [&](int) {
         int offset = shared.offset;

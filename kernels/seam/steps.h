@@ -42,6 +42,8 @@ void run(const SeamStepJob& job, Cuda target);
 /// of the CPU's. All members must make the same calls to the team, and each waits for the others:
 ///
 /// - team.each(count, visit) shares out visit(0) to visit(count - 1).
+/// - team.in_turn<n>(steps, visit) shares out visit(step, 0) to visit(step, n - 1), step by step.
+/// - team.fetch(count, to, from) fills `to`, which is shared, with the 16 bytes at each from(i).
 /// - team.sum<n>(count, add) shares out add(i, sums) and gives all the n totals, in a fixed order.
 struct SeamTeamJob {
   int teams;

@@ -227,7 +227,7 @@ TEST_P(AnalysisStages, RowsAreSearchedWhereTheCamerasComeToDisagreeAndElsewhereI
 
   std::set<int> in_turn;
   for (int frame = 1; frame <= 13; ++frame) {
-    auto sections = search(textured(), textured(), 0.003 + frame / 25.0);
+    auto sections = search(textured(), textured(), 0.003 + frame / 12.5);
     EXPECT_LE(sections.size(), all.size() / 12 + 1);
     in_turn.merge(sections);
   }

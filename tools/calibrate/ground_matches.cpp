@@ -5,6 +5,7 @@
 
 #include "core/rig/outline.h"
 #include "core/rig/pose.h"
+#include "tools/calibrate/eigenvalues.h"
 
 namespace seamline::calibration {
 namespace {
@@ -14,17 +15,6 @@ constexpr int ground_oversampling = 3;
 constexpr std::size_t most_patches_in_overlap = 100;
 
 cv::Vec3d vec_of(const Double3& v) { return {v.x, v.y, v.z}; }
-
-/// V f(L) V' of a symmetric matrix, where f takes an eigenvalue and the larger one.
-template <class Function>
-cv::Matx22d with_eigenvalues(const cv::Matx22d& matrix, const Function& function) {
-  cv::Vec2d values;
-  cv::Matx22d vectors;
-  cv::eigen(matrix, values, vectors);
-  return vectors.t() *
-         cv::Matx22d::diag({function(values[0], values[0]), function(values[1], values[0])}) *
-         vectors;
-}
 
 struct GroundViewer {
   GroundViewer(const Camera& own, const Footage& footage)

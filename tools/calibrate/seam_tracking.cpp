@@ -4,6 +4,8 @@
 // itself.
 #include "tools/calibrate/seam_tracking.h"
 
+#include "tools/calibrate/eigenvalues.h"
+
 namespace seamline::calibration {
 namespace {
 
@@ -108,15 +110,6 @@ struct Patch {
   std::array<cv::Mat1f, 2> slopes;
 };
 
-/// A symmetric matrix with each of its eigenvalues changed.
-template <class Change>
-cv::Matx22d with_eigenvalues(const cv::Matx22d& matrix, const Change& change) {
-  cv::Vec2d values;
-  cv::Matx22d vectors;
-  cv::eigen(matrix, values, vectors);
-  return vectors.t() * cv::Matx22d::diag({change(values[0]), change(values[1])}) * vectors;
-}
-
 /// The mean square of a patch's gradient along one axis that the other patch lacks.
 double gradient_noise(const Patch& a, const Patch& b) {
   return (cv::norm(a.slopes[0], b.slopes[0], cv::NORM_L2SQR) +
@@ -129,7 +122,7 @@ cv::Matx22d shared_structure(const Patch& a, const Patch& b, double chance) {
   const double mixed = (a.slopes[0].dot(b.slopes[1]) + a.slopes[1].dot(b.slopes[0])) / 2;
   return with_eigenvalues(
       {a.slopes[0].dot(b.slopes[0]), mixed, mixed, a.slopes[1].dot(b.slopes[1])},
-      [&](double value) { return std::max(value - chance, 1e-6); });
+      [&](double value, double /*larger*/) { return std::max(value - chance, 1e-6); });
 }
 
 std::optional<Shift> refine(const Detail& first, const Detail& second, const cv::Rect& tile,
@@ -148,10 +141,11 @@ std::optional<Shift> refine(const Detail& first, const Detail& second, const cv:
     const double noise = gradient_noise(own, other);
     const cv::Matx22d structure = shared_structure(own, other, noise / std::sqrt(samples));
     // The gradients' own noise adds to the shift's, most of all where they are weak.
-    shift.information =
-        with_eigenvalues(structure,
-                         [&](double value) { return value * value / (value + noise / 2); }) *
-        (samples / (excess.dot(excess) + 1e-3));
+    shift.information = with_eigenvalues(structure,
+                                         [&](double value, double /*larger*/) {
+                                           return value * value / (value + noise / 2);
+                                         }) *
+                        (samples / (excess.dot(excess) + 1e-3));
     // With patches of length 1, the correlation is 1 - |excess|^2 / 2.
     shift.likeness = -samples / 2 * std::log(1.001 - std::pow(1 - excess.dot(excess) / 2, 2));
     const cv::Vec2d pull((own.slopes[0].dot(excess) + other.slopes[0].dot(excess)) / 2,
@@ -276,8 +270,9 @@ SeamMatches track_seam(const SeamBand& band, const SeamSearch& search) {
       cv::Matx22d::diag({variance(seam.scatter_along), variance(seam.scatter_across)});
   for (const Shift& shift : shifts) {
     const cv::Point2d there = shift.at + shift.by;
-    const cv::Matx22d whitening = with_eigenvalues(
-        shift.information.inv() + scatter, [](double value) { return 1 / std::sqrt(value); });
+    const cv::Matx22d whitening =
+        with_eigenvalues(shift.information.inv() + scatter,
+                         [](double value, double /*larger*/) { return 1 / std::sqrt(value); });
     seam.matches.push_back({band.pixel_of(0, shift.at), band.pixel_of(1, there),
                             whitening * band.jacobian(0, shift.at).inv(),
                             whitening * band.jacobian(1, there).inv()});

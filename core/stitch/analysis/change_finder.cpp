@@ -6,7 +6,7 @@ namespace seamline {
 namespace {
 
 /// Every row is searched at least this often, for changes that are too faint to count.
-constexpr double turn_seconds = 0.5;
+constexpr double turn_seconds = 1;
 
 }  // namespace
 
