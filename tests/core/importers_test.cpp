@@ -34,7 +34,7 @@ double miss(const Camera& camera, const Double3& ray, const Double2& pixel) {
   return found ? std::hypot(found->x - pixel.x, found->y - pixel.y) : INFINITY;
 }
 
-double apart(const Rig& rig, int a, const Double2& in_a, int b, const Double2& in_b) {
+double degrees_apart(const Rig& rig, int a, const Double2& in_a, int b, const Double2& in_b) {
   return degrees(angle_between(CameraModel(rig.cameras[a]).direction_of(in_a).value_or(Double3{}),
                                CameraModel(rig.cameras[b]).direction_of(in_b).value_or(Double3{})));
 }
@@ -341,7 +341,7 @@ TEST(Importers, PtguisControlPointsMeet) {
     const formats::ScriptLine point(number, line);
     const auto at = [&](const char* key) { return formats::to_number(key, point.fields.at(key)); };
     const double error =
-        apart(old, at("n") - 1, {at("x"), at("y")}, at("N") - 1, {at("X"), at("Y")});
+        degrees_apart(old, at("n") - 1, {at("x"), at("y")}, at("N") - 1, {at("X"), at("Y")});
     ours += error / 360 * old.output.width;
     theirs += noted;
   });
@@ -357,7 +357,7 @@ TEST(Importers, PtguisControlPointsMeet) {
   for (const formats::Value& point : points) {
     const auto a = point["0"].numbers(4);
     const auto b = point["1"].numbers(4);
-    mean += apart(rig, a[0], {a[2], a[3]}, b[0], {b[2], b[3]}) / points.size();
+    mean += degrees_apart(rig, a[0], {a[2], a[3]}, b[0], {b[2], b[3]}) / points.size();
   }
   EXPECT_LT(mean, 0.1);
 }
@@ -396,8 +396,8 @@ TEST(Importers, VideoStitchsControlPointsMeetAndItsRigIsLevel) {
   for (const auto& point :
        source.root()["pano"]["calibration_control_points"]["matched_control_points"].items()) {
     const auto at = [&](const char* key) { return point[key].as<double>(); };
-    errors.push_back(apart(rig, at("input_index0"), {at("x0"), at("y0")}, at("input_index1"),
-                           {at("x1"), at("y1")}));
+    errors.push_back(degrees_apart(rig, at("input_index0"), {at("x0"), at("y0")},
+                                   at("input_index1"), {at("x1"), at("y1")}));
   }
   std::ranges::sort(errors);
   EXPECT_LT(errors.at(errors.size() / 2), 0.5);

@@ -27,7 +27,7 @@ Rig pair_rig(int height = 200) {
                 560);
 }
 
-Rig apart(Rig rig, double metres) {
+Rig spaced(Rig rig, double metres) {
   rig.cameras[0].position = {-metres / 2, 0, 0};
   rig.cameras[1].position = {metres / 2, 0, 0};
   return rig;
@@ -237,7 +237,7 @@ double least_wholeness(const Rig& truth, const Rig& told, const S& settings, Str
 }
 
 TEST_P(NearThings, ABallAtOneMetreCrossesTheSeamWhole) {
-  const Rig truth = apart(pair_rig(), 0.08);
+  const Rig truth = spaced(pair_rig(), 0.08);
   const double uncorrected = least_wholeness(truth, pair_rig(), multiband, stream());
   const double routed =
       least_wholeness(truth, pair_rig(), with(everything, &S::parallax, Parallax::off), stream());
@@ -306,7 +306,7 @@ TEST_P(NearThings, ASeamKeepsOutOfIncludeMasksAndAwayFromExcludedParts) {
 }
 
 TEST_P(Corrections, DoNotFlickerOnAStillSceneWithNoise) {
-  Studio studio(apart(pair_rig(), 0.05), pair_rig(), everything, stream());
+  Studio studio(spaced(pair_rig(), 0.05), pair_rig(), everything, stream());
   studio.gains[1] = 0.8;
   const std::vector<Picture> clean = studio.film(0.15).pictures;
   std::mt19937 random(5);
@@ -342,11 +342,11 @@ TEST_P(Corrections, GiveTheSameFramesEveryTimeAndOnBothBackEnds) {
     for (int frame = 0; frame < 3; ++frame) studio.film(frame / 30.0).stitch();
     return studio.stitch();
   };
-  Studio studio(apart(pair_rig(), 0.05), pair_rig(), everything, stream());
+  Studio studio(spaced(pair_rig(), 0.05), pair_rig(), everything, stream());
   const Picture first = run(studio);
   studio.stitcher.restart();
   EXPECT_EQ(run(studio).furthest_from(first), 0);
-  Studio on_cpu(apart(pair_rig(), 0.05), pair_rig(), everything, Stream::cpu());
+  Studio on_cpu(spaced(pair_rig(), 0.05), pair_rig(), everything, Stream::cpu());
   EXPECT_GT(run(on_cpu).psnr_to(first), 38);
 }
 
@@ -410,7 +410,7 @@ TEST_P(Corrections, AreShownToTheOperator) {
         picture, [&](int x, int y) { sum += x >= left && x < right ? picture.code(0, x, y) : 0; });
     return sum / (200 * (right - left));
   };
-  const Picture disagreeing = view(apart(pair_rig(), 0.08), View::difference);
+  const Picture disagreeing = view(spaced(pair_rig(), 0.08), View::difference);
   EXPECT_GT(brightness(disagreeing, 200, 300),
             4 * brightness(view(pair_rig(), View::difference), 200, 300));
   EXPECT_EQ(brightness(disagreeing, 0, 100), 0);

@@ -6,10 +6,17 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "tests/support/surroundings.h"
 
 namespace seamline::test {
+
+template <class Item>
+std::vector<Item> operator+(std::vector<Item> items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+  return items;
+}
 
 enum class Runs { once, on_both, on_cuda };
 

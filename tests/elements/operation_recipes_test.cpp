@@ -17,7 +17,7 @@ Obstacle needs_recipes() {
 }
 
 /// Writes three frames whose left half has one luma and whose right half has another.
-std::string write_clip(const fs::path& path, int left, int right) {
+std::string write_two_levels(const fs::path& path, int left, int right) {
   Pipeline pipeline(feed("in", false) +
                     "x264enc pass=quant quantizer=4 ! h264parse ! mp4mux ! "
                     "filesink name=file");
@@ -48,7 +48,7 @@ std::string run_recipe(const std::string& name, std::vector<std::string> argumen
 
 PLAIN_TEST(operation_recipes, flip_video, needs_recipes()) {
   const Scratch scratch;
-  const std::string clip = write_clip(scratch / "it's \"a\" ! clip.mp4", 50, 200);
+  const std::string clip = write_two_levels(scratch / "it's \"a\" ! clip.mp4", 50, 200);
   run_recipe("flip-video", {clip, scratch / "turned ! too.mp4", "90r"});
   const Component luma = last_luma_of(scratch / "turned ! too.mp4");
   fail_unless(luma.width == 192 && luma.height == 256);
@@ -57,8 +57,8 @@ PLAIN_TEST(operation_recipes, flip_video, needs_recipes()) {
 
 PLAIN_TEST(operation_recipes, add_videos, needs_recipes()) {
   const Scratch scratch;
-  run_recipe("add-videos", {write_clip(scratch / "a.mp4", 50, 200),
-                            write_clip(scratch / "b.mp4", 30, 100), scratch / "sum.mp4"});
+  run_recipe("add-videos", {write_two_levels(scratch / "a.mp4", 50, 200),
+                            write_two_levels(scratch / "b.mp4", 30, 100), scratch / "sum.mp4"});
   const Component luma = last_luma_of(scratch / "sum.mp4");
   fail_unless(std::abs(luma.at(20, 90) - 80) < 4 && luma.at(230, 90) > 251);
 }
@@ -66,7 +66,7 @@ PLAIN_TEST(operation_recipes, add_videos, needs_recipes()) {
 PLAIN_TEST(operation_recipes, measure_brightness, needs_recipes()) {
   const Scratch scratch;
   std::istringstream lines(
-      run_recipe("measure-brightness", {write_clip(scratch / "a.mp4", 50, 200)}));
+      run_recipe("measure-brightness", {write_two_levels(scratch / "a.mp4", 50, 200)}));
   int frames = 0;
   for (double seconds = 0, luma = 0; lines >> seconds >> luma; ++frames) {
     fail_unless(std::abs(seconds - 0.04 * frames) < 0.001 && std::abs(luma - 125) < 1);

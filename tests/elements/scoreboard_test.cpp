@@ -26,11 +26,6 @@ std::vector<Sample> boards_on(const std::string& pattern, const Properties& prop
   return pipeline.pull_all();
 }
 
-Properties operator+(Properties first, const Properties& more) {
-  first.insert(first.end(), more.begin(), more.end());
-  return first;
-}
-
 /// Of the pixels of a 640 pixel wide RGBA picture that are not black: left, top, right, bottom.
 std::array<int, 4> bounds_of(const Bytes& picture) {
   std::array<int, 4> box{INT_MAX, INT_MAX, 0, 0};

@@ -40,7 +40,7 @@ Picture draw_with(Stitcher& stitcher, const std::vector<Picture>& pictures, Size
 }
 
 /// Two cameras on one mast, 7 m up and 8 m behind a touchline.
-Rig mast_rig() {
+Rig rig_on_a_mast() {
   Rig rig =
       rig_of({{-45, -20}, {45, -20}}, "equidistant", 120, {"cylindrical", 480, 160, 180}, 480);
   rig.ground = 7;
@@ -202,7 +202,7 @@ TEST_P(TopDown, AnAutomaticCropKeepsTheHoleOfTheVehicle) {
   EXPECT_EQ(framed_size(car, framing).width, 240);
   EXPECT_EQ(framed_size(car, framing).height, 240);
 
-  Rig rig = mast_rig();
+  Rig rig = rig_on_a_mast();
   rig.field.clear();
   rig.output.height = 480;
   const Framing ahead{.projection = "top-down", .crop = Cropping::automatic, .span = 60};
@@ -214,7 +214,7 @@ TEST_P(TopDown, AnAutomaticCropKeepsTheHoleOfTheVehicle) {
 }
 
 TEST_P(TopDown, ASportsRigIsCroppedToItsField) {
-  const Rig rig = mast_rig();
+  const Rig rig = rig_on_a_mast();
   const Yard yard{.finest = 6, .has_car = false};
   const Framing framing{.projection = "top-down", .crop = Cropping::automatic, .span = 96};
   // The field is 40 x 24 m, at 5 pixels a metre, with a margin.
@@ -238,7 +238,7 @@ TEST_P(TopDown, ASportsRigIsCroppedToItsField) {
 }
 
 TEST_P(TopDown, TheGroundChangesNothingForCamerasAtTheCentre) {
-  Rig rig = mast_rig();
+  Rig rig = rig_on_a_mast();
   const std::vector<Picture> pictures = Yard{.finest = 6, .has_car = false}.film(rig);
   const Picture on_ground = stitch(rig, everything, pictures, PixelFormat::rgba, stream());
   rig.ground.reset();

@@ -8,7 +8,7 @@ BACKEND_SUITE(ParallaxSteps);
 
 using kernels::Match;
 
-double waves_at(double x, double y) {
+double luma_waves_at(double x, double y) {
   return 0.5 + 0.15 * std::sin(0.7 * x + 0.3 * y) + 0.12 * std::sin(0.31 * x - 0.8 * y + 1) +
          0.1 * std::sin(0.53 * x + 2);
 }
@@ -18,7 +18,7 @@ std::array<Cells<std::uint8_t>, 2> shifted_luma(const Float2& disparity, Stream 
   const auto side = [&](double share) {
     return Cells<std::uint8_t>(96, 80, stream, [&](int x, int y) {
       return static_cast<std::uint8_t>(
-          std::lround(255 * waves_at(x - share * disparity.x, y - share * disparity.y)));
+          std::lround(255 * luma_waves_at(x - share * disparity.x, y - share * disparity.y)));
     });
   };
   return {side(0.5), side(-0.5)};

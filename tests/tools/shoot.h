@@ -17,11 +17,6 @@ namespace seamline::test {
 
 using Words = std::vector<std::string>;
 
-inline Words operator+(Words words, const Words& more) {
-  words.insert(words.end(), more.begin(), more.end());
-  return words;
-}
-
 inline Obstacle needs_ffmpeg_and_x264() {
   return needs({needs_program("ffmpeg"), needs_program("ffprobe"), needs_element("x264enc")});
 }
