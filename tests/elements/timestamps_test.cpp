@@ -69,7 +69,7 @@ Milliseconds later_by(std::int64_t delay, Milliseconds times) {
 }
 
 template <class Numbers>
-std::string listed(const Numbers& numbers) {
+std::string in_a_row(const Numbers& numbers) {
   std::string text;
   for (const auto number : numbers) text += std::to_string(number) + ' ';
   return text;
@@ -78,14 +78,14 @@ std::string listed(const Numbers& numbers) {
 std::string times_of(const std::vector<Sample>& frames) {
   Milliseconds times;
   for (const Sample& frame : frames) times.push_back(GST_TIME_AS_MSECONDS(frame.buffer()->pts));
-  return listed(times);
+  return in_a_row(times);
 }
 
 std::string middle_lumas(const std::vector<Sample>& frames) {
   std::vector<int> lumas;
   lumas.reserve(frames.size());
   for (const Sample& frame : frames) lumas.push_back(frame.plane()[16 * 64 + 32]);
-  return listed(lumas);
+  return in_a_row(lumas);
 }
 
 BACKEND_TEST(timestamps, each_pair_gives_one_frame_with_the_first_inputs_times) {
@@ -101,9 +101,9 @@ BACKEND_TEST(timestamps, each_pair_gives_one_frame_with_the_first_inputs_times) 
         send_stamped(pipeline, "a", rate, later_by(skew, times));
         send_stamped(pipeline, "b", rate, times);
         const std::vector<Sample> frames = finish_both(pipeline);
-        assert_text(times_of(frames), listed(later_by(skew, times)));
+        assert_text(times_of(frames), in_a_row(later_by(skew, times)));
         if (element == "gpuadd")
-          assert_text(middle_lumas(frames), listed(every(2, std::ssize(times), 40)));
+          assert_text(middle_lumas(frames), in_a_row(every(2, std::ssize(times), 40)));
         for (const Sample& frame : frames) {
           fail_unless_equals_int(frame.info().fps_n, rate);
           fail_unless_equals_int(
@@ -125,7 +125,7 @@ BACKEND_TEST(timestamps, live_pairs_may_be_stamped_from_any_clock) {
       for (const std::int64_t time : every(100, 4, start)) {
         send_stamped(pipeline, "a", 10, {time});
         send_stamped(pipeline, "b", 10, {time + 20});
-        assert_text(times_of(pull_some(pipeline, 1)), listed(Milliseconds{time}));
+        assert_text(times_of(pull_some(pipeline, 1)), in_a_row(Milliseconds{time}));
       }
       fail_unless(finish_both(pipeline).empty());
     }
@@ -149,7 +149,7 @@ BACKEND_TEST(timestamps, cameras_half_a_frame_apart_keep_their_partners) {
   Pipeline pipeline = two_inputs("stereossd");
   send_stamped(pipeline, "a", 25, every(40, 6));
   send_stamped(pipeline, "b", 25, {19, 61, 99, 141, 179, 221});
-  assert_text(times_of(finish_both(pipeline)), listed(every(40, 6)));
+  assert_text(times_of(finish_both(pipeline)), in_a_row(every(40, 6)));
 }
 
 BACKEND_TEST(timestamps, a_silent_live_input_does_not_hold_up_the_other) {
@@ -160,7 +160,7 @@ BACKEND_TEST(timestamps, a_silent_live_input_does_not_hold_up_the_other) {
     assert_contains(stereo.warnings(), "left give no output while right has none");
     send_stamped(stereo, "b", 50, {start + 60'000});
     send_stamped(stereo, "a", 50, {start + 60'000});
-    assert_text(times_of(finish_both(stereo)), listed(Milliseconds{start + 60'000}));
+    assert_text(times_of(finish_both(stereo)), in_a_row(Milliseconds{start + 60'000}));
 
     Pipeline sum = two_inputs("gpuadd", true);
     send_stamped(sum, "a", 50, every(20, 3, start));
@@ -203,7 +203,7 @@ BACKEND_TEST(timestamps, a_held_still_takes_the_times_of_the_film_under_it) {
     send_stamped(pipeline, "a", rate, every(100, 3, unix_ms));
     send_stamped(pipeline, "b", 0, {0}, 100);
     const std::vector<Sample> frames = finish_both(pipeline);
-    assert_text(times_of(frames), listed(every(100, 3, unix_ms)));
+    assert_text(times_of(frames), in_a_row(every(100, 3, unix_ms)));
     assert_text(middle_lumas(frames), "120 121 122 ");
   }
 }
@@ -238,7 +238,7 @@ BACKEND_TEST(timestamps, a_panorama_starts_with_its_earliest_camera) {
     send_stamped(pipeline, "a", 10, every(100, 2, start + 1000), 30);
     send_stamped(pipeline, "b", 10, every(100, 12, start));
     const std::vector<Sample> frames = finish_both(pipeline);
-    assert_text(times_of(frames), listed(every(100, 12, start)));
+    assert_text(times_of(frames), in_a_row(every(100, 12, start)));
     assert_contains("[" + middle_lumas(frames), "[20 21 22 23 24 ");
   }
 }
@@ -248,7 +248,7 @@ BACKEND_TEST(timestamps, a_still_joins_a_panorama_in_unix_time) {
   pipeline.set("e", "rig-data", flat_rig);
   send_stamped(pipeline, "a", 0, {0});
   send_stamped(pipeline, "b", 10, every(100, 3, unix_ms));
-  assert_text(times_of(finish_both(pipeline)), listed(every(100, 3, unix_ms)));
+  assert_text(times_of(finish_both(pipeline)), in_a_row(every(100, 3, unix_ms)));
 }
 
 BACKEND_TEST(timestamps, a_live_panorama_in_unix_time_outlasts_a_camera) {
@@ -256,7 +256,7 @@ BACKEND_TEST(timestamps, a_live_panorama_in_unix_time_outlasts_a_camera) {
   pipeline.set("e", "rig-data", flat_rig);
   send_stamped(pipeline, "a", 10, every(100, 3, unix_ms));
   const std::vector<Sample> frames = pull_some(pipeline, 3);
-  assert_text(times_of(frames), listed(every(100, 3, unix_ms)));
+  assert_text(times_of(frames), in_a_row(every(100, 3, unix_ms)));
   assert_text(middle_lumas(frames), "20 21 22 ");
 }
 
