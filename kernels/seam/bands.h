@@ -104,10 +104,9 @@ struct BandStep {
     // Most nodes are well inside the camera's own part, or well outside it.
     const CameraNodes& nodes = map.cameras[camera];
     const Float2 node = at * nodes.seam_subdivision;
-    const float code =
-        nodes.seam_subdivision == bands[camera].subdivision
-            ? nodes.seam.row<std::uint16_t>(node.y + 0.5F)[static_cast<int>(node.x + 0.5F)]
-            : interpolate<std::uint16_t>(nodes.seam, node);
+    const float code = nodes.seam_subdivision == bands[camera].subdivision
+                           ? nearest_element<std::uint16_t>(nodes.seam, node)
+                           : interpolate<std::uint16_t>(nodes.seam, node);
     const float nearest = (code / 65535 - field_zero) * 2 * map.seam_range;
     if (nearest < -first_width) return {};
     Float3 change{};

@@ -19,6 +19,13 @@ SEAMLINE_HOST_DEVICE auto bilinear(const Float2& at, int width, Read read) {
          (read(left, top + 1) * (1 - across) + read(right, top + 1) * across) * down;
 }
 
+/// `at` lies inside the plane.
+template <class Element>
+SEAMLINE_HOST_DEVICE Element nearest_element(const ConstPlaneView& plane, const Float2& at) {
+  const Float2 shifted = at + Float2{0.5F, 0.5F};
+  return plane.row<const Element>(static_cast<int>(shifted.y))[static_cast<int>(shifted.x)];
+}
+
 /// With all edges clamped.
 template <class Element>
 SEAMLINE_HOST_DEVICE auto interpolate(const ConstPlaneView& plane, const Float2& at) {

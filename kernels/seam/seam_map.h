@@ -155,9 +155,7 @@ struct GeometryStep {
     const CameraNodes& nodes = map.cameras[camera];
     if (x >= nodes.seam.width || y >= nodes.seam.height || (map.live >> camera & 1) == 0) return;
     const Float2 at = Float2{1.0F * x, 1.0F * y} * (1.0F / nodes.seam_subdivision);
-    if (shown_within &&
-        nodes.stale.row(static_cast<int>(at.y + 0.5F))[static_cast<int>(at.x + 0.5F)] == 0)
-      return;
+    if (shown_within && nearest_element<std::uint8_t>(nodes.stale, at) == 0) return;
     bool shifted = disparities.count > 0;
     const float near = greater(shifted ? map.correction_radius : 0,
                                map.path != nullptr ? map.correction_radius + map.path_range : 0);

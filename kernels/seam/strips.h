@@ -268,7 +268,7 @@ struct StripPictures {
     const Float2 whole{std::floor(move.x), std::floor(move.y)};
     const auto [across, down] = move - whole;
     // Along a row, two channels at a time in the halves of a word. The weights add up to 256.
-    const auto last = static_cast<std::uint32_t>(across * 128 + 0.5F);
+    const auto last = (static_cast<std::uint32_t>(across * 256) + 1) / 2;
     const std::array<std::uint32_t, 3> weights{128 - last, 128, last};
     Float4 sum{};
     SEAMLINE_UNROLL
