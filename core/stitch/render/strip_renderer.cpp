@@ -28,6 +28,7 @@ std::vector<kernels::FloatBounds> parts_read(const Rig& rig, const kernels::Tile
     part->include(most);
   }
   std::vector<kernels::FloatBounds> parts;
+  parts.reserve(found.size());
   for (const auto& part : found) parts.push_back(part.value_or(kernels::FloatBounds{}));
   return parts;
 }
