@@ -106,7 +106,7 @@ void StreamDecoder::find_colorimetry(GstCaps* caps, GstBuffer* packet) {
   std::string found;
   if (untold && media_type(caps) == "video/x-av1") {
     found = range_of_av1(packet);
-  } else if (untold && in_hardware_) {
+  } else if (untold && !choices_.empty() && is_of_class(choices_[0].decoder.get(), "Hardware")) {
     found = colorimetry_by_software(caps, packet);
   }
   const std::scoped_lock lock(mutex_);
@@ -138,10 +138,9 @@ void StreamDecoder::choose(GstBuffer* packet) {
     return;
   }
   choices_ = decoders_for(caps.get(), packet, hardware_);
-  if (start_next()) {
-    find_colorimetry(caps.get(), packet);
-    return;
-  }
+  // From 1.24, a hardware decoder gives its caps as soon as it is told the stream's headers.
+  find_colorimetry(caps.get(), packet);
+  if (start_next()) return;
   given_up_ = true;
   failed_(choices_.empty() ? "GStreamer has no decoder for " + type
                            : "no decoder for " + type + " starts");

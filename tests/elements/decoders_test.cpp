@@ -19,7 +19,8 @@ enum class HardwareFault {
   error_later,     ///< Likewise, in the middle of a group of pictures.
   error_message,
   silence,
-  gives_444,  ///< In CUDA memory, which no converter here reads.
+  gives_444,   ///< In CUDA memory, which no converter here reads.
+  early_caps,  ///< No fault: from 1.24 it takes any form, and announces its frames at once.
 };
 
 /// Like nvh264dec of 1.22, it takes only byte streams, ties with FFmpeg's decoder in rank, flags
@@ -50,7 +51,7 @@ class MockDecoder {
           element, gst_pad_template_new(name, direction, GST_PAD_ALWAYS,
                                         adopt(gst_caps_from_string(caps)).get()));
     };
-    add("sink", GST_PAD_SINK, "video/x-h264, stream-format=byte-stream, alignment=au");
+    add("sink", GST_PAD_SINK, input_caps());
     add("src", GST_PAD_SRC, "video/x-raw(ANY)");
     element->change_state = [](GstElement* self, GstStateChange change) {
       if (change == GST_STATE_CHANGE_NULL_TO_READY) {
@@ -63,7 +64,7 @@ class MockDecoder {
 
   explicit MockDecoder(Instance* bin) : element_(GST_ELEMENT(bin)) {
     GstElement* form = gst::add_element(bin, "capsfilter");
-    gst::set_if_present(form, "caps", "video/x-h264, stream-format=byte-stream, alignment=au");
+    gst::set_if_present(form, "caps", input_caps());
     GstElement* software = gst::add_element(bin, "avdec_h264");
     gst_element_link(form, software);
     GstPad* sink = gst_ghost_pad_new("sink", gst::static_pad(form, "sink"));
@@ -72,12 +73,20 @@ class MockDecoder {
     gst_element_add_pad(element_, source);
     gst::add_probe(sink, GST_PAD_PROBE_TYPE_BUFFER,
                    [this](GstPad*, GstPadProbeInfo* info) { return take_packet(info); });
+    gst::add_probe(sink, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                   [source](GstPad*, GstPadProbeInfo* info) { return take_event(info, source); });
     gst::add_probe(source, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, give);
     gst::edit_caps(source,
                    [](GstStructure* format) { gst_structure_remove_field(format, "colorimetry"); });
   }
 
  private:
+  static const char* input_caps() {
+    return fault == HardwareFault::early_caps
+               ? "video/x-h264, alignment=au"
+               : "video/x-h264, stream-format=byte-stream, alignment=au";
+  }
+
   GstPadProbeReturn take_packet(GstPadProbeInfo* info) {
     const bool is_late = ++packets_ > 17;
     if (fault == HardwareFault::silence) return GST_PAD_PROBE_DROP;
@@ -92,7 +101,18 @@ class MockDecoder {
     return GST_PAD_PROBE_HANDLED;
   }
 
-  static GstPadProbeReturn give(GstPad* /*pad*/, GstPadProbeInfo* info) {
+  static GstPadProbeReturn take_event(GstPadProbeInfo* info, GstPad* source) {
+    if (fault == HardwareFault::early_caps && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS) {
+      const auto caps = adopt(
+          gst_caps_from_string("video/x-raw, format=I420, width=160, height=96, framerate=30/1, "
+                               "interlace-mode=progressive, pixel-aspect-ratio=1/1"));
+      gst_pad_push_event(source, gst_event_new_stream_start("early"));
+      gst_pad_push_event(source, gst_event_new_caps(caps.get()));
+    }
+    return GST_PAD_PROBE_OK;
+  }
+
+  static GstPadProbeReturn give(GstPad* pad, GstPadProbeInfo* info) {
     if (GST_IS_BUFFER(info->data)) {
       GST_BUFFER_FLAG_UNSET(gst::writable_buffer(info), GST_BUFFER_FLAG_CORRUPTED);
       GST_BUFFER_DURATION(info->data) = GST_SECOND / 10;
@@ -101,6 +121,9 @@ class MockDecoder {
       const auto caps = adopt(gst_caps_from_string(
           "video/x-raw(memory:CUDAMemory), format=Y444, width=160, height=96, framerate=30/1"));
       gst::replace_event(info, gst_event_new_caps(caps.get()));
+    } else if (fault == HardwareFault::early_caps && GST_EVENT_TYPE(info->data) == GST_EVENT_CAPS &&
+               gst_pad_has_current_caps(GST_PAD_PEER(pad))) {
+      return GST_PAD_PROBE_DROP;
     }
     return GST_PAD_PROBE_OK;
   }
@@ -135,13 +158,21 @@ PLAIN_TEST(decoders, hardware_comes_first_and_gets_the_form_that_it_takes,
   fail_unless_equals_int(MockDecoder::frames, 30);
 }
 
-PLAIN_TEST(decoders, a_range_that_only_the_bitstream_states_is_kept, needs_mock_to_be_first()) {
+void expect_full_range_to_be_kept(HardwareFault habit) {
   const Scratch scratch;
   for (const char* name : {"clip.mp4", "clip.ts"}) {
-    MockDecoder::install(HardwareFault::none);
+    MockDecoder::install(habit);
     expect_read_as_by_ffmpeg(write_clip(scratch / name, {open_groups + " -pix_fmt yuvj420p"}));
     fail_unless_equals_int(MockDecoder::frames, 30);
   }
+}
+
+PLAIN_TEST(decoders, a_range_that_only_the_bitstream_states_is_kept, needs_mock_to_be_first()) {
+  expect_full_range_to_be_kept(HardwareFault::none);
+}
+
+PLAIN_TEST(decoders, a_range_is_kept_if_caps_come_before_any_packet, needs_mock_to_be_first()) {
+  expect_full_range_to_be_kept(HardwareFault::early_caps);
 }
 
 PLAIN_TEST(decoders, software_takes_over_and_no_frame_is_lost, needs_mock_to_be_first()) {
