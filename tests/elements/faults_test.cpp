@@ -139,21 +139,36 @@ CUDA_TEST(gpu_faults, a_full_gpu_is_one_error_and_a_clean_shutdown, needs_whole_
   next.pull();
 }
 
+/// Gives a frame memory like its own that carries a new stream, as a decoder's does, and returns
+/// that stream. Before 1.24 no memory has one.
+void* give_stream(GstBuffer* frame) {
+  if (gstreamer_minor() < 24) return nullptr;
+  void* library = dlopen("libgstcuda-1.0.so.0", RTLD_NOW);
+  const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
+    return reinterpret_cast<void* (*)(Arguments...)>(dlsym(library, name))(arguments...);
+  };
+  struct CudaMemory {
+    GstMemory memory;
+    void* context;
+    GstVideoInfo info;
+  };
+  const auto* old = reinterpret_cast<CudaMemory*>(gst_buffer_peek_memory(frame, 0));
+  void* stream = call("gst_cuda_stream_new", old->context);
+  void* memory = call("gst_cuda_allocator_alloc", nullptr, old->context, stream, &old->info);
+  fail_unless(stream != nullptr && memory != nullptr);
+  gst_buffer_replace_all_memory(frame, static_cast<GstMemory*>(memory));
+  void* handle = call("gst_cuda_stream_get_handle", stream);
+  gst_mini_object_unref(GST_MINI_OBJECT(stream));
+  return handle;
+}
+
 /// Fills a frame with 77 a while from now, on the stream that its memory carries.
 GstPadProbeReturn fill_late(GstPad* /*pad*/, GstPadProbeInfo* probe, gpointer /*data*/) {
   GstBuffer* frame = GST_PAD_PROBE_INFO_BUFFER(probe);
+  void* stream = give_stream(frame);
   Driver driver(frame);
   GstMapInfo map;
   fail_unless(gst_buffer_map(frame, &map, GstMapFlags(GST_MAP_WRITE | map_cuda)));
-  void* stream = nullptr;
-  if (gstreamer_minor() >= 24) {
-    void* library = dlopen("libgstcuda-1.0.so.0", RTLD_NOW);
-    const auto call = [&](const char* name, void* argument) {
-      return reinterpret_cast<void* (*)(void*)>(dlsym(library, name))(argument);
-    };
-    stream = call("gst_cuda_stream_get_handle", call("gst_cuda_memory_get_stream", map.memory));
-    fail_unless(stream != nullptr, "cudaupload's memory carries no stream");
-  }
   const auto dawdle = +[](void* /*data*/) { g_usleep(300'000); };
   fail_unless(driver.call("cuLaunchHostFunc", stream, dawdle, nullptr) == 0);
   fail_unless(driver.call("cuMemsetD8Async", map.data, std::uint8_t{77}, map.size, stream) == 0);
