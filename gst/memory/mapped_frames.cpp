@@ -154,8 +154,20 @@ Frame MappedFrames::edit_frame(GstBuffer* buffer, const GstVideoInfo& info) {
 
 void MappedFrames::finish() {
   for (const Download& download : downloads_) copy(download.from, download.to, stream_);
+  downloads_.clear();
   stream_.wait();
   finished_ = true;
+}
+
+void MappedFrames::finish_outputs() {
+  finish();
+  finished_ = false;
+  const auto is_input = [](const GstVideoFrame& frame) {
+    return (frame.map[0].flags & GST_MAP_WRITE) == 0;
+  };
+  const auto outputs = std::ranges::partition(mapped_, is_input);
+  for (GstVideoFrame& frame : outputs) gst_video_frame_unmap(&frame);
+  mapped_.erase(outputs.begin(), outputs.end());
 }
 
 }  // namespace seamline::gst

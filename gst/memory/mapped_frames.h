@@ -46,8 +46,10 @@ class MappedFrames {
   /// For changes in place.
   Frame edit_frame(GstBuffer* buffer, const GstVideoInfo& info);
 
-  /// Copies out what was written and waits for all work: the frame's one wait.
+  /// Copies out what was written, and waits for all work.
   void finish();
+  /// The same, and unmaps what was written. Work may go on with what is read.
+  void finish_outputs();
   /// True if a buffer had to be copied to or from the GPU.
   [[nodiscard]] bool copied() const { return copied_; }
 

@@ -23,8 +23,9 @@ ConstFrame FrameDrawer::read_input(int input, const SelectedFrame& selected, Map
   return converted;
 }
 
-bool FrameDrawer::draw(RigAnalysis& analysis, std::span<const SelectedFrame> inputs,
-                       std::optional<double> seconds, std::span<const DueFrame> outputs) {
+void FrameDrawer::draw(RigAnalysis& analysis, std::span<const SelectedFrame> inputs,
+                       std::optional<double> seconds, std::span<const DueFrame> outputs,
+                       const std::function<void(bool copied)>& send) {
   MappedFrames mapped(accelerator_, outputs.empty() ? nullptr : outputs.front().buffer.get());
   const Stream stream = mapped.stream();
   std::vector<std::optional<ConstFrame>> frames(inputs.size());
@@ -50,13 +51,15 @@ bool FrameDrawer::draw(RigAnalysis& analysis, std::span<const SelectedFrame> inp
       conversions.push_back({due.view, targets.back().output, output});
     }
   }
-  draw_views(analysis, frames, seconds, targets, stream);
-  for (const auto& [view, stitched, output] : conversions) {
-    view->built()->colours.convert(stitched, encoding_of(colours_), output,
-                                   encoding_of(view->info().colorimetry), stream);
-  }
+  draw_views(analysis, frames, seconds, targets, stream, [&] {
+    for (const auto& [view, stitched, output] : conversions) {
+      view->built()->colours.convert(stitched, encoding_of(colours_), output,
+                                     encoding_of(view->info().colorimetry), stream);
+    }
+    mapped.finish_outputs();
+    send(mapped.copied());
+  });
   mapped.finish();
-  return mapped.copied();
 }
 
 }  // namespace seamline::gst

@@ -26,9 +26,11 @@ class FrameDrawer {
   FrameDrawer& operator=(const FrameDrawer&) = delete;
   ~FrameDrawer();
 
-  /// As draw_views(), and waits for the work. True if a buffer had to be copied to or from the GPU.
-  bool draw(RigAnalysis& analysis, std::span<const SelectedFrame> inputs,
-            std::optional<double> seconds, std::span<const DueFrame> outputs);
+  /// As draw_views(), and waits for the work. `send` is called as soon as the outputs are whole,
+  /// and is told whether a buffer had to be copied to or from the GPU.
+  void draw(RigAnalysis& analysis, std::span<const SelectedFrame> inputs,
+            std::optional<double> seconds, std::span<const DueFrame> outputs,
+            const std::function<void(bool copied)>& send);
 
  private:
   ConstFrame read_input(int input, const SelectedFrame& selected, MappedFrames& mapped);

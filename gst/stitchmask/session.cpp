@@ -166,14 +166,10 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
     return GST_FLOW_OK;
   }
   choose_frames(now.frames);
-  render(selection, now);
-  advance();
-  if (!now.frames.empty()) {
-    const StickyEvents events = controls_.views.events_before_frame();
-    for (DueFrame& frame : now.frames)
-      frame.view->send(std::move(frame.buffer), frame.time, setup_.analysis()->motion(), events);
-    setup_.wait_for_views(live_);
-    for (const DueFrame& frame : now.frames) frame.view->pad().qos().note_pushed();
+  if (now.frames.empty() && (live_ || !now.is_analysed)) {
+    advance();
+  } else {
+    render(selection, now);
   }
   return combined_flow();
 }
@@ -284,7 +280,6 @@ void StitchSession::choose_frames(std::vector<DueFrame>& frames) {
 }
 
 void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& moment) {
-  if (!drawer_ || (moment.frames.empty() && (live_ || !moment.is_analysed))) return;
   const OutputFrameTime& time = moment.frames.empty() ? moment.time : moment.frames.front().time;
   if (!moment.frames.empty()) {
     gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,
@@ -300,15 +295,27 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
   // Controllers have only now set the pose.
   setup_.follow_steadying();
   const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
-  const bool copied = drawer_->draw(analysis, selection, seconds, moment.frames);
+  drawer_->draw(analysis, selection, seconds, moment.frames, [&](bool copied) {
+    advance();
+    if (moment.frames.empty()) return;
+    if (copied) controls_.stats.count_copy();
+    controls_.stats.count_render(gst_util_get_timestamp() - start, gains());
+    send(moment.frames);
+  });
   setup_.follow_alignment(time.running_time);
   if (moment.frames.empty()) return;
-  if (copied) controls_.stats.count_copy();
-  controls_.stats.count_render(gst_util_get_timestamp() - start, gains());
+  setup_.wait_for_views(live_);
+  for (const DueFrame& frame : moment.frames) frame.view->pad().qos().note_pushed();
+}
+
+void StitchSession::send(std::vector<DueFrame>& frames) {
   controls_.on_air = live_;
-  for (const DueFrame& frame : moment.frames) {
+  for (const DueFrame& frame : frames) {
     frame.view->pad().guard_settings(live_ ? controls_.accepted_rig().rig : nullptr);
   }
+  const StickyEvents events = controls_.views.events_before_frame();
+  for (DueFrame& frame : frames)
+    frame.view->send(std::move(frame.buffer), frame.time, setup_.analysis()->motion(), events);
 }
 
 /// As GstFlowCombiner, but a branch that is being stopped or started does not stop the others.

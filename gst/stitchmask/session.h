@@ -56,7 +56,9 @@ class StitchSession {
   bool fits(CameraPad& camera, const GstVideoInfo& frames);
   /// Gives buffers to the frames that are to be drawn, and removes the others.
   void choose_frames(std::vector<DueFrame>& frames);
+  /// Also advances the timeline, and sends the frames.
   void render(const std::vector<SelectedFrame>& selection, Moment& moment);
+  void send(std::vector<DueFrame>& frames);
   [[nodiscard]] GstFlowReturn combined_flow();
   [[nodiscard]] std::vector<double> gains() const;
   void update_latency(const Cameras& cameras);

@@ -51,7 +51,8 @@ void check_inputs(const StitchPlan& plan, Inputs inputs, Stream stream) {
 }  // namespace
 
 void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
-                std::span<const ViewTarget> targets, Stream stream) {
+                std::span<const ViewTarget> targets, Stream stream,
+                const std::function<void()>& drawn) {
   const StitchPlan& plan = *analysis.plan();
   check_inputs(plan, inputs, stream);
   for (const auto& [view, output] : targets) view->check_output(output);
@@ -82,6 +83,7 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
     i == 0 || first.view_ == View::difference ? draw(stream) : first.side_.run(stream, draw);
   }
   for (const ViewTarget& target : targets) target.view->side_.join(stream);
+  if (drawn) drawn();
   analysis.end_frame(stream);
 }
 

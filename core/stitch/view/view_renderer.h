@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -16,9 +17,11 @@ struct ViewTarget {
 };
 
 /// Draws views of one set of frames, and has the analysis learn from those if they have a time. The
-/// views must be made for the analysis's plan. With CUDA it only queues the work.
+/// views must be made for the analysis's plan. With CUDA it only queues the work. `drawn` is called
+/// once the stream holds all of the views' work, before what only later frames need.
 void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
-                std::span<const ViewTarget> targets, Stream stream);
+                std::span<const ViewTarget> targets, Stream stream,
+                const std::function<void()>& drawn = {});
 
 /// A projection, a look and a size, drawn straight from the cameras. It owns its tiles and its band
 /// maps, and only reads the analysis.
@@ -48,7 +51,8 @@ class ViewRenderer {
 
  private:
   friend void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
-                         std::span<const ViewTarget> targets, Stream stream);
+                         std::span<const ViewTarget> targets, Stream stream,
+                         const std::function<void()>& drawn);
 
   static void make_shared_inputs(RigAnalysis& analysis, std::span<const ViewTarget> targets,
                                  Stream stream);
