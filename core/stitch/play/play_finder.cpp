@@ -66,20 +66,22 @@ bool PlayFinder::is_due(double seconds) const {
 }
 
 void PlayFinder::read_last_frame(double seconds) {
-  if (seconds_ && is_due(seconds)) tracker_.update(*seconds_, motion_.blobs(), detections_);
+  if (seconds_ && is_due(seconds)) blobs_ = motion_.blobs();
 }
 
 void PlayFinder::analyse(CameraPyramid& cameras, const kernels::Axes& pose,
                          const kernels::Axes& steady_pose, double seconds, Stream stream) {
   if (!is_due(seconds)) return;
+  const bool goes_on = seconds_ && std::abs(seconds - *seconds_) < longest_interval;
+  motion_.look(cameras, pose, goes_on ? std::optional(std::abs(seconds - *seconds_)) : std::nullopt,
+               stream);
+  // The last frame is tracked while the back end looks at this one.
+  if (seconds_) tracker_.update(*seconds_, blobs_, detections_);
   detections_.clear();
   for (const DetectedBox& box : boxes_) {
     if (const auto detection = in_scene(box, pose)) detections_.push_back(*detection);
   }
   boxes_.clear();
-  const bool goes_on = seconds_ && std::abs(seconds - *seconds_) < longest_interval;
-  motion_.look(cameras, pose, goes_on ? std::optional(std::abs(seconds - *seconds_)) : std::nullopt,
-               stream);
   const double rate = filter_rate(std::abs(seconds - seconds_.value_or(seconds)), shake_time);
   const kernels::Axes now = to_world(steady_pose, to_local(pose, unturned));
   scene_ = goes_on ? to_world(turned_about(turn_from(scene_, now) * rate), scene_) : now;

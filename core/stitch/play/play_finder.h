@@ -29,8 +29,8 @@ class PlayFinder {
   /// Reads what the frame before has found, which the stream must have finished. It comes before
   /// analyse(), with the same time, so the host can do it while the GPU has other work.
   void read_last_frame(double seconds);
-  /// `pose` is the rig's axes in the scene, and
-  /// `steady_pose` is those in the frame that views look in.
+  /// `pose` is the rig's axes in the scene, and `steady_pose` is those in the frame that views look
+  /// in.
   void analyse(CameraPyramid& cameras, const kernels::Axes& pose, const kernels::Axes& steady_pose,
                double seconds, Stream stream);
 
@@ -49,7 +49,9 @@ class PlayFinder {
   std::optional<double> seconds_;   ///< Of the frame whose blobs are yet to be read.
   kernels::Axes scene_ = unturned;  ///< Its axes in the steady frame, smoothed.
   std::vector<DetectedBox> boxes_;
-  std::vector<Detection> detections_;  ///< Of that frame.
+  // Of that frame.
+  std::vector<Blob> blobs_;
+  std::vector<Detection> detections_;
 };
 
 }  // namespace seamline::play
