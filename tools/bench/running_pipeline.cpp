@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "tools/plugin.h"
+
 namespace seamline::bench {
 
 using gst::adopt;
@@ -24,7 +26,7 @@ void throw_if_error(GstMessage* message) {
 
 RunningPipeline::RunningPipeline(const std::string& description, const std::string& rig,
                                  const RunningPipeline* beside) {
-  gst_init(nullptr, nullptr);
+  commands::load_plugin();
   GError* error = nullptr;
   GstElement* parsed =
       gst_parse_launch_full(description.c_str(), nullptr, GST_PARSE_FLAG_FATAL_ERRORS, &error);
