@@ -14,6 +14,7 @@
 #include "gst/input/lead_in.h"
 #include "gst/input/picture_stream.h"
 #include "gst/input/source.h"
+#include "gst/input/stream_headers.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -109,6 +110,8 @@ void MediaInput::add_video_branch() {
 }
 
 void MediaInput::add_audio_branch() {
+  GstElement* packets = timeline_.output(Track::audio);
+  flag_stream_headers(static_pad(packets, "src"));
   const StreamDecoder& decoder = audio_decoder_.emplace(
       bin(), "audio-decoder", false, [this](const std::string& reason) { lose_sound(reason); });
   edit_caps(decoder.output(), position_channels);
@@ -117,7 +120,7 @@ void MediaInput::add_audio_branch() {
   // A muxer takes no sound until the video encoder has filled up.
   GstElement* sound = add_element(bin(), "queue", "sound");
   g_object_set(sound, "max-size-buffers", 0U, "max-size-time", guint64{10 * GST_SECOND}, nullptr);
-  link_unchecked(timeline_.output(Track::audio), decoder.element());
+  link_unchecked(packets, decoder.element());
   link_unchecked(decoder.element(), converter);
   link_unchecked(converter, resampler);
   link_unchecked(resampler, sound);

@@ -30,6 +30,7 @@ media_input = declare_dependency(
     'stage.cpp',
     'stated_length.cpp',
     'stream_decoder.cpp',
+    'stream_headers.cpp',
     'timeline.cpp',
     'transport_splices.cpp',
     'transport_stream.cpp',
