@@ -18,12 +18,12 @@ namespace {
 /// thread of its own may have given up by then, and nothing would ever come of the file.
 void keep_early_errors(GstElement* parsebin, GstElement* child) {
   if (!is_of_class(gst_element_get_factory(child), "Demux")) return;
-  const std::shared_ptr bus = adopt(gst_element_get_bus(child));
-  divert_messages(child, [=](GstMessage* message) {
+  intercept_messages(child, [=](GstMessage* message) {
     GstState state = GST_STATE_NULL;
     if (message->type == GST_MESSAGE_ERROR) gst_element_get_state(child, &state, nullptr, 0);
-    state >= GST_STATE_PAUSED ? gst_element_post_message(parsebin, gst_message_ref(message))
-                              : gst_bus_post(bus.get(), gst_message_ref(message));
+    if (state < GST_STATE_PAUSED) return false;
+    gst_element_post_message(parsebin, gst_message_ref(message));
+    return true;
   });
 }
 

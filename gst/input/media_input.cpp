@@ -80,8 +80,7 @@ MediaInput::MediaInput(GstBin* parent, Options options)
                   [this](GstPad* pad) { chapters_ ? take_stream(pad, true) : parse(pad); });
 
   gst_bin_add(parent, element());
-  parent_bus_ = adopt(gst_element_get_bus(element()));
-  divert_messages(element(), [this](GstMessage* message) { take(message); });
+  intercept_messages(element(), [this](GstMessage* message) { return take(message); });
 }
 
 MediaInput::~MediaInput() {
@@ -236,27 +235,26 @@ void MediaInput::end() {
   if (timeline_.packets_seen(Track::video) == 0) give_up(no_whole_picture);
 }
 
-void MediaInput::take(GstMessage* message) {
+/// False for a message that the parent is to get.
+bool MediaInput::take(GstMessage* message) {
   switch (GST_MESSAGE_TYPE(message)) {
-    case GST_MESSAGE_ERROR: take_error(message); return;
+    case GST_MESSAGE_ERROR: take_error(message); return true;
     case GST_MESSAGE_WARNING:
       // jpegparse warns of every note from a camera that it cannot read.
-      if (options_.camera || is_picture_file_) return;
-      options_.warn("gives a warning: " + describe(message).reason);
-      return;
+      if (!options_.camera && !is_picture_file_)
+        options_.warn("gives a warning: " + describe(message).reason);
+      return true;
     case GST_MESSAGE_NEED_CONTEXT:
-    case GST_MESSAGE_HAVE_CONTEXT: break;
+    case GST_MESSAGE_HAVE_CONTEXT: return false;
     // These may quote the whole URI.
     case GST_MESSAGE_ELEMENT:
     case GST_MESSAGE_INFO:
     case GST_MESSAGE_PROGRESS:
     case GST_MESSAGE_STREAM_COLLECTION:
     case GST_MESSAGE_STREAMS_SELECTED:
-    case GST_MESSAGE_TAG: return;
-    default:
-      if (options_.independent) return;
+    case GST_MESSAGE_TAG: return true;
+    default: return options_.independent;
   }
-  gst_bus_post(parent_bus_.get(), gst_message_ref(message));
 }
 
 void MediaInput::take_error(GstMessage* message) {

@@ -79,7 +79,7 @@ class MediaInput {
   void begin(FrameRate rate);
   void lose_sound(const std::string& reason);
   void end();
-  void take(GstMessage* message);
+  bool take(GstMessage* message);
   void take_error(GstMessage* message);
   [[nodiscard]] Failure describe(GstMessage* message) const;
   void fail(const Failure& failure);
@@ -96,7 +96,6 @@ class MediaInput {
   std::vector<GstElement*> branches_;  ///< All from the Timeline on.
   GstPad* video_ = nullptr;
   GstPad* audio_ = nullptr;
-  Owned<GstBus> parent_bus_;
 
   std::atomic<bool> failed_ = false;
   std::atomic<bool> interrupted_ = false;

@@ -63,9 +63,8 @@ bool Stage::fill(std::vector<Owned<GstElement>> elements) {
   for (const auto& owner : std::views::reverse(elements_)) {
     GstElement* element = owner.get();
     gst_bin_add(GST_BIN(bin_), element);
-    divert_messages(element, [this](GstMessage* message) {
-      if (message->type == GST_MESSAGE_ERROR && take_error(message)) return;
-      gst_bus_post(GST_BIN(bin_)->child_bus, gst_message_ref(message));
+    intercept_messages(element, [this](GstMessage* message) {
+      return message->type == GST_MESSAGE_ERROR && take_error(message);
     });
     if (next == nullptr) {
       gst_ghost_pad_set_target(GST_GHOST_PAD(output_), static_pad(element, "src"));

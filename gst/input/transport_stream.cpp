@@ -159,12 +159,8 @@ void keep_transport_stream_times(GstElement* demuxer, const std::filesystem::pat
   const auto times = std::make_shared<StoredTimes>(file);
   g_object_set(demuxer, "emit-stats", TRUE, nullptr);
   count_packets_on_through_splices(static_pad(demuxer, "sink"));
-  const std::shared_ptr<GstBus> bus(gst_element_get_bus(demuxer), Unref());
-  divert_messages(demuxer, [times, bus](GstMessage* message) {
-    if (!gst_message_has_name(message, "tsdemux")) {
-      gst_bus_post(bus.get(), gst_message_ref(message));
-      return;
-    }
+  intercept_messages(demuxer, [times](GstMessage* message) {
+    if (!gst_message_has_name(message, "tsdemux")) return false;
     guint pid = 0;
     guint64 ticks = 0;
     if (gst_structure_get(gst_message_get_structure(message), "pid", G_TYPE_UINT, &pid, "pts",
@@ -173,6 +169,7 @@ void keep_transport_stream_times(GstElement* demuxer, const std::filesystem::pat
       times->note_header(
           pid, static_cast<std::int64_t>(gst_util_uint64_scale(ticks, GST_SECOND, ticks_a_second)));
     }
+    return true;
   });
   for_source_pads(demuxer, [times](GstPad* pad) {
     const std::string_view name = GST_PAD_NAME(pad);  // Such as video_0_0100.

@@ -1,5 +1,6 @@
 #include "gst/input/wiring.h"
 
+#include <memory>
 #include <stdexcept>
 #include <utility>
 
@@ -45,6 +46,13 @@ void divert_messages(GstElement* element, std::function<void(GstMessage*)> handl
       },
       new Handler(std::move(handler)), delete_handler<Handler>);
   gst_element_set_bus(element, bus.get());
+}
+
+void intercept_messages(GstElement* element, std::function<bool(GstMessage*)> take) {
+  const std::shared_ptr usual = adopt(gst_element_get_bus(element));
+  divert_messages(element, [usual, take = std::move(take)](GstMessage* message) {
+    if (!take(message)) gst_bus_post(usual.get(), gst_message_ref(message));
+  });
 }
 
 std::string_view factory_name(GstElement* element) {

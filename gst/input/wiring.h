@@ -19,6 +19,8 @@ GstElement* add_element(GstBin* bin, const char* factory, const char* name = nul
 void discard(GstElement* element);
 /// Gives an element's messages to the handler, on the posting thread, instead of to its bin.
 void divert_messages(GstElement* element, std::function<void(GstMessage*)> handler);
+/// The same for an element in a bin, but a message goes on its usual way if `take` returns false.
+void intercept_messages(GstElement* element, std::function<bool(GstMessage*)> take);
 
 /// Empty for an element that no factory made.
 std::string_view factory_name(GstElement* element);
