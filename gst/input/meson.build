@@ -26,6 +26,7 @@ media_input = declare_dependency(
     'quicktime.cpp',
     'reader.cpp',
     'seek_search.cpp',
+    'skipped_times.cpp',
     'source.cpp',
     'stage.cpp',
     'stated_length.cpp',

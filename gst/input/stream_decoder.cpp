@@ -60,7 +60,7 @@ StreamDecoder::StreamDecoder(GstBin* parent, const char* name, bool hardware,
     : Stage(parent, name), hardware_(hardware), failed_(std::move(failed)) {
   add_probe(output(), GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad*, GstPadProbeInfo* info) {
     if (in_hardware_) restore_duration(info);
-    restore_skipped_time(info);
+    skipped_times_.restore(info);
     if (GstBuffer* packet = packet_to_stamp_from_) {
       gst_buffer_copy_into(writable_buffer(info), packet, GST_BUFFER_COPY_TIMESTAMPS, 0, -1);
     }
@@ -85,18 +85,6 @@ void StreamDecoder::restore_duration(GstPadProbeInfo* frame) {
     return;
   }
   writable_buffer(frame)->duration = packet->second;
-}
-
-/// Frames of untimed packets get the decoding times, in order. In 1.28, avdec_h265 skips the one
-/// before each key frame, and gives the next twice. Two skips in a row are a frame that is lost.
-void StreamDecoder::restore_skipped_time(GstPadProbeInfo* frame) {
-  const std::scoped_lock lock(mutex_);
-  const GstClockTime given = GST_BUFFER_PTS(frame->data);
-  if (!GST_CLOCK_TIME_IS_VALID(given)) return;
-  const bool skips = unused_times_.size() > 1 && unused_times_[1] == given;
-  has_restored_ = skips && !has_restored_ && GST_CLOCK_TIME_IS_VALID(last_frame_.load());
-  const GstClockTime time = has_restored_ ? writable_buffer(frame)->pts = unused_times_[0] : given;
-  while (!unused_times_.empty() && unused_times_.front() <= time) unused_times_.pop_front();
 }
 
 /// A parser does not tell a range that comes without a matrix, and nor do hardware decoders or
@@ -211,15 +199,7 @@ GstFlowReturn StreamDecoder::fall_back() {
 }
 
 void StreamDecoder::remember(GstBuffer* packet) {
-  if (!GST_BUFFER_PTS_IS_VALID(packet) && GST_BUFFER_DTS_IS_VALID(packet) &&
-      media_type(caps_at(input()).get()) == "video/x-h265") {
-    const std::scoped_lock lock(mutex_);
-    unused_times_.push_back(packet->dts);
-    if (unused_times_.size() > most_unanswered) unused_times_.pop_front();
-  } else if (GST_BUFFER_PTS_IS_VALID(packet)) {
-    const std::scoped_lock lock(mutex_);
-    unused_times_.clear();
-  }
+  skipped_times_.note_packet(input(), packet);
   if (in_hardware_ && GST_BUFFER_PTS_IS_VALID(packet) && GST_BUFFER_DURATION_IS_VALID(packet)) {
     const std::scoped_lock lock(mutex_);
     durations_[packet->pts] = packet->duration;
@@ -245,9 +225,9 @@ void StreamDecoder::forget() {
   history_.clear();
   history_bytes_ = 0;
   last_frame_ = doubled_until_ = GST_CLOCK_TIME_NONE;
+  skipped_times_.clear();
   const std::scoped_lock lock(mutex_);
   durations_.clear();
-  unused_times_.clear();
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {

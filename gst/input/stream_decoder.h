@@ -8,6 +8,7 @@
 #include <string>
 
 #include "gst/input/decoder_choice.h"
+#include "gst/input/skipped_times.h"
 #include "gst/input/stage.h"
 
 namespace seamline::gst {
@@ -37,7 +38,6 @@ class StreamDecoder : public Stage {
   void forget();
   GstPadProbeReturn note_frame(const GstBuffer* frame);
   void restore_duration(GstPadProbeInfo* frame);
-  void restore_skipped_time(GstPadProbeInfo* frame);
   void find_colorimetry(GstCaps* caps, GstBuffer* packet);
 
   bool hardware_;
@@ -60,13 +60,12 @@ class StreamDecoder : public Stage {
   std::atomic<GstClockTime> doubled_until_ = GST_CLOCK_TIME_NONE;
   std::atomic<GstBuffer*> packet_to_stamp_from_ = nullptr;  ///< While it is decoded.
   std::size_t unanswered_ = 0;  ///< Packets in the segment, before the decoder's first frame.
+  SkippedTimes skipped_times_;
 
   /// What a decoder gets wrong. The mutex guards all of it.
   std::mutex mutex_;
   std::map<GstClockTime, GstClockTime> durations_;  ///< Of the latest packets, by timestamp.
-  std::deque<GstClockTime> unused_times_;  ///< Of decoding, since the last packet with a time.
-  bool has_restored_ = false;              ///< The last frame's time.
-  std::string colorimetry_;                ///< Empty to keep the decoder's.
+  std::string colorimetry_;                         ///< Empty to keep the decoder's.
 };
 
 }  // namespace seamline::gst
