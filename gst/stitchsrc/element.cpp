@@ -60,14 +60,12 @@ class StitchSrc {
       gst_element_add_pad(element(), pad);
       return pad;
     };
-    gst_ghost_pad_set_target(GST_GHOST_PAD(add("src")),
-                             adopt(gst_element_get_static_pad(stitch_, "src")).get());
+    gst_ghost_pad_set_target(GST_GHOST_PAD(add("src")), static_pad(stitch_, "src"));
     audio_ = add("audio");
     // A seek must move every camera, and only once.
     const GstPadEventFunction on_event = [](GstPad* pad, GstObject* self, GstEvent* event) {
       if (GST_EVENT_TYPE(event) != GST_EVENT_SEEK) return gst_pad_event_default(pad, self, event);
-      return gst_pad_send_event(
-          adopt(gst_element_get_static_pad(Type::of(self).stitch_, "src")).get(), event);
+      return gst_pad_send_event(static_pad(Type::of(self).stitch_, "src"), event);
     };
     gst_pad_set_event_function(audio_, on_event);
   }
@@ -280,8 +278,7 @@ class StitchSrc {
 
   void add_live_camera(int camera, bool heard) {
     GstElement* video = sources_.add_source(running_.latency_ms * GST_MSECOND);
-    gst_pad_link_full(adopt(gst_element_get_static_pad(video, "src")).get(), inputs_[camera].get(),
-                      GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(static_pad(video, "src"), inputs_[camera].get(), GST_PAD_LINK_CHECK_NOTHING);
     cameras_.push_back({camera, input_options(camera), video, heard ? add_live_sound() : nullptr,
                         running_.reconnect_timeout, [=, this] { return time_offset(camera); }});
   }

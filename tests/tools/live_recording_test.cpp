@@ -7,6 +7,7 @@
 #include <csignal>
 #include <list>
 
+#include "gst/input/wiring.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/media_server.h"
 #include "tests/elements/pipeline.h"
@@ -187,7 +188,7 @@ GstElement* add_greedy_camera(GstBin* pipeline) {
     if (GST_BUFFER_OFFSET(info->data) == 20) g_free(g_malloc(G_MAXSSIZE));
     return GST_PAD_PROBE_OK;
   };
-  gst_pad_add_probe(output::pad_of(camera, "src"), GST_PAD_PROBE_TYPE_BUFFER, allocate, nullptr,
+  gst_pad_add_probe(gst::static_pad(camera, "src"), GST_PAD_PROBE_TYPE_BUFFER, allocate, nullptr,
                     nullptr);
   return stitch;
 }

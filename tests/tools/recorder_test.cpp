@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 
+#include "gst/input/wiring.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/pipeline.h"
 #include "tests/elements/playback.h"
@@ -39,7 +40,7 @@ class Session {
     gst_bin_add(GST_BIN(pipeline_.get()), source);
     const auto add_stream = [&](const char* pad, const std::string& description) {
       GstElement* stream = output::add_described(GST_BIN(source), description);
-      gst_element_add_pad(source, gst_ghost_pad_new(pad, output::pad_of(stream, "src")));
+      gst_element_add_pad(source, gst_ghost_pad_new(pad, gst::static_pad(stream, "src")));
     };
     add_stream("src", "videotestsrc name=picture " + live + " ! " + FrameNumbers::caps +
                           ",framerate=" + std::to_string(setup.fps) + "/1 ! " + setup.after_source);
@@ -52,13 +53,13 @@ class Session {
     GstElement* first = output::add_described(GST_BIN(chain), setup.before_encoder);
     gst_bin_add(GST_BIN(chain), encoder.get());
     gst_element_link_pads_full(first, "src", encoder.get(), "sink", GST_PAD_LINK_CHECK_NOTHING);
-    gst_element_add_pad(chain, gst_ghost_pad_new("sink", output::pad_of(first, "sink")));
-    gst_element_add_pad(chain, gst_ghost_pad_new("src", output::pad_of(encoder.get(), "src")));
+    gst_element_add_pad(chain, gst_ghost_pad_new("sink", gst::static_pad(first, "sink")));
+    gst_element_add_pad(chain, gst_ghost_pad_new("src", gst::static_pad(encoder.get(), "src")));
     recorder = std::make_unique<output::Recorder>(output::Recipe{
         .destination = {&container_, file, setup.live, SphereArea{{128, 64}, {128, 64}}},
         .encoder = chain,
         .sound = output::sound_encoder_for(container_)});
-    recorder->attach(output::pad_of(source, "src"), output::pad_of(source, "audio"));
+    recorder->attach(gst::static_pad(source, "src"), gst::static_pad(source, "audio"));
     // A pipeline hands out its clock before its base time. On a busy machine it is long before.
     gst_element_set_clock(pipeline_.get(), adopt(gst_system_clock_obtain()).get());
     gst_element_set_state(pipeline_.get(), GST_STATE_PAUSED);
@@ -86,7 +87,7 @@ class Session {
         gst_bin_iterate_all_by_element_factory_name(GST_BIN(pipeline_.get()), "fakesink");
     GValue sink = G_VALUE_INIT;
     gst_iterator_next(sinks, &sink);
-    GstPad* pad = output::pad_of(GST_ELEMENT(g_value_get_object(&sink)), "sink");
+    GstPad* pad = gst::static_pad(GST_ELEMENT(g_value_get_object(&sink)), "sink");
     g_value_unset(&sink);
     gst_iterator_free(sinks);
     return pad;
@@ -183,7 +184,7 @@ PLAIN_TEST(recorder, a_frame_that_would_stop_the_muxer_keeps_those_before,
   Session session(folder / "film.mp4",
                   {.live = false, .before_encoder = "identity sleep-time=5000"});
   gst_pad_add_probe(
-      output::pad_of(session.encoder_bin, "src"), GST_PAD_PROBE_TYPE_BUFFER,
+      gst::static_pad(session.encoder_bin, "src"), GST_PAD_PROBE_TYPE_BUFFER,
       [](GstPad*, GstPadProbeInfo* info, gpointer) {
         GstBuffer* frame = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
         if (frame->pts % (3600 * GST_SECOND) > 2 * GST_SECOND) frame->pts = GST_CLOCK_TIME_NONE;

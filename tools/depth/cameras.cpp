@@ -4,7 +4,6 @@
 
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
-#include "tools/output/elements.h"
 
 namespace seamline::depth {
 namespace {
@@ -58,7 +57,7 @@ void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
       throw Error(Error::Kind::file, name + ": " + error.what());
     }
     GstPad* frames = inputs_.back().video();
-    gst_pad_link_full(frames, output::pad_of(stereo, pad), GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(frames, gst::static_pad(stereo, pad), GST_PAD_LINK_CHECK_NOTHING);
     if (!location.is_recording()) skip_to_key_frame(frames);
   }
 }

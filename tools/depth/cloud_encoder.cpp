@@ -9,6 +9,7 @@
 
 #include "core/rig/camera_model.h"
 #include "core/runtime/arguments.h"
+#include "gst/input/wiring.h"
 #include "gst/stereossd/depth_meta.h"
 #include "tools/output/elements.h"
 
@@ -91,7 +92,7 @@ class CloudEncoder {
     const auto sample = picture_at(buffer->pts);
     const ReadFrame colours(gst_sample_get_buffer(sample.get()), gst_sample_get_caps(sample.get()));
     const ReadFrame depth(
-        buffer, gst::adopt(gst_pad_get_current_caps(output::pad_of(element_, "sink"))).get());
+        buffer, gst::adopt(gst_pad_get_current_caps(gst::static_pad(element_, "sink"))).get());
     std::string points;
     std::size_t count = 0;
     for (int i = 0; i < std::ssize(rays_); ++i) {
@@ -126,7 +127,7 @@ gst::Owned<GstElement> make_cloud_encoder(GstElement* pictures) {
   auto* encoder = new CloudEncoder(element.get(), pictures);
   g_object_set_data_full(G_OBJECT(element.get()), "cloud-encoder", encoder,
                          [](gpointer self) { delete static_cast<CloudEncoder*>(self); });
-  output::add_probe<&CloudEncoder::encode>(output::pad_of(element.get(), "src"),
+  output::add_probe<&CloudEncoder::encode>(gst::static_pad(element.get(), "src"),
                                            GST_PAD_PROBE_TYPE_BUFFER, encoder);
   return element;
 }

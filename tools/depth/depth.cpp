@@ -6,6 +6,7 @@
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "gst/input/video_tracks.h"
+#include "gst/input/wiring.h"
 #include "tools/depth/cameras.h"
 #include "tools/depth/depth_rig.h"
 #include "tools/depth/outputs.h"
@@ -67,7 +68,7 @@ void pass_messages(GstElement* pipeline, Recorders& recorders, stitch::Console& 
 /// Seconds that the output will last, or 0 if that is not known.
 double expected_length(GstElement* stereo, const Options& options) {
   gint64 length = 0;
-  gst_pad_peer_query_duration(output::pad_of(stereo, "left"), GST_FORMAT_TIME, &length);
+  gst_pad_peer_query_duration(gst::static_pad(stereo, "left"), GST_FORMAT_TIME, &length);
   if (length <= 0) return options.seconds;
   return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
 }

@@ -50,8 +50,8 @@ GstPadProbeReturn give_length(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer /
 GstPad* continue_with(GstPad* source, const std::string& description) {
   GstElement* next =
       output::add_described(GST_BIN(GST_ELEMENT_PARENT(GST_PAD_PARENT(source))), description);
-  gst_pad_link_full(source, output::pad_of(next, "sink"), GST_PAD_LINK_CHECK_NOTHING);
-  return output::pad_of(next, "src");
+  gst_pad_link_full(source, gst::static_pad(next, "sink"), GST_PAD_LINK_CHECK_NOTHING);
+  return gst::static_pad(next, "src");
 }
 
 gst::Owned<GstElement> encoder_named(const char* factory) {
@@ -68,8 +68,8 @@ gst::Owned<GstElement> make_picture_encoder(output::EncoderSettings settings) {
   auto bin = gst::adopt(GST_ELEMENT(gst_object_ref_sink(gst_bin_new(nullptr))));
   GstElement* first = output::add_described(GST_BIN(bin.get()), "videoconvert");
   GstElement* last = output::add_described(GST_BIN(bin.get()), "identity");
-  gst_element_add_pad(bin.get(), gst_ghost_pad_new("sink", output::pad_of(first, "sink")));
-  gst_element_add_pad(bin.get(), gst_ghost_pad_new("src", output::pad_of(last, "src")));
+  gst_element_add_pad(bin.get(), gst_ghost_pad_new("sink", gst::static_pad(first, "sink")));
+  gst_element_add_pad(bin.get(), gst_ghost_pad_new("src", gst::static_pad(last, "src")));
   const auto insert = [=, parent = bin.get()](GstPad*, GstPadProbeInfo* info) mutable {
     const GstCaps* caps = gst::caps_in(GST_PAD_PROBE_INFO_EVENT(info));
     if (caps == nullptr) return GST_PAD_PROBE_OK;
@@ -86,7 +86,7 @@ gst::Owned<GstElement> make_picture_encoder(output::EncoderSettings settings) {
     }
     return GST_PAD_PROBE_REMOVE;
   };
-  gst::add_probe(output::pad_of(first, "sink"), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, insert);
+  gst::add_probe(gst::static_pad(first, "sink"), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, insert);
   return bin;
 }
 
@@ -159,7 +159,7 @@ void add_recorders(GstElement* stereo, const Options& options, bool live,
         pipeline, "appsink sync=false async=false wait-on-eos=false max-buffers=256 drop=true");
     GstElement* tee = output::add_described(pipeline, "tee allow-not-linked=true");
     gst_pad_link(continue_with(picture, "capsfilter caps=video/x-raw,format=RGBA"),
-                 output::pad_of(tee, "sink"));
+                 gst::static_pad(tee, "sink"));
     gst_element_link(tee, colours);
     if (!options.picture.empty()) {
       picture =
@@ -167,7 +167,7 @@ void add_recorders(GstElement* stereo, const Options& options, bool live,
     }
   }
   GstPad* depth =
-      continue_with(output::pad_of(stereo, "src"), "capsfilter caps=video/x-raw,format=GRAY16_LE");
+      continue_with(gst::static_pad(stereo, "src"), "capsfilter caps=video/x-raw,format=GRAY16_LE");
   gst_pad_add_probe(depth, GST_PAD_PROBE_TYPE_BUFFER, warn_if_empty, nullptr, nullptr);
   record(depth, depth_destination(options.output, live),
          is_cloud ? make_cloud_encoder(colours) : encoder_named(encoder));

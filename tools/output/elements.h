@@ -13,11 +13,6 @@ namespace seamline::output {
 /// Adds what a description makes, as one element. It must hold no text of the user's.
 GstElement* add_described(GstBin* bin, const std::string& description);
 
-/// Not a new reference.
-inline GstPad* pad_of(GstElement* element, const char* name) {
-  return gst::adopt(gst_element_get_static_pad(element, name)).get();
-}
-
 /// Calls a member function, which takes the probe's info and returns its verdict.
 template <auto member, class Owner>
 void add_probe(GstPad* pad, int types, Owner* owner) {

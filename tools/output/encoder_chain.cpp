@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/runtime/arguments.h"
+#include "gst/input/wiring.h"
 #include "tools/output/mastering_metadata.h"
 #include "tools/properties.h"
 
@@ -92,15 +93,14 @@ gst::Owned<GstElement> make_chain(const Encoding& encoding, const EncoderSetting
     commands::assign_property(encoder.get(), assignment);
   }
   if (settings.live && !encoding.is_picture()) {
-    gst_pad_add_probe(adopt(gst_element_get_static_pad(encoder.get(), "sink")).get(),
-                      GST_PAD_PROBE_TYPE_BUFFER, ask_for_key_frames,
-                      new GstClockTime(GST_CLOCK_TIME_NONE),
+    gst_pad_add_probe(gst::static_pad(encoder.get(), "sink"), GST_PAD_PROBE_TYPE_BUFFER,
+                      ask_for_key_frames, new GstClockTime(GST_CLOCK_TIME_NONE),
                       [](gpointer last_key) { delete static_cast<GstClockTime*>(last_key); });
   }
   if (encoding.encoder->needs_mastering_sei()) add_mastering_sei(encoder.get());
   if (encoding.encoder->codec == "prores") {
-    gst_pad_add_probe(adopt(gst_element_get_static_pad(encoder.get(), "src")).get(),
-                      GST_PAD_PROBE_TYPE_BUFFER, label_prores, nullptr, nullptr);
+    gst_pad_add_probe(gst::static_pad(encoder.get(), "src"), GST_PAD_PROBE_TYPE_BUFFER,
+                      label_prores, nullptr, nullptr);
   }
   return chain;
 }

@@ -5,6 +5,7 @@
 #include <gst/video/video.h>
 
 #include "gst/gobject/owned.h"
+#include "gst/input/wiring.h"
 
 namespace seamline::output {
 namespace {
@@ -99,8 +100,8 @@ void correct_luminance_for_matroska(GstPad* source) {
 }
 
 void add_mastering_sei(GstElement* encoder) {
-  gst_pad_add_probe(gst::adopt(gst_element_get_static_pad(encoder, "src")).get(),
-                    GST_PAD_PROBE_TYPE_BUFFER, insert_mastering_sei, nullptr, nullptr);
+  gst_pad_add_probe(gst::static_pad(encoder, "src"), GST_PAD_PROBE_TYPE_BUFFER,
+                    insert_mastering_sei, nullptr, nullptr);
 }
 
 }  // namespace seamline::output

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <utility>
 
+#include "gst/input/wiring.h"
 #include "tools/output/edit_list.h"
 #include "tools/output/file_parts.h"
 #include "tools/output/playable_length.h"
@@ -50,7 +51,7 @@ Muxer::Muxer(GstBin* bin, Destination destination)
       promised_(index_base) {
   const Container& container = *destination_.container;
   add_probe<&Muxer::see_output>(
-      pad_of(sink_, "sink"),
+      gst::static_pad(sink_, "sink"),
       GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM | GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, this);
   if (auto name = destination_.numbered_name())
     numbered_.emplace(std::move(*name), destination_.live);
@@ -77,7 +78,7 @@ bool Muxer::has_index_at_end() const {
 void Muxer::link_video(GstPad* coded) {
   video_ = coded;
   if (muxer_ == nullptr) {
-    gst_pad_link(coded, pad_of(sink_, "sink"));
+    gst_pad_link(coded, gst::static_pad(sink_, "sink"));
   } else {
     link(coded, "video_%u");
     add_probe<&Muxer::see_first_frame>(GST_PAD_PEER(coded), GST_PAD_PROBE_TYPE_BUFFER, this);

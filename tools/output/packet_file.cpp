@@ -2,6 +2,7 @@
 
 #include <thread>
 #include <utility>
+#include "gst/input/wiring.h"
 
 namespace seamline::output {
 namespace {
@@ -16,8 +17,8 @@ PacketFile::PacketFile(Destination destination, const Packet& key_frame, bool wi
     : pipeline_(key_frame, with_sound),
       muxer_(pipeline_.bin(), std::move(destination)),
       start_(key_frame.time) {
-  muxer_.link_video(pad_of(pipeline_.video(), "src"));
-  if (with_sound) muxer_.link_sound(pad_of(pipeline_.sound(), "src"), 0);
+  muxer_.link_video(gst::static_pad(pipeline_.video(), "src"));
+  if (with_sound) muxer_.link_sound(gst::static_pad(pipeline_.sound(), "src"), 0);
   pipeline_.start();
 }
 

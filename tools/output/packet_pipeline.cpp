@@ -20,7 +20,7 @@ PacketPipeline::PacketPipeline(const Packet& key_frame, bool with_sound)
   constexpr const char* source = "appsrc format=time max-bytes=0 emit-signals=false";
   video_ = add_described(bin(), source);
   if (with_sound) sound_ = add_described(bin(), source);
-  gst::add_probe(pad_of(video_, "src"), GST_PAD_PROBE_TYPE_BUFFER,
+  gst::add_probe(gst::static_pad(video_, "src"), GST_PAD_PROBE_TYPE_BUFFER,
                  [this](GstPad*, GstPadProbeInfo* info) {
                    taken_ += period_of(GST_PAD_PROBE_INFO_BUFFER(info));
                    return GST_PAD_PROBE_OK;

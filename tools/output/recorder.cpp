@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/runtime/arguments.h"
+#include "gst/input/wiring.h"
 
 namespace seamline::output {
 namespace {
@@ -60,8 +61,8 @@ void Recorder::attach(GstPad* video, GstPad* sound) {
   gst_bin_add(GST_BIN(GST_ELEMENT_PARENT(GST_PAD_PARENT(video))), bin);
   // What fits is only known once the elements have started.
   const auto link = [&](GstPad* from, const char* to) {
-    if (from == nullptr ||
-        gst_pad_link_full(from, pad_of(bin, to), GST_PAD_LINK_CHECK_NOTHING) != GST_PAD_LINK_OK) {
+    if (from == nullptr || gst_pad_link_full(from, gst::static_pad(bin, to),
+                                             GST_PAD_LINK_CHECK_NOTHING) != GST_PAD_LINK_OK) {
       refuse(std::string("The source has no free pad for the ") + to);
     }
   };
@@ -77,10 +78,10 @@ void Recorder::add_video() {
     gst_element_link_pads_full(first, "src", encoder_, "sink", GST_PAD_LINK_CHECK_NOTHING);
   }
   add_input("video", first);
-  raw_video_ = pad_of(encoder_, "sink");
+  raw_video_ = gst::static_pad(encoder_, "sink");
   add_probe<&Recorder::see_video>(raw_video_, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, this);
   add_queue(video_, encoder_, 3 * GST_SECOND);
-  muxer_.link_video(pad_of(video_.queue, "src"));
+  muxer_.link_video(gst::static_pad(video_.queue, "src"));
 }
 
 void Recorder::add_sound(const SoundEncoder& encoder) {
@@ -100,27 +101,28 @@ void Recorder::add_sound(const SoundEncoder& encoder) {
                           add(caps + ",channels=2,format=" GST_AUDIO_NE(F32) "\""), queue,
                           sound_encoder_, nullptr);
     // With a clock and no base time yet, it would run ahead, and then drop the sound as late.
-    until_playing_.close(pad_of(queue, "sink"));
-    until_first_frame_.close(pad_of(queue, "src"));
-    add_probe<&Recorder::clip_sound>(pad_of(sound_encoder_, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
-                                     this);
+    until_playing_.close(gst::static_pad(queue, "sink"));
+    until_first_frame_.close(gst::static_pad(queue, "src"));
+    add_probe<&Recorder::clip_sound>(gst::static_pad(sound_encoder_, "sink"),
+                                     GST_PAD_PROBE_TYPE_BUFFER, this);
     hide_encoder_delay();
   } else {
     gst_element_link_many(sound_filter_, add(mixer), sound_encoder_, nullptr);
-    until_first_frame_.close(pad_of(sound_filter_, "sink"));
+    until_first_frame_.close(gst::static_pad(sound_filter_, "sink"));
   }
   add_queue(sound_, sound_encoder_, 60 * GST_SECOND);
-  add_probe<&Recorder::see_sound>(pad_of(sound_.queue, "src"), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
-                                  this);
+  add_probe<&Recorder::see_sound>(gst::static_pad(sound_.queue, "src"),
+                                  GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, this);
   // A muxer takes no new track once it has begun, and would write an empty one for a silent camera.
-  until_sound_is_known_.close(pad_of(video_.queue, "src"));
+  until_sound_is_known_.close(gst::static_pad(video_.queue, "src"));
 }
 
 void Recorder::hide_encoder_delay() {
   if (muxer_.skips_priming()) {
     priming_ = encoder_delay_;
   } else {
-    gst_pad_set_offset(pad_of(sound_filter_, "src"), -encoder_delay_ * GST_SECOND / sound_rate);
+    gst_pad_set_offset(gst::static_pad(sound_filter_, "src"),
+                       -encoder_delay_ * GST_SECOND / sound_rate);
   }
 }
 
@@ -130,12 +132,13 @@ void Recorder::add_queue(Track& track, GstElement* encoder, GstClockTime live_li
   track.queue = add_described(bin_.get(), "queue max-size-buffers=0 max-size-bytes=0");
   g_object_set(track.queue, "max-size-time", destination_.live ? live_limit : 0, nullptr);
   gst_element_link_pads_full(encoder, "src", track.queue, "sink", GST_PAD_LINK_CHECK_NOTHING);
-  add_probe<&Track::see_arrival>(pad_of(track.queue, "sink"), GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM,
-                                 &track);
+  add_probe<&Track::see_arrival>(gst::static_pad(track.queue, "sink"),
+                                 GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, &track);
 }
 
 void Recorder::add_input(const char* name, GstElement* first) {
-  gst_element_add_pad(GST_ELEMENT(bin_.get()), gst_ghost_pad_new(name, pad_of(first, "sink")));
+  gst_element_add_pad(GST_ELEMENT(bin_.get()),
+                      gst_ghost_pad_new(name, gst::static_pad(first, "sink")));
 }
 
 GstPadProbeReturn Recorder::Track::see_arrival(GstPadProbeInfo* info) {
@@ -182,7 +185,7 @@ void Recorder::start_at(GstClockTime time) {
   if (destination_.live) {
     for (GstElement* encoder : {encoder_, sound_encoder_}) {
       if (encoder == nullptr) continue;
-      gst_pad_set_offset(pad_of(encoder, "src"), -static_cast<gint64>(time));
+      gst_pad_set_offset(gst::static_pad(encoder, "src"), -static_cast<gint64>(time));
     }
   } else {
     if (!destination_.is_one_picture() && is_unrepeatable_ && is_unrepeatable_()) {
@@ -235,7 +238,7 @@ GstPadProbeReturn Recorder::clip_sound(GstPadProbeInfo* info) {
 }
 
 GstPadProbeReturn Recorder::see_sound(GstPadProbeInfo* info) {
-  GstPad* coded = pad_of(sound_.queue, "src");
+  GstPad* coded = gst::static_pad(sound_.queue, "src");
   if (GST_IS_BUFFER(info->data)) {
     const GstClockTime time = running_time_of(coded, GST_PAD_PROBE_INFO_BUFFER(info));
     if (!has_sound_.exchange(true)) {
@@ -284,7 +287,7 @@ void Recorder::send_end(GstPad* pad) {
 
 void Recorder::cut(Track& track) {
   if (track.queue != nullptr && !std::exchange(track.cut, true)) {
-    send_end(pad_of(track.queue, "sink"));
+    send_end(gst::static_pad(track.queue, "sink"));
   }
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/runtime/arguments.h"
 #include "gst/caps/colorimetry.h"
+#include "gst/input/wiring.h"
 #include "tools/output/encoder_chain.h"
 #include "tools/output/encoder_choice.h"
 #include "tools/output/mastering_metadata.h"
@@ -41,9 +42,9 @@ class LateEncoder {
     likely_caps_ = chain_caps({likely.encoder, likely.deep}, settings);
     tail_ = gst_element_factory_make("identity", nullptr);
     gst_bin_add(GST_BIN(bin_), tail_);
-    sink_ = gst_ghost_pad_new("sink", pad_of(tail_, "sink").get());
+    sink_ = gst_ghost_pad_new("sink", gst::static_pad(tail_, "sink"));
     gst_element_add_pad(bin_, sink_);
-    GstPad* source = gst_ghost_pad_new("src", pad_of(tail_, "src").get());
+    GstPad* source = gst_ghost_pad_new("src", gst::static_pad(tail_, "src"));
     gst_element_add_pad(bin_, source);
     if (settings.container == ".mkv" || settings.container == ".webm") {
       correct_luminance_for_matroska(source);
@@ -68,9 +69,6 @@ class LateEncoder {
   }
 
  private:
-  static gst::Owned<GstPad> pad_of(GstElement* element, const char* name) {
-    return gst::adopt(gst_element_get_static_pad(element, name));
-  }
   static LateEncoder& of(GstObject* bin) {
     return *static_cast<LateEncoder*>(g_object_get_data(G_OBJECT(bin), note_name));
   }
@@ -157,7 +155,7 @@ class LateEncoder {
     settings.live = settings.live || (settings.turns_out_live && settings.turns_out_live());
     const auto chain = make_chain(encoding, settings);
     gst_bin_add(GST_BIN(bin_), chain.get());
-    gst_ghost_pad_set_target(GST_GHOST_PAD(sink_), pad_of(chain.get(), "sink").get());
+    gst_ghost_pad_set_target(GST_GHOST_PAD(sink_), gst::static_pad(chain.get(), "sink"));
     gst_element_link_pads_full(chain.get(), "src", tail_, "sink", GST_PAD_LINK_CHECK_NOTHING);
     gst_element_sync_state_with_parent(chain.get());
     filled_ = true;

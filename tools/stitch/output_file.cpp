@@ -5,6 +5,7 @@
 #include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
 #include "core/stitch/view/panorama_model.h"
+#include "gst/input/wiring.h"
 #include "tools/output/video_encoder.h"
 #include "tools/properties.h"
 #include "tools/stitch/console.h"
@@ -94,9 +95,9 @@ OutputFile::OutputFile(const Shared& shared, int number) {
   const output::Container& container = output::container_of(options.file);
   const std::string name = number == 0 ? "src" : "src_" + std::to_string(number);
   if (number > 0) gst::adopt(gst_element_request_pad_simple(shared.source, name.c_str()));
-  pad_ = output::pad_of(shared.source, name.c_str());
+  pad_ = gst::static_pad(shared.source, name.c_str());
   view_ = number == 0 ? GST_OBJECT(shared.stitch)
-                      : GST_OBJECT(output::pad_of(shared.stitch, name.c_str()));
+                      : GST_OBJECT(gst::static_pad(shared.stitch, name.c_str()));
 
   if (options.follow) set_up_following(view_, options);
 

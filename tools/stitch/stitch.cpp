@@ -11,6 +11,7 @@
 #include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "gst/input/video_tracks.h"
+#include "gst/input/wiring.h"
 #include "tools/follow/recorded_play.h"
 #include "tools/output/video_encoder.h"
 #include "tools/plugin.h"
@@ -93,18 +94,18 @@ bool is_live(const Options& options) {
 /// Gives each output that takes it the source's sound. False if none does.
 bool attach_outputs(GstElement* source, Outputs& outputs) {
   const auto takers = std::ranges::count_if(outputs, &OutputFile::takes_sound);
-  GstPad* sound = takers > 0 ? output::pad_of(source, "audio") : nullptr;
+  GstPad* sound = takers > 0 ? gst::static_pad(source, "audio") : nullptr;
   auto* pipeline = GST_BIN(GST_ELEMENT_PARENT(source));
   GstElement* tee = takers > 1 ? output::add_described(pipeline, "tee") : nullptr;
   if (tee != nullptr)
-    gst_pad_link_full(sound, output::pad_of(tee, "sink"), GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(sound, gst::static_pad(tee, "sink"), GST_PAD_LINK_CHECK_NOTHING);
   for (OutputFile& output : outputs) {
     if (tee != nullptr && output.takes_sound()) {
       // A recorder takes no sound before its own first frame.
       GstElement* queue =
           output::add_described(pipeline, "queue max-size-buffers=0 max-size-time=10000000000");
       gst_element_link_pads_full(tee, "src_%u", queue, "sink", GST_PAD_LINK_CHECK_NOTHING);
-      sound = output::pad_of(queue, "src");
+      sound = gst::static_pad(queue, "src");
     }
     output.attach(sound);
   }
@@ -247,7 +248,7 @@ int run(Options options) {
   if (std::ranges::any_of(outputs, &OutputFile::lacks_sound_encoder)) {
     console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
   }
-  if (attach_outputs(source, outputs)) pads.push_back(output::pad_of(source, "audio"));
+  if (attach_outputs(source, outputs)) pads.push_back(gst::static_pad(source, "audio"));
   const FirstPass first_pass(options, rig, stitch, synchroniser ? &*synchroniser : nullptr,
                              console);
   const Steadier steady = plan_steadying(stitch, rig, options, first_pass, console);
