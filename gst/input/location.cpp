@@ -165,4 +165,9 @@ bool Location::is_revealed_by(const std::string& text) const {
          });
 }
 
+bool any_is_live(const std::vector<std::string>& locations) {
+  return !std::ranges::all_of(
+      locations, [](const std::string& text) { return Location(text).is_recording(); });
+}
+
 }  // namespace seamline::gst

@@ -46,4 +46,7 @@ class Location {
   std::set<std::string> secret_words_;
 };
 
+/// True unless all these URIs or paths are of recordings.
+bool any_is_live(const std::vector<std::string>& locations);
+
 }  // namespace seamline::gst

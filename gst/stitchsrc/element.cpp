@@ -171,8 +171,7 @@ class StitchSrc {
     Settings settings = settings_.get();
     const bool sound = gst_pad_is_linked(audio_);
     check(settings, false);
-    const auto is_camera = [](const std::string& uri) { return !Location(uri).is_recording(); };
-    settings.is_live = settings.is_live || std::ranges::any_of(settings.uris, is_camera);
+    settings.is_live = settings.is_live || any_is_live(settings.uris);
     running_ = std::move(settings);
     match_pads(running_.uris.size());
     if (gst_element_set_state(stitch_, GST_STATE_PAUSED) == GST_STATE_CHANGE_FAILURE) return false;

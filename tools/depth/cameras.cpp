@@ -1,7 +1,5 @@
 #include "tools/depth/cameras.h"
 
-#include <algorithm>
-
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
 
@@ -26,11 +24,6 @@ void post_about(GstElement* stereo, GstMessageType type, const std::string& text
 }
 
 }  // namespace
-
-bool are_live(const std::vector<std::string>& cameras) {
-  return !std::ranges::all_of(
-      cameras, [](const std::string& name) { return gst::Location(name).is_recording(); });
-}
 
 void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
   pipeline_.reset(gst_object_get_parent(GST_OBJECT(stereo)));

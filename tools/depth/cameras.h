@@ -9,9 +9,6 @@
 
 namespace seamline::depth {
 
-/// True unless all are recordings.
-bool are_live(const std::vector<std::string>& cameras);
-
 /// Opens the cameras in a stereossd's pipeline, and links them to `left` and `right`. One that
 /// fails posts an error. Destroy it after the pipeline has stopped.
 class Cameras {

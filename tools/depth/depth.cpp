@@ -82,7 +82,7 @@ int record_all(GstElement* stereo, Recorders& recorders, const Options& options,
   };
   const bool started =
       gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
-  const gint64 deadline = are_live(options.cameras)
+  const gint64 deadline = gst::any_is_live(options.cameras)
                               ? g_get_monotonic_time() + first_pair_seconds * G_USEC_PER_SEC
                               : G_MAXINT64;
   const output::Recorder& depth = recorders.front();
@@ -156,7 +156,7 @@ int run(Options options) {
     auto tracks = gst::split_into_tracks(options.cameras);
     if (tracks.size() == 2) options.cameras = std::move(tracks);
   }
-  const bool live = are_live(options.cameras);
+  const bool live = gst::any_is_live(options.cameras);
   const Rig rig = read_depth_rig(options, console);
   std::optional<AtomicFile> info_file;
   if (!options.camera_info.empty()) info_file.emplace(options.camera_info);

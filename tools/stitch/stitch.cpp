@@ -87,8 +87,7 @@ void match_cameras(Options& options, const Rig& rig) {
 
 bool is_live(const Options& options) {
   if (options.add_cameras) return options.added_cameras_are_live;
-  return !std::ranges::all_of(
-      options.cameras, [](const std::string& name) { return gst::Location(name).is_recording(); });
+  return gst::any_is_live(options.cameras);
 }
 
 /// Gives each output that takes it the source's sound. False if none does.
