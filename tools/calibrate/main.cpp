@@ -16,6 +16,7 @@
 #include "tools/calibrate/intrinsics.h"
 #include "tools/calibrate/recordings.h"
 #include "tools/calibrate/source.h"
+#include "tools/option_parsing.h"
 #include "tools/rig/png_file.h"
 
 namespace {
@@ -67,16 +68,9 @@ Options parse_options(int argc, char** argv) {
       {"preview", 0, 0, G_OPTION_ARG_FILENAME, &preview,
        "Where to draw the panorama (RIG-preview.png)", "PNG"},
       {}};
-  g_set_prgname("seamline calibrate");
-  GOptionContext* context = g_option_context_new("CAM0 CAM1 ... -o RIG");
-  g_option_context_set_summary(context, "Finds a rig from its cameras' pictures, videos or URIs.");
-  g_option_context_add_main_entries(context, entries, nullptr);
-  GError* error = nullptr;
-  g_option_context_parse(context, &argc, &argv, &error);
-  g_option_context_free(context);
-  if (error != nullptr) refuse(gst::adopt(error)->message);
-
-  options.inputs.assign(argv + 1, argv + argc);
+  const commands::Usage usage{"seamline calibrate", "CAM0 CAM1 ... -o RIG",
+                              "Finds a rig from its cameras' pictures, videos or URIs."};
+  options.inputs = commands::take_options(usage, entries, argc, argv);
   std::erase(options.inputs, "--");
   options.output = gst::take_string(output);
   options.preview = gst::take_string(preview);

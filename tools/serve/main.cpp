@@ -8,6 +8,7 @@
 #include <iostream>
 
 #include "core/runtime/arguments.h"
+#include "tools/option_parsing.h"
 #include "tools/plugin.h"
 #include "tools/quick_exit.h"
 #include "tools/serve/http_server.h"
@@ -42,20 +43,14 @@ Arguments parse_arguments(int argc, char** argv) {
        "Where to keep the console's changes (SHOW.state)", "FOLDER"},
       {},
   }};
-  g_set_prgname("seamline serve");
-  GOptionContext* context = g_option_context_new("SHOW");
-  g_option_context_set_summary(context,
-                               "Runs a show's cameras, recordings and streams, with a console.\n"
-                               "The token is SEAMLINE_TOKEN, or is made and printed as a link.");
-  g_option_context_add_main_entries(context, entries.data(), nullptr);
-  GError* error = nullptr;
-  g_option_context_parse(context, &argc, &argv, &error);
-  g_option_context_free(context);
-  if (error != nullptr) refuse(gst::adopt(error)->message);
-  if (argc != 2) refuse("Name one show file: seamline serve show.yaml");
+  const commands::Usage usage{"seamline serve", "SHOW",
+                              "Runs a show's cameras, recordings and streams, with a console.\n"
+                              "The token is SEAMLINE_TOKEN, or is made and printed as a link."};
+  const std::vector<std::string> shows = commands::take_options(usage, entries.data(), argc, argv);
+  if (shows.size() != 1) refuse("Name one show file: seamline serve show.yaml");
   if (key != nullptr && certificate == nullptr) refuse("--tls-key needs --tls-cert");
 
-  Arguments arguments{argv[1], gst::take_string(state)};
+  Arguments arguments{shows[0], gst::take_string(state)};
   if (arguments.state.empty()) arguments.state = std::filesystem::path(arguments.show) += ".state";
   if (listen != nullptr) arguments.server.listen = gst::take_string(listen);
   arguments.server.certificate = gst::take_string(certificate);
