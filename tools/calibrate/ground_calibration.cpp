@@ -2,8 +2,6 @@
 // ever more finely, and all cameras are adjusted together.
 #include "tools/calibrate/ground_calibration.h"
 
-#include <iomanip>
-#include <iostream>
 #include <numeric>
 
 #include "core/rig/body.h"
@@ -457,36 +455,6 @@ class GroundFit {
 GroundCalibration calibrate_on_ground(const std::vector<Footage>& inputs,
                                       const GroundSettings& settings) {
   return GroundFit(inputs, settings).run();
-}
-
-void print(const GroundCalibration& result) {
-  const Rig& rig = result.rig;
-  std::cout
-      << std::fixed
-      << "\nCamera  Right (m)  Forward (m)  Height (m)       Yaw     Pitch      Roll  Points  "
-         "Mean error (cm)\n";
-  for (int i = 0; i < std::ssize(rig.cameras); ++i) {
-    const auto [x, y, z] = camera_position(rig.cameras[i]);
-    const auto [yaw, pitch, roll] = rig.cameras[i].rotation;
-    std::cout << std::left << std::setw(6) << i << std::right << std::setprecision(3)
-              << std::setw(11) << x + result.centre.x << std::setw(13) << z + result.centre.y
-              << std::setw(12) << rig.ground.value_or(0) - y << std::setprecision(2)
-              << std::setw(10) << yaw << std::setw(10) << pitch << std::setw(10) << roll
-              << std::setw(8) << result.cameras[i].points << std::setprecision(1) << "  "
-              << 100 * result.cameras[i].metres << '\n';
-  }
-  if (!result.overlaps.empty()) std::cout << "\nPair      Patches  Mean error (cm)\n";
-  for (const auto& [cameras, error] : result.overlaps) {
-    if (error.points == 0) continue;
-    std::cout << std::left << std::setw(10)
-              << std::to_string(cameras.first) + " and " + std::to_string(cameras.second)
-              << std::right << std::setw(7) << error.points << "  " << 100 * error.metres << '\n';
-  }
-  if (result.centre.x != 0 || result.centre.y != 0) {
-    std::cout << std::setprecision(3) << "\nThe rig's centre is over the point (" << result.centre.x
-              << ", " << result.centre.y
-              << "). Its maps, and `seamline project`, count from there.\n";
-  }
 }
 
 }  // namespace seamline::calibration

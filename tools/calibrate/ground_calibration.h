@@ -34,7 +34,4 @@ struct GroundCalibration {
 GroundCalibration calibrate_on_ground(const std::vector<Footage>& inputs,
                                       const GroundSettings& settings);
 
-/// Tables of the cameras and the overlaps.
-void print(const GroundCalibration& result);
-
 }  // namespace seamline::calibration

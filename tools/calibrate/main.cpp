@@ -1,6 +1,5 @@
 // The program that `seamline calibrate` starts. It alone needs OpenCV and Ceres.
 #include <clocale>
-#include <iomanip>
 #include <iostream>
 
 #include "core/rig/formats/hugin_export.h"
@@ -8,15 +7,15 @@
 #include "core/rig/rig_rules.h"
 #include "core/rig/transform.h"
 #include "core/runtime/arguments.h"
-#include "core/runtime/atomic_file.h"
 #include "gst/input/location.h"
 #include "gst/input/video_tracks.h"
 #include "seamline/stitcher.h"
 #include "tools/calibrate/ground_calibration.h"
 #include "tools/calibrate/intrinsics.h"
+#include "tools/calibrate/options.h"
 #include "tools/calibrate/recordings.h"
 #include "tools/calibrate/source.h"
-#include "tools/option_parsing.h"
+#include "tools/calibrate/tables.h"
 #include "tools/rig/png_file.h"
 
 namespace {
@@ -24,112 +23,6 @@ namespace {
 using namespace seamline;
 using namespace seamline::calibration;
 namespace fs = std::filesystem;
-
-struct Options {
-  std::vector<std::string> inputs;
-  fs::path output;
-  fs::path preview;
-  std::string old_rig;
-  std::vector<std::string> intrinsics;
-  std::string ground;
-  std::string lens;
-  double fov = 0;
-  int frames = 6;
-  gboolean sync = FALSE;
-  gboolean level = TRUE;
-};
-
-Options parse_options(int argc, char** argv) {
-  Options options;
-  gchar* output = nullptr;
-  gchar* preview = nullptr;
-  gchar* old_rig = nullptr;
-  gchar* lens = nullptr;
-  gchar* ground = nullptr;
-  gchar** intrinsics = nullptr;
-  const GOptionEntry entries[] = {
-      {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The rig to write: a .json or .pto file",
-       "RIG"},
-      {"lens", 0, 0, G_OPTION_ARG_FILENAME, &lens, "A hint: rectilinear or fisheye", "KIND"},
-      {"fov", 0, 0, G_OPTION_ARG_DOUBLE, &options.fov,
-       "A hint: the degrees across a picture, or its circle", "DEG"},
-      {"rig", 0, 0, G_OPTION_ARG_FILENAME, &old_rig,
-       "Refine this rig, and keep its masks and output", "OLD"},
-      {"intrinsics", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, static_cast<void*>(&intrinsics),
-       "Known lenses: once for all cameras, or once for each", "FILE"},
-      {"ground", 0, 0, G_OPTION_ARG_FILENAME, &ground,
-       "Find positions too, from a CSV of camera,pixel_x,pixel_y,right,forward", "FILE"},
-      {"sync", 0, 0, G_OPTION_ARG_NONE, &options.sync,
-       "Find the recordings' time offsets from their sound", nullptr},
-      {"frames", 0, 0, G_OPTION_ARG_INT, &options.frames, "How many frames of a video to use (6)",
-       "N"},
-      {"no-level", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.level,
-       "Let camera 0 look straight ahead", nullptr},
-      {"preview", 0, 0, G_OPTION_ARG_FILENAME, &preview,
-       "Where to draw the panorama (RIG-preview.png)", "PNG"},
-      {}};
-  const commands::Usage usage{"seamline calibrate", "CAM0 CAM1 ... -o RIG",
-                              "Finds a rig from its cameras' pictures, videos or URIs."};
-  options.inputs = commands::take_options(usage, entries, argc, argv);
-  std::erase(options.inputs, "--");
-  options.output = gst::take_string(output);
-  options.preview = gst::take_string(preview);
-  options.old_rig = gst::take_string(old_rig);
-  options.ground = gst::take_string(ground);
-  options.lens = gst::take_string(lens);
-  if (intrinsics != nullptr)
-    options.intrinsics.assign(intrinsics, intrinsics + g_strv_length(intrinsics));
-  g_strfreev(intrinsics);
-  if (options.preview.empty())
-    options.preview = fs::path(options.output).replace_extension() += "-preview.png";
-  return options;
-}
-
-void check_for_ground(const Options& options) {
-  if (options.intrinsics.empty() && options.old_rig.empty())
-    refuse("--ground needs the cameras' lenses: give them with --intrinsics or --rig.");
-  if (formats::is_pto(options.output))
-    refuse("A .pto cannot hold the ground or the cameras' positions: write a .json file.");
-  if (options.level == FALSE) refuse("--ground levels the rig, so --no-level cannot go with it.");
-}
-
-/// Before the work, so that none is lost.
-void check(const Options& options) {
-  if (options.inputs.empty() || options.output.empty()) {
-    refuse("Name the cameras and the rig to write: seamline calibrate CAM0 CAM1 ... -o RIG");
-  }
-  check_camera_count(options.inputs.size());
-  formats::is_pto(options.output);
-  for (const fs::path& file : {options.output, options.preview}) {
-    const AtomicFile trial(file);
-  }
-  std::vector<fs::path> cameras(options.intrinsics.begin(), options.intrinsics.end());
-  if (!options.ground.empty()) {
-    check_for_ground(options);
-    cameras.emplace_back(options.ground);
-  }
-  for (const std::string& input : options.inputs) {
-    std::ranges::copy(gst::Location(input).local_files(), std::back_inserter(cameras));
-  }
-  check_outputs({options.output, options.preview}, cameras);
-  // The new rig may replace the old one.
-  check_outputs({options.preview}, {options.old_rig});
-  if (!options.lens.empty() && options.lens != "rectilinear" && options.lens != "fisheye") {
-    refuse("--lens must be rectilinear or fisheye, not '" + options.lens + "'.");
-  }
-  const double widest = options.lens == "rectilinear" ? 170 : 360;
-  if (options.fov != 0 && !(options.fov >= 1 && options.fov <= widest)) {
-    refuse("--fov must be from 1 to " + number_text(widest) + " degrees.");
-  }
-  if (options.frames < 1 || options.frames > 100) refuse("--frames must be from 1 to 100.");
-  if (!options.old_rig.empty() && (!options.lens.empty() || options.fov != 0)) {
-    refuse("--rig gives the lenses, so --lens and --fov cannot go with it.");
-  }
-  if (!options.intrinsics.empty() && ((!options.lens.empty() && options.ground.empty()) ||
-                                      options.fov != 0 || !options.old_rig.empty())) {
-    refuse("--intrinsics gives the lenses, so --lens, --fov and --rig cannot go with it.");
-  }
-}
 
 Rig read_old_rig(const Options& options) {
   Rig rig = read_rig(options.old_rig);
@@ -168,30 +61,6 @@ void write_preview(const Rig& rig, const std::vector<cv::Mat>& pictures, const f
   const OwnedFrame panorama(frame_format(PixelFormat::rgba, width, height), Backend::cpu);
   Stitcher(rig, width, height, {}, Stream::cpu()).render(inputs, panorama.view(), Stream::cpu());
   commands::write_png(panorama.view().planes[0], file);
-}
-
-void print(const Calibration& result, bool with_offsets) {
-  std::cout << std::fixed
-            << "\nCamera  Input  Lens           Degrees across       Yaw     Pitch      Roll"
-            << (with_offsets ? "  Offset (s)\n" : "\n");
-  for (int i = 0; i < std::ssize(result.rig.cameras); ++i) {
-    const Camera& camera = result.rig.cameras[i];
-    std::cout << std::left << std::setw(8) << i << std::setw(7) << camera.input << std::setw(15)
-              << (camera.lens.model == "equidistant" ? "fisheye" : camera.lens.model) << std::right
-              << std::setprecision(1) << std::setw(14) << degrees_across(camera)
-              << std::setprecision(2);
-    for (const double angle : {camera.rotation.yaw, camera.rotation.pitch, camera.rotation.roll}) {
-      std::cout << std::setw(10) << angle;
-    }
-    if (with_offsets) std::cout << std::setprecision(4) << std::setw(12) << camera.time_offset;
-    std::cout << '\n';
-  }
-  std::cout << "\nPair       Points  Mean error (degrees)\n" << std::setprecision(3);
-  for (const auto& [cameras, points, degrees] : result.errors) {
-    std::cout << std::left << std::setw(10)
-              << std::to_string(cameras.first) + " and " + std::to_string(cameras.second)
-              << std::right << std::setw(7) << points << "  " << degrees << '\n';
-  }
 }
 
 GroundCalibration calibrate_with_points(const Options& options,
@@ -269,7 +138,7 @@ void run(const Options& options) {
 int main(int argc, char** argv) try {
   std::setlocale(LC_CTYPE, "");
   Options options = parse_options(argc, argv);
-  check(options);
+  check_options(options);
   gst_init(nullptr, nullptr);
   if (options.old_rig.empty() ||
       read_rig(options.old_rig).input_count() > std::ssize(options.inputs)) {
