@@ -5,11 +5,11 @@
 #include <numeric>
 
 #include "core/rig/body.h"
-#include "core/rig/field.h"
 #include "core/rig/rig_rules.h"
 #include "core/runtime/arguments.h"
 #include "tools/calibrate/cameras.h"
 #include "tools/calibrate/ground_matches.h"
+#include "tools/calibrate/ground_rig.h"
 
 namespace seamline::calibration {
 namespace {
@@ -57,48 +57,6 @@ PlacedCamera place_by_points(const Camera& camera, std::vector<GroundPoint> poin
     points = without(points, worst);
   }
   return best;
-}
-
-/// The cameras under a centre that is over `centre`, at their mean height.
-Rig rig_over(std::vector<Camera> cameras, const Point& centre) {
-  double ground = 0;
-  for (const Camera& camera : cameras) ground -= camera_position(camera).y / cameras.size();
-  for (Camera& camera : cameras) {
-    const auto [x, y, z] = camera_position(camera);
-    camera.position = {x - centre.x, y + ground, z - centre.y};
-  }
-  return {.cameras = std::move(cameras), .ground = ground};
-}
-
-/// A vehicle's ends reach a little past its front and rear cameras, where its sides seldom reach
-/// past those on its mirrors. None if the cameras have no vehicle between them.
-std::optional<std::vector<Point>> body_with_bumpers(const Rig& rig) {
-  std::vector<Point> corners = body_of(rig);
-  if (corners.empty()) return std::nullopt;
-  const double middle = (corners[0].y + corners[2].y) / 2;
-  const double bumper =
-      std::min(0.16 * rig.ground.value_or(0), 0.04 * (corners[0].y - corners[2].y));
-  const auto millimetres = [](double metres) { return std::round(metres * 1000) / 1000; };
-  for (Point& corner : corners)
-    corner = {millimetres(corner.x),
-              millimetres(corner.y + std::copysign(bumper, corner.y - middle))};
-  return corners;
-}
-
-/// The old rig's field, where the first camera has it.
-std::vector<Bearing> field_in(const Rig& rig, const Rig& old) {
-  // This lens has a pixel for every ray.
-  const auto all_round = [](const Rig& any) {
-    Camera camera = any.cameras[0];
-    camera.lens = lens_with_fov("equirectangular", 360, camera.width, camera.height);
-    return CameraModel(camera, any.ground);
-  };
-  std::vector<Bearing> field;
-  for (const Bearing& corner : old.field) {
-    const Double2 pixel = all_round(old).pixel_of(direction_of(corner)).value_or(Double2{});
-    field.push_back(bearing_of(all_round(rig).direction_of(pixel).value_or(Double3{})));
-  }
-  return field;
 }
 
 class GroundFit {
@@ -221,22 +179,8 @@ class GroundFit {
     return order;
   }
 
-  /// The points' own origin, if that is among the cameras. Otherwise the cameras' middle.
-  [[nodiscard]] Point centre() const {
-    kernels::Bounds feet{{HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
-    double height = 0;
-    for (const Camera& camera : cameras_) {
-      const auto [x, y, z] = camera_position(camera);
-      feet.include({x, z});
-      height = std::max(height, -y);
-    }
-    const Double2 nearest = feet.nearest_to({0, 0});
-    const Double2 middle = (feet.least + feet.most) * 0.5;
-    return std::hypot(nearest.x, nearest.y) < height / 10 ? Point{} : Point{middle.x, middle.y};
-  }
-
   [[nodiscard]] Rig rig_of_cameras(const std::vector<Camera>& cameras) const {
-    Rig rig = rig_over(cameras, centre());
+    Rig rig = rig_over(cameras, centre_among(cameras_));
     if (settings_.old) rig.body = settings_.old->body;
     if (!rig.body) rig.body = body_with_bumpers(rig);
     return rig;
@@ -415,24 +359,12 @@ class GroundFit {
     }
   }
 
-  /// A map that holds all the points, with a margin.
-  [[nodiscard]] Output fitting_map(const Point& centre) const {
-    const kernels::Bounds area = area_of(points_);
-    const double reach = std::max({centre.x - area.least.x, area.most.x - centre.x,
-                                   centre.y - area.least.y, area.most.y - centre.y});
-    const double round = std::pow(10, std::floor(std::log10(reach)));
-    const int side = std::ranges::max(cameras_, {}, &Camera::width).width > 2048 ? 2400 : 1200;
-    return {.projection = "top-down",
-            .width = side,
-            .height = side,
-            .span = std::round(2.4 * reach / round) * round};
-  }
-
   [[nodiscard]] GroundCalibration result() const {
     GroundCalibration result{
-        .rig = rig_of_cameras(cameras_), .centre = centre(), .warnings = warnings_};
+        .rig = rig_of_cameras(cameras_), .centre = centre_among(cameras_), .warnings = warnings_};
     Rig& rig = result.rig;
-    rig.output = settings_.old ? settings_.old->output : fitting_map(result.centre);
+    rig.output = settings_.old ? settings_.old->output
+                               : fitting_map(area_of(points_), result.centre, cameras_);
     if (settings_.old) {
       rig.field = field_in(rig, *settings_.old);
     }

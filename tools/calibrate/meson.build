@@ -11,6 +11,7 @@ calibrator_sources = files(
   'ground_matches.cpp',
   'ground_points.cpp',
   'ground_poses.cpp',
+  'ground_rig.cpp',
   'horizon.cpp',
   'initial_guess.cpp',
   'intrinsics.cpp',
