@@ -44,6 +44,7 @@ plugin_sources = files(
   'stitchmask/view_pad.cpp',
   'stitchmask/view_pads.cpp',
   'stitchmask/view_stream.cpp',
+  'stitchsrc/camera_inputs.cpp',
   'stitchsrc/element.cpp',
   'stitchsrc/persistent_sources.cpp',
   'stitchsrc/reconnecting_source.cpp',
