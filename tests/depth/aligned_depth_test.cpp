@@ -66,11 +66,7 @@ double share_with_true_depth(const Component& depth, const RawCamera& left, cons
   return 1.0 * good / seen;
 }
 
-const GstStructure* depth_meta_of(const Sample& sample) {
-  GstCustomMeta* meta = gst_buffer_get_custom_meta(sample.buffer(), "SeamlineDepthMeta");
-  fail_unless(meta != nullptr);
-  return gst_custom_meta_get_structure(meta);
-}
+const GstStructure* depth_meta_of(const Sample& sample) { return sample.meta("SeamlineDepthMeta"); }
 
 double info_field(const GstStructure* info, const char* name, int index = -1) {
   const GValue* value = gst_structure_get_value(info, name);

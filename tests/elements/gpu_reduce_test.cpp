@@ -10,11 +10,7 @@ namespace {
 
 using Region = std::array<int, 4>;
 
-const GstStructure* report_on(const Sample& sample) {
-  GstCustomMeta* meta = gst_buffer_get_custom_meta(sample.buffer(), "GpuReduceMeta");
-  fail_unless(meta != nullptr);
-  return gst_custom_meta_get_structure(meta);
-}
+const GstStructure* report_on(const Sample& sample) { return sample.meta("GpuReduceMeta"); }
 
 guint64 number(const GstStructure* report, const char* field) {
   guint64 value = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -66,6 +67,18 @@ std::vector<std::uint8_t> Sample::plane(unsigned index) const {
   }
   gst_video_frame_unmap(&frame);
   return bytes;
+}
+
+const GstStructure* Sample::meta(const char* name) const {
+  GstCustomMeta* found = gst_buffer_get_custom_meta(buffer(), name);
+  if (found == nullptr) throw std::runtime_error(std::string("the frame has no ") + name);
+  return gst_custom_meta_get_structure(found);
+}
+
+double Sample::view_number(const char* field) const {
+  double number = NAN;
+  gst_structure_get_double(meta("SeamlineViewMeta"), field, &number);
+  return number;
 }
 
 Pipeline::Pipeline(const std::string& description) {

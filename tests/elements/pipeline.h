@@ -23,6 +23,10 @@ class Sample {
   [[nodiscard]] std::string caps() const;
   /// A plane's rows without their padding. Downloads CUDA memory.
   [[nodiscard]] std::vector<std::uint8_t> plane(unsigned index = 0) const;
+  /// The fields of a GstCustomMeta, which the frame must have.
+  [[nodiscard]] const GstStructure* meta(const char* name) const;
+  /// A number of its SeamlineViewMeta; NaN if that has no such field.
+  [[nodiscard]] double view_number(const char* field) const;
 
  private:
   Owned<GstSample> sample_;

@@ -59,14 +59,6 @@ struct Mast {
   int frames = 0;
 };
 
-double meta_number(const Sample& frame, const char* name) {
-  double number = NAN;
-  gst_structure_get_double(
-      gst_custom_meta_get_structure(gst_buffer_get_custom_meta(frame.buffer(), "SeamlineViewMeta")),
-      name, &number);
-  return number;
-}
-
 BACKEND_TEST(steady_element, a_locked_view_holds_through_a_change_of_settings) {
   Mast mast("stabilize=lock projection=rectilinear fov=60 yaw=20");
   const Sample first = mast.show();
@@ -74,8 +66,8 @@ BACKEND_TEST(steady_element, a_locked_view_holds_through_a_change_of_settings) {
     if (n == 3) mast.pipeline.set("s", "blend", "none");
     const Sample frame = mast.show(axes_of({-0.7 * n, 0.5 * n, 0.3 * n}));
     fail_unless(rgba_psnr(frame, first) > 38, "frame %d: %g dB", n, rgba_psnr(frame, first));
-    fail_unless(std::abs(meta_number(frame, "pose-pitch") - 0.5 * n) < 0.02);
-    fail_unless(meta_number(frame, "yaw") == 20);
+    fail_unless(std::abs(frame.view_number("pose-pitch") - 0.5 * n) < 0.02);
+    fail_unless(frame.view_number("yaw") == 20);
   }
   mast.pipeline.set("s", "stabilize", "off");
   fail_unless(rgba_psnr(mast.show(axes_of({3})), first) < 26);

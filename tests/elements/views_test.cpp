@@ -21,9 +21,7 @@ std::vector<Sample> view_alone(const std::string& properties = "", const std::st
 }
 
 double meta_of(const Sample& frame, const char* name) {
-  GstCustomMeta* meta = gst_buffer_get_custom_meta(frame.buffer(), "SeamlineViewMeta");
-  fail_unless(meta != nullptr);
-  return std::stod(field(gst_custom_meta_get_structure(meta), name));
+  return std::stod(field(frame.meta("SeamlineViewMeta"), name));
 }
 
 BACKEND_TEST(views, debug_views_and_a_slower_view_change_no_pixel_of_the_others) {
@@ -182,10 +180,7 @@ BACKEND_TEST(views, keep_inside_shows_no_black_and_the_meta_says_where_it_looked
   fail_unless_equals_float(meta_of(wished, "yaw"), 120);
   const Sample kept = cameras.pull("src_1");
   fail_if(has_black(kept));
-  assert_text(field(gst_custom_meta_get_structure(
-                        gst_buffer_get_custom_meta(kept.buffer(), "SeamlineViewMeta")),
-                    "projection"),
-              "rectilinear");
+  assert_text(field(kept.meta("SeamlineViewMeta"), "projection"), "rectilinear");
   std::string told = "projection=rectilinear";
   for (const char* angle : {"yaw", "pitch", "roll", "fov"}) {
     told.append(" ").append(angle).append("=").append(std::to_string(meta_of(kept, angle)));

@@ -28,14 +28,6 @@ std::string barge_pipeline(const std::string& properties, int frames) {
   return text;
 }
 
-double in_view_meta(const Sample& frame, const char* field) {
-  double value = NAN;
-  gst_structure_get_double(
-      gst_custom_meta_get_structure(gst_buffer_get_custom_meta(frame.buffer(), "SeamlineViewMeta")),
-      field, &value);
-  return value;
-}
-
 /// The metres from the middle to the scene's white circle, along the row to the left.
 double circle_radius(const Sample& map, double span) {
   const std::vector<std::uint8_t> rgba = map.plane();
@@ -52,8 +44,8 @@ BACKEND_TEST(top_down, span_is_in_metres_and_nothing_else_moves_the_map) {
     set_rig_everywhere(pipeline, barge_rig);
     const Sample map = std::move(pipeline.pull_all().back());
     fail_unless(std::abs(circle_radius(map, span) - 3) < 0.08, "%g", circle_radius(map, span));
-    fail_unless(in_view_meta(map, "span") == span && in_view_meta(map, "pitch") == 0 &&
-                in_view_meta(map, "yaw") == 0);
+    fail_unless(map.view_number("span") == span && map.view_number("pitch") == 0 &&
+                map.view_number("yaw") == 0);
   }
 }
 
@@ -69,8 +61,8 @@ BACKEND_TEST(top_down, the_mouse_turns_the_map_and_changes_its_span) {
     gst_element_send_event(pipeline.element("out"), event);
   }
   const Sample map = std::move(pipeline.pull_all().back());
-  fail_unless(std::abs(in_view_meta(map, "yaw") + 90) < 1e-6);
-  fail_unless(std::abs(in_view_meta(map, "span") - 8 / 1.1) < 1e-6);
+  fail_unless(std::abs(map.view_number("yaw") + 90) < 1e-6);
+  fail_unless(std::abs(map.view_number("span") - 8 / 1.1) < 1e-6);
 }
 
 PLAIN_TEST(top_down, a_rig_without_ground_has_no_map) {

@@ -32,10 +32,8 @@ class DetectedBall {
       gst_app_src_push_buffer(GST_APP_SRC(pipeline.element("in")), frame);
       const Sample view = pipeline.pull();
       fail_unless(std::ranges::min(view.plane()) > 100, "frame %d shows black", count_);
-      gst_structure_get(gst_custom_meta_get_structure(
-                            gst_buffer_get_custom_meta(view.buffer(), "SeamlineViewMeta")),
-                        "yaw", G_TYPE_DOUBLE, &look.yaw, "pitch", G_TYPE_DOUBLE, &look.pitch, "fov",
-                        G_TYPE_DOUBLE, &look.fov, nullptr);
+      gst_structure_get(view.meta("SeamlineViewMeta"), "yaw", G_TYPE_DOUBLE, &look.yaw, "pitch",
+                        G_TYPE_DOUBLE, &look.pitch, "fov", G_TYPE_DOUBLE, &look.fov, nullptr);
     }
     return look;
   }
