@@ -56,8 +56,7 @@ PLAIN_TEST(cameras, one_that_never_sends_holds_up_neither_the_start_nor_the_end,
       write_clip(scratch / "good.mp4", {"-s 320x240 -aspect 4:3 -pix_fmt yuv420p"});
   for (const std::string scheme : {"srt://", "udp://"}) {
     Pipeline alone("stitchsrc name=s ! fakesink");
-    alone.set("s", "rig-data", clip_rig);
-    gst::set_uris(alone.element("s"), {scheme + port.address()});
+    set_clip(alone, scheme + port.address());
     expect_playing_and_then_the_end(alone);
 
     Pipeline beside("stitchsrc name=s ! appsink name=out wait-on-eos=false");
@@ -87,8 +86,7 @@ PLAIN_TEST(cameras, a_pipe_is_read_and_can_be_left_while_nobody_writes_to_it, ne
   fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
   {
     Pipeline waiting("stitchsrc name=s ! fakesink");
-    waiting.set("s", "rig-data", clip_rig);
-    gst::set_uris(waiting.element("s"), {pipe});
+    set_clip(waiting, pipe);
     waiting.play();
     g_usleep(G_USEC_PER_SEC / 5);
   }
@@ -223,8 +221,7 @@ PLAIN_TEST(secrets, no_message_holds_one, needs_element("rtspsrc"), needs_elemen
                                  "http://keeper:ssw0rd99@" + host + "/v.mp4",
                                  "rtsp//keeper:ssw0rd99@" + host, "keeper:ssw0rd99@" + host}) {
     Pipeline pipeline("stitchsrc name=s ! fakesink");
-    pipeline.set("s", "rig-data", clip_rig);
-    gst::set_uris(pipeline.element("s"), {uri});
+    set_clip(pipeline, uri);
     gst_element_set_state(pipeline.get(), GST_STATE_PLAYING);
     std::string said;
     while (said.find("Camera") == std::string::npos) {

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "gst/input/chapter_list.h"
-#include "gst/input/uris.h"
 #include "seamline/error.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/numbered_clip.h"
@@ -149,11 +148,7 @@ BACKEND_TEST(chapters, that_were_encoded_apart_keep_their_sound_in_step, needs_c
 }
 
 void expect_seeks_to_land(const Card& card) {
-  Pipeline pipeline(
-      "stitchsrc name=s ! video/x-raw,format=RGBA ! appsink name=out sync=false max-buffers=2 "
-      "s.audio ! fakesink");
-  pipeline.set("s", "rig-data", clip_rig);
-  gst::set_uris(pipeline.element("s"), {card.folder});
+  ClipPipeline pipeline(card.folder, "max-buffers=2 s.audio ! fakesink");
   pipeline.pull();
   gint64 length = 0;
   gst_element_query_duration(pipeline.element("s"), GST_FORMAT_TIME, &length);
@@ -205,8 +200,7 @@ PLAIN_TEST(chapters, djis_numbers_are_one_recording_only_if_their_dates_agree, n
   fail_unless_equals_int(read_with_stitchsrc(card / "").frames.size(), 60);
   film("DJI_0003.MP4", "10:20:00");
   Pipeline pipeline("stitchsrc name=s ! fakesink");
-  pipeline.set("s", "rig-data", clip_rig);
-  gst::set_uris(pipeline.element("s"), {card / ""});
+  set_clip(pipeline, card / "");
   assert_contains(pipeline.only_error(),
                   "2 recordings: DJI_0001.MP4 to DJI_0002.MP4, DJI_0003.MP4");
 }

@@ -4,7 +4,6 @@
 #include <numeric>
 
 #include "gst/gobject/element_type.h"
-#include "gst/input/uris.h"
 #include "gst/input/wiring.h"
 #include "tests/elements/harness.h"
 #include "tests/elements/numbered_clip.h"
@@ -117,14 +116,8 @@ Obstacle needs_mock_to_be_first() {
 const std::string open_groups =
     "-c:v libx264 -preset ultrafast -crf 8 -pix_fmt yuv420p -bf 2 -g 12";
 
-struct LiveClip : Pipeline {
-  explicit LiveClip(const fs::path& file)
-      : Pipeline(
-            "stitchsrc name=s is-live=true ! video/x-raw,format=RGBA ! appsink name=out "
-            "sync=false") {
-    set("s", "rig-data", clip_rig);
-    gst::set_uris(element("s"), {file});
-  }
+struct LiveClip : ClipPipeline {
+  explicit LiveClip(const fs::path& file) : ClipPipeline(file) { set("s", "is-live", "true"); }
 };
 
 PLAIN_TEST(decoders, hardware_comes_first_and_gets_the_form_that_it_takes,

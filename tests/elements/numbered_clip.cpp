@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 #include <iterator>
+#include <numeric>
 #include <span>
 #include <sstream>
 
@@ -134,6 +135,22 @@ std::vector<int> Reading::numbers() const {
   return numbers;
 }
 
+std::vector<int> counted(int first, int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+void set_clip(const Pipeline& pipeline, const std::string& location) {
+  pipeline.set("s", "rig-data", clip_rig);
+  gst::set_uris(pipeline.element("s"), {location});
+}
+
+ClipPipeline::ClipPipeline(const std::string& location, const std::string& more)
+    : Pipeline("stitchsrc name=s ! video/x-raw,format=RGBA ! appsink name=out sync=false " + more) {
+  set_clip(*this, location);
+}
+
 ClipFrame frame_in(const Sample& rgba) {
   return frame_in_rgba(rgba.plane().data(), 1e-9 * rgba.buffer()->pts);
 }
@@ -173,11 +190,9 @@ Reading read_with_ffmpeg(const fs::path& file) {
 }
 
 Reading read_with_stitchsrc(const std::string& location) {
-  Pipeline pipeline(
-      "stitchsrc name=s ! video/x-raw,format=RGBA ! appsink name=out sync=false "
+  ClipPipeline pipeline(
+      location,
       "s.audio ! audio/x-raw,format=S16LE,channels=1,rate=8000 ! appsink name=sound sync=false");
-  pipeline.set("s", "rig-data", clip_rig);
-  gst::set_uris(pipeline.element("s"), {location});
   Reading reading;
   for (const Sample& frame : pipeline.pull_all()) {
     reading.frames.push_back(frame_in(frame));

@@ -21,6 +21,12 @@ Obstacle needs_clips();
 /// for `input`. Returns the file.
 fs::path run_ffmpeg(const std::string& options, const fs::path& output, const fs::path& input = {});
 
+/// FFmpeg's options for a ClipRecipe.
+inline const std::string quick_h264 = "-c:v libx264 -preset ultrafast -crf 8 -bf 2 ";
+inline const std::string h264_420 = quick_h264 + "-pix_fmt yuv420p ";
+inline const std::string quick_h265 =
+    "-c:v libx265 -preset ultrafast -crf 8 -x265-params log-level=none:vui-timing-info=0 ";
+
 struct ClipRecipe {
   std::string options;  ///< FFmpeg's, for the output.
   std::string rate = "30";
@@ -52,6 +58,18 @@ struct Reading {
   std::string warnings;
 
   [[nodiscard]] std::vector<int> numbers() const;
+};
+
+/// The numbers of so many frames in a row.
+std::vector<int> counted(int first, int count);
+
+/// Gives the pipeline's stitchsrc, named `s`, the clips' rig and this camera.
+void set_clip(const Pipeline& pipeline, const std::string& location);
+
+/// Opens a file with stitchsrc, for RGBA frames from the appsink `out`.
+struct ClipPipeline : Pipeline {
+  /// `more` goes on with the description.
+  explicit ClipPipeline(const std::string& location, const std::string& more = "");
 };
 
 ClipFrame frame_in(const Sample& rgba);
