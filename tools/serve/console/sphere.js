@@ -18,7 +18,7 @@ export function clamp(value, low, high) {
  * @param {number} yaw
  * @param {number} [near]
  */
-export function wrap(yaw, near = 0) {
+function wrap(yaw, near = 0) {
   return yaw - 360 * Math.round((yaw - near) / 360);
 }
 
