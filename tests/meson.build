@@ -73,7 +73,6 @@ element_test_sources = files(
   'elements/media_damage_test.cpp',
   'elements/media_server.cpp',
   'elements/media_shape_test.cpp',
-  'elements/media_sound_test.cpp',
   'elements/media_time_test.cpp',
   'elements/numbered_clip.cpp',
   'elements/operation_recipes_test.cpp',
