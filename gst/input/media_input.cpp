@@ -14,6 +14,7 @@
 #include "gst/input/lead_in.h"
 #include "gst/input/picture_stream.h"
 #include "gst/input/source.h"
+#include "gst/input/stream_headers.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -79,8 +80,7 @@ MediaInput::MediaInput(GstBin* parent, Options options)
                   [this](GstPad* pad) { chapters_ ? take_stream(pad, true) : parse(pad); });
 
   gst_bin_add(parent, element());
-  parent_bus_ = adopt(gst_element_get_bus(element()));
-  divert_messages(element(), [this](GstMessage* message) { take(message); });
+  intercept_messages(element(), [this](GstMessage* message) { return take(message); });
 }
 
 MediaInput::~MediaInput() {
@@ -109,6 +109,8 @@ void MediaInput::add_video_branch() {
 }
 
 void MediaInput::add_audio_branch() {
+  GstElement* packets = timeline_.output(Track::audio);
+  flag_stream_headers(static_pad(packets, "src"));
   const StreamDecoder& decoder = audio_decoder_.emplace(
       bin(), "audio-decoder", false, [this](const std::string& reason) { lose_sound(reason); });
   edit_caps(decoder.output(), position_channels);
@@ -117,7 +119,7 @@ void MediaInput::add_audio_branch() {
   // A muxer takes no sound until the video encoder has filled up.
   GstElement* sound = add_element(bin(), "queue", "sound");
   g_object_set(sound, "max-size-buffers", 0U, "max-size-time", guint64{10 * GST_SECOND}, nullptr);
-  link_unchecked(timeline_.output(Track::audio), decoder.element());
+  link_unchecked(packets, decoder.element());
   link_unchecked(decoder.element(), converter);
   link_unchecked(converter, resampler);
   link_unchecked(resampler, sound);
@@ -233,27 +235,26 @@ void MediaInput::end() {
   if (timeline_.packets_seen(Track::video) == 0) give_up(no_whole_picture);
 }
 
-void MediaInput::take(GstMessage* message) {
+/// False for a message that the parent is to get.
+bool MediaInput::take(GstMessage* message) {
   switch (GST_MESSAGE_TYPE(message)) {
-    case GST_MESSAGE_ERROR: take_error(message); return;
+    case GST_MESSAGE_ERROR: take_error(message); return true;
     case GST_MESSAGE_WARNING:
       // jpegparse warns of every note from a camera that it cannot read.
-      if (options_.camera || is_picture_file_) return;
-      options_.warn("gives a warning: " + describe(message).reason);
-      return;
+      if (!options_.camera && !is_picture_file_)
+        options_.warn("gives a warning: " + describe(message).reason);
+      return true;
     case GST_MESSAGE_NEED_CONTEXT:
-    case GST_MESSAGE_HAVE_CONTEXT: break;
+    case GST_MESSAGE_HAVE_CONTEXT: return false;
     // These may quote the whole URI.
     case GST_MESSAGE_ELEMENT:
     case GST_MESSAGE_INFO:
     case GST_MESSAGE_PROGRESS:
     case GST_MESSAGE_STREAM_COLLECTION:
     case GST_MESSAGE_STREAMS_SELECTED:
-    case GST_MESSAGE_TAG: return;
-    default:
-      if (options_.independent) return;
+    case GST_MESSAGE_TAG: return true;
+    default: return options_.independent;
   }
-  gst_bus_post(parent_bus_.get(), gst_message_ref(message));
 }
 
 void MediaInput::take_error(GstMessage* message) {

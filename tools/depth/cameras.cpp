@@ -1,10 +1,7 @@
 #include "tools/depth/cameras.h"
 
-#include <algorithm>
-
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
-#include "tools/output/elements.h"
 
 namespace seamline::depth {
 namespace {
@@ -27,11 +24,6 @@ void post_about(GstElement* stereo, GstMessageType type, const std::string& text
 }
 
 }  // namespace
-
-bool are_live(const std::vector<std::string>& cameras) {
-  return !std::ranges::all_of(
-      cameras, [](const std::string& name) { return gst::Location(name).is_recording(); });
-}
 
 void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
   pipeline_.reset(gst_object_get_parent(GST_OBJECT(stereo)));
@@ -58,7 +50,7 @@ void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
       throw Error(Error::Kind::file, name + ": " + error.what());
     }
     GstPad* frames = inputs_.back().video();
-    gst_pad_link_full(frames, output::pad_of(stereo, pad), GST_PAD_LINK_CHECK_NOTHING);
+    gst_pad_link_full(frames, gst::static_pad(stereo, pad), GST_PAD_LINK_CHECK_NOTHING);
     if (!location.is_recording()) skip_to_key_frame(frames);
   }
 }

@@ -6,6 +6,7 @@
 #include "core/runtime/arguments.h"
 #include "core/runtime/atomic_file.h"
 #include "gst/input/video_tracks.h"
+#include "gst/input/wiring.h"
 #include "tools/depth/cameras.h"
 #include "tools/depth/depth_rig.h"
 #include "tools/depth/outputs.h"
@@ -67,7 +68,7 @@ void pass_messages(GstElement* pipeline, Recorders& recorders, stitch::Console& 
 /// Seconds that the output will last, or 0 if that is not known.
 double expected_length(GstElement* stereo, const Options& options) {
   gint64 length = 0;
-  gst_pad_peer_query_duration(output::pad_of(stereo, "left"), GST_FORMAT_TIME, &length);
+  gst_pad_peer_query_duration(gst::static_pad(stereo, "left"), GST_FORMAT_TIME, &length);
   if (length <= 0) return options.seconds;
   return options.seconds > 0 ? std::min(options.seconds, 1e-9 * length) : 1e-9 * length;
 }
@@ -81,7 +82,7 @@ int record_all(GstElement* stereo, Recorders& recorders, const Options& options,
   };
   const bool started =
       gst_element_set_state(pipeline, GST_STATE_PLAYING) != GST_STATE_CHANGE_FAILURE;
-  const gint64 deadline = are_live(options.cameras)
+  const gint64 deadline = gst::any_is_live(options.cameras)
                               ? g_get_monotonic_time() + first_pair_seconds * G_USEC_PER_SEC
                               : G_MAXINT64;
   const output::Recorder& depth = recorders.front();
@@ -155,7 +156,7 @@ int run(Options options) {
     auto tracks = gst::split_into_tracks(options.cameras);
     if (tracks.size() == 2) options.cameras = std::move(tracks);
   }
-  const bool live = are_live(options.cameras);
+  const bool live = gst::any_is_live(options.cameras);
   const Rig rig = read_depth_rig(options, console);
   std::optional<AtomicFile> info_file;
   if (!options.camera_info.empty()) info_file.emplace(options.camera_info);
