@@ -46,23 +46,24 @@ class Sampler {
     }
   }
 
-  /// One by one: on many processors a gather takes longer. Of an 8-byte element it takes 4 bytes.
+  /// One by one: on many processors a gather takes longer.
   HWY_INLINE void fetch(const std::uint8_t* upper, std::ptrdiff_t stride, int count) {
     const std::uint8_t* lower = upper + stride;
+    if constexpr (element_bytes <= 2) {
 #pragma GCC unroll 4
-    for (int i = 0; i < count; ++i) {
-      const std::uint32_t offset = offsets_[i];
-      if constexpr (element_bytes == 1) {
-        const std::uint32_t below = read<std::uint16_t>(lower + offset);
-        words_[0][i] = read<std::uint16_t>(upper + offset) | below << 16;
-      } else {
-        words_[0][i] = read<std::uint32_t>(upper + offset);
-        words_[word_count / 2][i] = read<std::uint32_t>(lower + offset);
+      for (int i = 0; i < count; ++i) {
+        const std::uint32_t offset = offsets_[i];
+        if constexpr (element_bytes == 1) {
+          const std::uint32_t below = read<std::uint16_t>(lower + offset);
+          words_[0][i] = read<std::uint16_t>(upper + offset) | below << 16;
+        } else {
+          words_[0][i] = read<std::uint32_t>(upper + offset);
+          words_[1][i] = read<std::uint32_t>(lower + offset);
+        }
       }
-      if constexpr (element_bytes >= 4) {
-        words_[1][i] = read<std::uint32_t>(upper + offset + element_bytes);
-        words_[3][i] = read<std::uint32_t>(lower + offset + element_bytes);
-      }
+    } else {
+      fetch_pairs(upper, count, 0);
+      fetch_pairs(lower, count, word_count / 2);
     }
   }
 
@@ -71,8 +72,8 @@ class Sampler {
     const hn::RebindToSigned<decltype(real)> integer;
     for (int i = 0; i < count; i += hn::Lanes(real)) {
       const auto corner = [&](int k) HWY_ATTR {
-        const auto word = hn::Load(whole, &words_[k * word_count / 4][i]);
-        const auto bits = hn::ShiftRightSame(word, shift + 8 * element_bytes * k % 32);
+        const auto word = hn::Load(whole, &words_[k * word_count / 4 + shift / 32][i]);
+        const auto bits = hn::ShiftRightSame(word, (shift + 8 * element_bytes * k) % 32);
         return hn::ConvertTo(real, hn::BitCast(integer, hn::And(bits, hn::Set(whole, largest))));
       };
       const auto between = [](auto from, auto to, auto share)
@@ -87,13 +88,30 @@ class Sampler {
  private:
   static constexpr hn::CappedTag<float, 16> real{};
   static constexpr hn::CappedTag<std::uint32_t, 16> whole{};
-  static constexpr int word_count = std::min(element_bytes, 4);
+  static constexpr int word_count = element_bytes;
 
   template <class Word>
   static HWY_INLINE std::uint32_t read(const std::uint8_t* address) {
     Word word;
     std::memcpy(&word, address, sizeof word);
     return word;
+  }
+
+  /// One row's two elements in one load, whose words are then sorted.
+  HWY_INLINE void fetch_pairs(const std::uint8_t* row, int count, int first_word) {
+    constexpr int words = word_count / 2;
+    alignas(64) std::array<std::uint32_t, words * longest_run> pairs;
+#pragma GCC unroll 4
+    for (int i = 0; i < count; ++i) std::memcpy(&pairs[words * i], row + offsets_[i], 4 * words);
+    for (int i = 0; i < count; i += hn::Lanes(whole)) {
+      hn::Vec<decltype(whole)> sorted[words];
+      if constexpr (words == 2) {
+        hn::LoadInterleaved2(whole, &pairs[words * i], sorted[0], sorted[1]);
+      } else {
+        hn::LoadInterleaved4(whole, &pairs[words * i], sorted[0], sorted[1], sorted[2], sorted[3]);
+      }
+      for (int k = 0; k < words; ++k) hn::Store(sorted[k], whole, &words_[first_word + k][i]);
+    }
   }
 
   alignas(64) std::array<float, longest_run> across_, down_;
@@ -106,16 +124,13 @@ template <int element_bytes>
 void sample_elements(const SampledPlane& plane, const Channels& channels, const float* xs,
                      const float* ys, int count) {
   Sampler<element_bytes> sampler;
-  const auto half_of = [&](int c) { return element_bytes == 8 ? channels.index[c] / 2 * 4 : 0; };
   const int bits = element_bytes == 1 ? 8 : 8 * channels.channel_bytes;
   for (int first = 0; first < count; first += sampler.longest_run) {
     const int run = std::min(count - first, sampler.longest_run);
     sampler.locate(plane, xs + first, ys + first, run);
+    sampler.fetch(plane.view.data, plane.view.stride, run);
     for (int c = 0; c < channels.count; ++c) {
-      if (c == 0 || half_of(c) != half_of(c - 1)) {
-        sampler.fetch(plane.view.data + half_of(c), plane.view.stride, run);
-      }
-      const int shift = element_bytes == 1 ? 0 : bits * channels.index[c] % 32;
+      const int shift = element_bytes == 1 ? 0 : bits * channels.index[c];
       sampler.mix(shift, (1U << bits) - 1, channels.values[c] + first, run);
     }
   }
@@ -132,71 +147,142 @@ void sample_plane(const SampledPlane& plane, Channels channels, const float* xs,
   }
 }
 
-/// For a plane of bytes, where one gather brings a row of four. False if any is near an edge.
-HWY_INLINE bool sample_inner_bytes(const SampledPlane& plane, const float* xs, const float* ys,
-                                   float* values) {
-  const hn::CappedTag<float, 16> real;
-  const hn::RebindToSigned<decltype(real)> whole;
-  const ConstPlaneView view = plane.view;
-  const Placement place = plane.placement;
-  const auto set = [real](float value) HWY_ATTR { return hn::Set(real, value); };
-  const auto x = hn::MulAdd(hn::Load(real, xs), set(place.scale.x), set(place.offset.x - 1.5F));
-  const auto y = hn::MulAdd(hn::Load(real, ys), set(place.scale.y), set(place.offset.y - 1.5F));
-  if (!hn::AllTrue(
-          real, hn::And(hn::Ge(hn::Min(x, y), set(0)), hn::And(hn::Lt(x, set(view.width - 3)),
-                                                               hn::Lt(y, set(view.height - 3)))))) {
-    return false;
-  }
-  const auto column = hn::ConvertTo(whole, x);
-  const auto row = hn::ConvertTo(whole, y);
-  using Reals = decltype(set(0));
-  const auto weights = [set](Reals t, Reals& w0, Reals& w1, Reals& w2, Reals& w3) HWY_ATTR {
-    const auto u = hn::Sub(set(1), t);
-    const auto outer = hn::Mul(hn::Mul(t, u), set(CubicTaps::a));
-    w0 = hn::Mul(outer, u);
-    w3 = hn::Mul(outer, t);
-    w2 = hn::MulAdd(hn::MulSub(set(CubicTaps::a + 2), u, set(CubicTaps::a + 3)), hn::Mul(u, u),
-                    set(1));
-    w1 = hn::Sub(hn::Sub(set(1), outer), w2);
-  };
-  Reals x0, x1, x2, x3, y0, y1, y2, y3;
-  weights(hn::Sub(x, hn::ConvertTo(real, column)), x0, x1, x2, x3);
-  weights(hn::Sub(y, hn::ConvertTo(real, row)), y0, y1, y2, y3);
+#if HWY_TARGET != HWY_SCALAR
+/// Bicubic reads of a plane of bytes, in the same three passes. A word holds a row of four samples,
+/// which are weighed in pairs as 16-bit numbers.
+class CubicByteSampler {
+ public:
+  static constexpr int run = 64;
 
-  const int middle = view.height / 2;
-  const auto offset = hn::Add(hn::Mul(hn::Sub(row, hn::Set(whole, middle)),
-                                      hn::Set(whole, static_cast<std::int32_t>(view.stride))),
-                              column);
-  const auto across = [&](int j, bool corners) HWY_ATTR {
-    const auto word = hn::GatherOffset(
-        whole, reinterpret_cast<const std::int32_t*>(view.row(middle + j)), offset);
-    const auto byte = [&](int i) HWY_ATTR {
-      return hn::ConvertTo(real, hn::And(hn::ShiftRightSame(word, 8 * i), hn::Set(whole, 255)));
+  /// False, and nothing is read, if any position is near an edge.
+  HWY_INLINE bool sample(const SampledPlane& plane, const float* xs, const float* ys,
+                         float* values) {
+    if (!locate(plane, xs, ys)) return false;
+    fetch(plane.view.data, plane.view.stride);
+    mix(values);
+    return true;
+  }
+
+ private:
+  static constexpr hn::CappedTag<float, 16> real{};
+  static constexpr hn::CappedTag<std::int32_t, 16> whole{};
+  using Reals = hn::Vec<decltype(real)>;
+  using Wholes = hn::Vec<decltype(whole)>;
+
+  static HWY_INLINE Reals set(float value) { return hn::Set(real, value); }
+
+  /// Added to this, a number is rounded, and lies in the low bits.
+  static constexpr float rounder = 3 << 22;
+
+  HWY_INLINE bool locate(const SampledPlane& plane, const float* xs, const float* ys) {
+    const ConstPlaneView view = plane.view;
+    const Placement place = plane.placement;
+    auto inside = hn::Eq(set(0), set(0));
+    for (int i = 0; i < run; i += hn::Lanes(real)) {
+      const auto x =
+          hn::MulAdd(hn::Load(real, xs + i), set(place.scale.x), set(place.offset.x - 1.5F));
+      const auto y =
+          hn::MulAdd(hn::Load(real, ys + i), set(place.scale.y), set(place.offset.y - 1.5F));
+      inside = hn::And(hn::And(inside, hn::Ge(hn::Min(x, y), set(0))),
+                       hn::And(hn::Lt(x, set(view.width - 3)), hn::Lt(y, set(view.height - 3))));
+      const auto split = [](Reals at, float* share) HWY_ATTR {
+        const auto first = hn::Floor(at);
+        hn::Store(hn::Sub(at, first), real, share);
+        return hn::And(hn::BitCast(whole, hn::Add(first, set(rounder))), hn::Set(whole, 0xFFFF));
+      };
+      const auto column = split(x, &across_[i]);
+      const auto row = split(y, &down_[i]);
+      hn::Store(
+          hn::Add(hn::Mul(row, hn::Set(whole, static_cast<std::int32_t>(view.stride))), column),
+          whole, &offsets_[i]);
+    }
+    return hn::AllTrue(real, inside);
+  }
+
+  /// Broadcasts and blends: gathers, and inserts into wider vectors, take longer.
+  HWY_INLINE void fetch(const std::uint8_t* first, std::ptrdiff_t stride) {
+    const hn::FixedTag<std::int32_t, 4> four;
+    for (int i = 0; i < run; i += 4) {
+      std::array<std::uint32_t, 4> offsets;
+      for (int k = 0; k < 4; ++k) offsets[k] = offsets_[i + k];
+      for (int j = 0; j < 4; ++j) {
+        const auto word = [&](int k) HWY_ATTR {
+          std::int32_t bytes = 0;
+          std::memcpy(&bytes, first + j * stride + offsets[k], sizeof bytes);
+          return hn::Set(four, bytes);
+        };
+        hn::Store(hn::ConcatUpperLower(four, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0))),
+                  four, &rows_[j][i]);
+      }
+    }
+  }
+
+  /// Of the four samples, times `sum`.
+  static HWY_INLINE std::array<Reals, 4> weights(Reals t, float sum) {
+    constexpr float a = CubicTaps::a;
+    const auto u = hn::Sub(set(1), t);
+    const auto outer = hn::Mul(hn::Mul(t, u), set(a * sum));
+    const auto third =
+        hn::MulAdd(hn::MulSub(set((a + 2) * sum), u, set((a + 3) * sum)), hn::Mul(u, u), set(sum));
+    return {hn::Mul(outer, u), hn::Sub(hn::Sub(set(sum), outer), third), third, hn::Mul(outer, t)};
+  }
+
+  HWY_INLINE void mix(float* values) const {
+    const hn::Repartition<std::int16_t, decltype(whole)> halves;
+    const hn::Repartition<std::uint16_t, decltype(whole)> unsigned_halves;
+    constexpr float unit = 1 << 14;
+    const auto pair = [&](Reals low, Reals high) HWY_ATTR {
+      return hn::OddEven(
+          hn::BitCast(halves, hn::ShiftLeft<16>(hn::BitCast(whole, hn::Add(high, set(rounder))))),
+          hn::BitCast(halves, hn::Add(low, set(rounder))));
     };
-    const auto inner = hn::MulAdd(byte(1), x1, hn::Mul(byte(2), x2));
-    return corners ? hn::MulAdd(byte(0), x0, hn::MulAdd(byte(3), x3, inner)) : inner;
-  };
-  const auto sum =
-      hn::MulAdd(across(0, false), y0,
-                 hn::MulAdd(across(1, true), y1,
-                            hn::MulAdd(across(2, true), y2, hn::Mul(across(3, false), y3))));
-  const auto total = hn::NegMulAdd(hn::Add(x0, x3), hn::Add(y0, y3), set(1));
-  hn::Store(hn::Div(sum, hn::Mul(total, set(255))), real, values);
-  return true;
-}
+    for (int i = 0; i < run; i += hn::Lanes(real)) {
+      const auto x = weights(hn::Load(real, &across_[i]), unit);
+      const auto y = weights(hn::Load(real, &down_[i]), 1);
+      const auto even = pair(x[0], x[2]);
+      const auto odd = pair(x[1], x[3]);
+      const auto along = [&](int j, bool corners) HWY_ATTR {
+        const auto word = hn::BitCast(unsigned_halves, hn::Load(whole, &rows_[j][i]));
+        const auto bytes = [&](auto of, int mask) HWY_ATTR {
+          return hn::And(hn::BitCast(halves, of), hn::BitCast(halves, hn::Set(whole, mask)));
+        };
+        const auto shifted = hn::ShiftRight<8>(word);
+        Wholes other = hn::Zero(whole);
+        Wholes sum = hn::ReorderWidenMulAccumulate(
+            whole, bytes(word, corners ? 0xFF00FF : 0xFF0000), even, hn::Zero(whole), other);
+        sum = hn::ReorderWidenMulAccumulate(
+            whole, corners ? hn::BitCast(halves, shifted) : bytes(shifted, 0xFF), odd, sum, other);
+        return hn::ConvertTo(real, hn::RearrangeToOddPlusEven(sum, other));
+      };
+      const auto sum =
+          hn::MulAdd(along(0, false), y[0],
+                     hn::MulAdd(along(1, true), y[1],
+                                hn::MulAdd(along(2, true), y[2], hn::Mul(along(3, false), y[3]))));
+      // The others make up for the corners, whose weight is so small that 1 / (1 - c) is 1 + c + c^2.
+      const auto corners = hn::Mul(hn::Mul(hn::Add(x[0], x[3]), set(1 / unit)), hn::Add(y[0], y[3]));
+      const auto scale = set(1 / (255 * unit));
+      hn::Store(hn::Mul(sum, hn::MulAdd(hn::MulAdd(corners, scale, scale), corners, scale)), real, values + i);
+    }
+  }
+
+  alignas(64) std::array<float, run> across_, down_;
+  alignas(64) std::array<std::int32_t, run> offsets_;
+  alignas(64) std::array<std::array<std::int32_t, run>, 4> rows_;
+};
+#endif
 
 void sample_plane_bicubic(const SampledPlane& plane, Channels channels, const float* xs,
                           const float* ys, int count) {
-  constexpr int run = 16;
+  constexpr int run = 64;
   constexpr int taps = 5;
-  const bool bytes = channels.channel_bytes * channels.per_element == 1;
-  const int lanes = static_cast<int>(hn::Lanes(hn::CappedTag<float, run>()));
   for (int first = 0; first < count; first += run) {
-    bool done = bytes;
-    for (int i = first; done && i < first + run; i += lanes) {
-      done = sample_inner_bytes(plane, xs + i, ys + i, channels.values[0] + i);
-    }
-    if (done) continue;
+#if HWY_TARGET != HWY_SCALAR
+    static_assert(run == CubicByteSampler::run);
+    if (CubicByteSampler sampler;
+        channels.channel_bytes * channels.per_element == 1 &&
+        sampler.sample(plane, xs + first, ys + first, channels.values[0] + first))
+      continue;
+#endif
 
     using Taps = std::array<float, taps * run>;
     alignas(64) Taps tap_xs, tap_ys, weights;

@@ -7,8 +7,13 @@
 
 #include "kernels/cpu/threads.h"
 
-namespace seamline::kernels {
-namespace {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/cpu/shrink.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace seamline::kernels::HWY_NAMESPACE {
 
 /// The two sizes are 0 where they are known only as it runs. With them, the loop across the boxes
 /// is vectorised too.
@@ -25,6 +30,9 @@ void shrink_rows(const Shrinking& plane, int begin, int end) {
     std::ranges::fill(columns, 0);
     for (int j = 0; j < box_height; ++j) {
       const std::uint8_t* row = source.row(std::min(y * box_height + j, source.height - 1));
+      // A part of a frame has rows too short for the processor to foresee.
+      const std::uint8_t* later = source.row(std::min((y + 1) * box_height + j, source.height - 1));
+      for (int i = 0; i < filled * bytes; i += 64) __builtin_prefetch(later + i);
       for (int i = 0; i < filled; ++i) {
         Channel value = 0;  // The source need not be aligned.
         std::memcpy(&value, row + i * sizeof value, sizeof value);
@@ -37,7 +45,7 @@ void shrink_rows(const Shrinking& plane, int begin, int end) {
       for (int c = 0; c < channels; ++c) {
         Sum sum = box_width * box_height / 2;
         for (int i = 0; i < box_width; ++i) sum += sums[(x * box_width + i) * channels + c];
-        row[x * channels + c] = static_cast<Channel>((sum + 0.25F) * share);
+        row[x * channels + c] = static_cast<Channel>(static_cast<int>((sum + 0.25F) * share));
       }
     }
   }
@@ -63,13 +71,22 @@ auto shrinker_for(const Shrinking& plane) {
   }
 }
 
-}  // namespace
+void shrink(const Shrinking& plane, int begin, int end) { shrinker_for(plane)(plane, begin, end); }
+
+}  // namespace seamline::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace seamline::kernels {
+
+HWY_EXPORT(shrink);
 
 void run(const ShrinkJob& job, Cpu /*target*/) {
   for (const Shrinking& plane : job.planes) {
     parallel_for(plane.destination.height, 16,
-                 [&](int begin, int end) { shrinker_for(plane)(plane, begin, end); });
+                 [&](int begin, int end) { HWY_DYNAMIC_DISPATCH(shrink)(plane, begin, end); });
   }
 }
 
 }  // namespace seamline::kernels
+#endif

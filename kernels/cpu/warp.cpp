@@ -17,11 +17,13 @@
 HWY_BEFORE_NAMESPACE();
 namespace seamline::kernels::HWY_NAMESPACE {
 
-// An array holds a tile's pixels, row by row, and then its chroma sites.
-constexpr int site_columns = tile_width / 2;
-constexpr int site_rows = tile_height / 2;
-constexpr int tile_sites = site_columns * site_rows;
-constexpr int tile_points = tile_pixels + tile_sites;
+// An array has five planes, each with a value for every 2x2 block of a tile: one for each of the
+// block's pixels, and one for its chroma site. So every loop has a stride of 1.
+constexpr int block_columns = tile_width / 2;
+constexpr int block_rows = tile_height / 2;
+constexpr int blocks = block_columns * block_rows;
+constexpr int sites = tile_pixels;  ///< Where their plane starts.
+constexpr int tile_points = sites + blocks;
 struct alignas(64) Values : std::array<float, tile_points> {};
 
 class TileWarp {
@@ -93,57 +95,51 @@ class TileWarp {
   };
   /// The points at which the output has a component.
   [[nodiscard]] Range range_of(int component) const {
-    return yuv_ && component > 0 ? Range{tile_pixels, tile_points} : Range{0, tile_pixels};
+    return yuv_ && component > 0 ? Range{sites, tile_points} : Range{0, tile_pixels};
   }
 
-  /// Calls visit(site, first): a site's index, and that of its block's first pixel.
+  /// Calls visit(point, x, y) for each pixel.
   template <class Visit>
-  static HWY_INLINE void for_each_site(Visit visit) {
-    for (int y = 0; y < site_rows; ++y) {
-      // Unrolled first, the loop would no longer be vectorised.
+  static HWY_INLINE void for_each_pixel(Visit visit) {
+    for (int y = 0; y < tile_height; ++y) {
+      for (int side = 0; side < 2; ++side) {
+        const int first = (y % 2 * 2 + side) * blocks + y / 2 * block_columns;
+        // Unrolled first, the loop would no longer be vectorised.
 #pragma GCC unroll 1
-      for (int x = 0; x < site_columns; ++x) {
-        visit(tile_pixels + y * site_columns + x, 2 * y * tile_width + 2 * x);
+        for (int x = 0; x < block_columns; ++x) visit(first + x, 2 * x + side, y);
       }
     }
   }
 
-  static HWY_INLINE float move_by(const Values& at, int first, const Float2& pixels) {
-    return move_in_block(at[first], at[first + 1], at[first + tile_width], pixels);
+  static HWY_INLINE float move_by(const Values& at, int block, const Float2& pixels) {
+    return move_in_block(at[block], at[blocks + block], at[2 * blocks + block], pixels);
   }
 
-  static HWY_INLINE float block_sum(const Values& values, int first) {
-    return values[first] + values[first + 1] + values[first + tile_width] +
-           values[first + tile_width + 1];
+  static HWY_INLINE float block_sum(const Values& values, int block) {
+    return values[block] + values[blocks + block] + values[2 * blocks + block] +
+           values[3 * blocks + block];
   }
 
   void locate(const Patch& patch) {
-    if (patch.positions == Patch::none) {
-      for (int y = 0; y < tile_height; ++y) {
-        const Curve row = patch.surface.row(tile_t(y));
-        for (int x = 0; x < tile_width; ++x) {
-          const Float2 position = row.at(tile_s(x));
-          xs_[y * tile_width + x] = position.x;
-          ys_[y * tile_width + x] = position.y;
-        }
-      }
+    const auto place = [this](int point, const Float2& position) HWY_ATTR {
+      xs_[point] = position.x;
+      ys_[point] = position.y;
+    };
+    is_smooth_ = patch.positions == Patch::none;
+    if (is_smooth_) {
+      const Biquadratic surface = patch.surface;
+      for_each_pixel([&](int point, int x, int y)
+                         HWY_ATTR { place(point, surface.row(tile_t(y)).at(tile_s(x))); });
     } else {
       const TilePositions& table = job_.tiles.positions[patch.positions];
-      for (int i = 0; i < tile_pixels; ++i) {
-        xs_[i] = table[i].x;
-        ys_[i] = table[i].y;
-      }
+      for_each_pixel([&](int point, int x, int y)
+                         HWY_ATTR { place(point, table[y * tile_width + x]); });
     }
   }
 
   void place_sites(Float2 offset) {
     for (Values* axis : {&xs_, &ys_}) {
-      // Kept apart, so that no store can change what the loop reads.
-      std::array<float, tile_sites> sites;
-      for_each_site([&](int site, int first) HWY_ATTR {
-        sites[site - tile_pixels] = (*axis)[first] + move_by(*axis, first, offset);
-      });
-      std::ranges::copy(sites, &(*axis)[tile_pixels]);
+      for (int i = 0; i < blocks; ++i) (*axis)[sites + i] = (*axis)[i] + move_by(*axis, i, offset);
     }
   }
 
@@ -181,14 +177,7 @@ class TileWarp {
                                     {values_[0].data()}});
     sample_chroma(source, range_of(1));
     if (!yuv_ || job_.direct) return;
-    // A block's pixels share its chroma, and its chroma has their mean luma.
-    for_each_site([&](int site, int first) HWY_ATTR {
-      values_[0][site] = block_sum(values_[0], first) / 4;
-      for (const int pixel : {first, first + 1, first + tile_width, first + tile_width + 1}) {
-        values_[1][pixel] = values_[1][site];
-        values_[2][pixel] = values_[2][site];
-      }
-    });
+    for (int i = 0; i < blocks; ++i) values_[0][sites + i] = block_sum(values_[0], i) / 4;
   }
 
   void sample_rgb(const WarpSource& source) {
@@ -205,32 +194,52 @@ class TileWarp {
     for (int axis = 0; axis < 2; ++axis) {
       const Values& at = axis == 0 ? xs_ : ys_;
       Values& sides = side_positions_[axis];
-      for_each_site([&](int site, int first) HWY_ATTR {
-        const float half = move_by(at, first, {0.5F, 0});
-        sides[site - tile_pixels] = at[site] - half;
-        sides[site - tile_pixels + tile_sites] = at[site] + half;
-      });
+      for (int i = 0; i < blocks; ++i) {
+        const float half = move_by(at, i, {0.5F, 0});
+        sides[i] = at[sites + i] - half;
+        sides[blocks + i] = at[sites + i] + half;
+      }
     }
     sample(source.planes[0], into(side_values_), side_positions_[0].data(),
-           side_positions_[1].data(), 2 * tile_sites);
+           side_positions_[1].data(), 2 * blocks);
     for (int c = 0; c < 3; ++c) {
-      for (int i = 0; i < tile_sites; ++i) {
-        values_[c][tile_pixels + i] = (side_values_[c][i] + side_values_[c][tile_sites + i]) / 2;
+      for (int i = 0; i < blocks; ++i)
+        values_[c][sites + i] = (side_values_[c][i] + side_values_[c][blocks + i]) / 2;
+    }
+  }
+
+  /// Applies conversion(value, block). With `shared_chroma`, a block's pixels have its site's. Of
+  /// YUV, only what is stored is worked out.
+  template <bool yuv, bool shared_chroma, class Conversion>
+  HWY_INLINE void convert_blocks(const Conversion& conversion) {
+    for (int i = 0; i < blocks; ++i) {
+      const auto converted = [&](int point) HWY_ATTR {
+        const int chroma = shared_chroma ? sites + i : point;
+        return conversion(Float3{values_[0][point], values_[1][chroma], values_[2][chroma]}, i);
+      };
+#pragma GCC unroll 4
+      for (int pixel = 0; pixel < 4; ++pixel) {
+        const int point = pixel * blocks + i;
+        const Float3 v = converted(point);
+        values_[0][point] = v.x;
+        if constexpr (!yuv) values_[1][point] = v.y, values_[2][point] = v.z;
+      }
+      if constexpr (yuv) {
+        const Float3 v = converted(sites + i);
+        values_[1][sites + i] = v.y, values_[2][sites + i] = v.z;
       }
     }
   }
 
   template <class Conversion>
-  HWY_INLINE void convert_all(Conversion conversion) {
-    for (int i = 0; i < (yuv_ ? tile_points : tile_pixels); ++i) {
-      const Float3 v = conversion({values_[0][i], values_[1][i], values_[2][i]}, {xs_[i], ys_[i]});
-      values_[0][i] = v.x;
-      values_[1][i] = v.y;
-      values_[2][i] = v.z;
-    }
+  HWY_INLINE void convert_all(bool from_rgb, const Conversion& conversion) {
+    !yuv_      ? convert_blocks<false, false>(conversion)
+    : from_rgb ? convert_blocks<true, false>(conversion)
+               : convert_blocks<true, true>(conversion);
   }
 
-  void convert(const CameraColour& camera, const PhotometricCorrection* corrections) {
+  HWY_FLATTEN void convert(const CameraColour camera, const PhotometricCorrection* corrections,
+                           bool from_rgb) {
     if (job_.direct) {
       const auto& [rows, offset] = camera.to_output;
       const std::array<Float2, 3> lines{
@@ -240,44 +249,122 @@ class TileWarp {
         for (int i = begin; i < end; ++i) values_[c][i] = values_[c][i] * lines[c].x + lines[c].y;
       }
     } else if (corrections != nullptr) {
-      convert_all([camera, light = *corrections](Float3 v, Float2 at) HWY_ATTR {
-        return camera.from_rgb(light(camera.to_rgb(v), light.encoded_gains_at(at)));
+      // The light is taken to be the same all over a block.
+      const PhotometricCorrection light = *corrections;
+      alignas(64) std::array<float, blocks> unvignetting;
+      for (int i = 0; i < blocks; ++i) {
+        unvignetting[i] = light.vignette.encoded_gain_at(
+            {xs_[i] + move_by(xs_, i, {0.5F, 0.5F}), ys_[i] + move_by(ys_, i, {0.5F, 0.5F})});
+      }
+      convert_all(from_rgb, [&](const Float3& v, int i) HWY_ATTR {
+        return camera.from_rgb(light(camera.to_rgb(v), light.encoded_gain * unvignetting[i]));
       });
     } else {
-      convert_all([matrix = camera.to_output](Float3 v, Float2) HWY_ATTR { return matrix(v); });
+      convert_all(from_rgb,
+                  [&](const Float3& v, int /*block*/) HWY_ATTR { return camera.to_output(v); });
     }
   }
 
-  /// One value for each 2x2 block, from its middle.
+  /// Reads a map at the blocks' sites. Where its nodes are at least half a tile apart, three rows
+  /// of blocks are read and the others lie between.
+  void sample_map(const SampledPlane& map, const Channels& channels) {
+    constexpr int last_row = blocks - block_columns;
+    const auto nodes_down = [&](int column) HWY_ATTR {
+      const auto span = [&](const Values& at) HWY_ATTR {
+        return std::abs(at[sites + last_row + column] - at[sites + column]);
+      };
+      return greater(span(xs_) * map.placement.scale.x, span(ys_) * map.placement.scale.y);
+    };
+    if (!is_smooth_ || greater(nodes_down(0), nodes_down(block_columns - 1)) > 1.75F) {
+      sample(map, channels, &xs_[sites], &ys_[sites], blocks);
+      return;
+    }
+    using Rows = std::array<float, 3 * block_columns>;
+    alignas(64) std::array<Rows, 2> places;
+    alignas(64) std::array<Rows, 3> read;
+    for (int axis = 0; axis < 2; ++axis) {
+      const float* at = &(axis == 0 ? xs_ : ys_)[sites];
+#pragma GCC unroll 1
+      for (int x = 0; x < block_columns; ++x) {
+        places[axis][x] = at[x];
+        places[axis][block_columns + x] =
+            (at[blocks / 2 - block_columns + x] + at[blocks / 2 + x]) / 2;
+        places[axis][2 * block_columns + x] = at[last_row + x];
+      }
+    }
+    Channels into = channels;
+    into.values = {read[0].data(), read[1].data(), read[2].data()};
+    sample(map, into, places[0].data(), places[1].data(), std::ssize(places[0]));
+    for (int c = 0; c < channels.count; ++c) {
+      for (int y = 0; y < block_rows; ++y) {
+        const int half = 2 * y / block_rows;
+        const float share = 2.0F * y / (block_rows - 1) - half;
+        const float* above = &read[c][half * block_columns];
+        float* __restrict const row = channels.values[c] + y * block_columns;
+#pragma GCC unroll 1
+        for (int x = 0; x < block_columns; ++x)
+          row[x] = above[x] + share * (above[block_columns + x] - above[x]);
+      }
+    }
+  }
+
   void sample_bands(const SampledPlane& bands) {
-    place_sites({0.5F, 0.5F});
-    const auto at_sites = [](Values& values) { return &values[tile_pixels]; };
-    sample(bands,
-           {2, 4, 3, {0, 1, 2}, {at_sites(bands_[0]), at_sites(bands_[1]), at_sites(bands_[2])}},
-           at_sites(xs_), at_sites(ys_), tile_sites);
+    sample_map(bands, {2, 4, 3, {0, 1, 2}, {bands_[0].data(), bands_[1].data(), bands_[2].data()}});
   }
 
   void add_bands() {
     for (int c = 0; c < 3; ++c) {
       const Float3 row = job_.bands_to_output[c] * band_span;
-      for_each_site([&](int site, int first) HWY_ATTR {
-        const float change = dot(row, {bands_[0][site] - field_zero, bands_[1][site] - field_zero,
-                                       bands_[2][site] - field_zero});
-        for (const int point :
-             {site, first, first + 1, first + tile_width, first + tile_width + 1}) {
-          values_[c][point] += change;
-        }
-      });
+      alignas(64) std::array<float, blocks> changes;
+      for (int i = 0; i < blocks; ++i) {
+        changes[i] = dot(
+            row, {bands_[0][i] - field_zero, bands_[1][i] - field_zero, bands_[2][i] - field_zero});
+      }
+      const auto [begin, end] = range_of(c);
+      for (int plane = begin; plane < end; plane += blocks) {
+        for (int i = 0; i < blocks; ++i) values_[c][plane + i] += changes[i];
+      }
     }
   }
 
-  void shift(const CorrectionMaps& maps) {
-    sample({maps.shift, maps.seam.placement},
-           {2, 2, 2, {0, 1}, {side_positions_[0].data(), side_positions_[1].data()}}, xs_.data(),
-           ys_.data(), tile_pixels);
+  /// They go to side_positions_.
+  Channels shift_channels() {
+    return {2, 2, 2, {0, 1}, {side_positions_[0].data(), side_positions_[1].data()}};
+  }
+
+  void shift_pixels(const CorrectionMaps& maps) {
+    sample({maps.shift, maps.seam.placement}, shift_channels(), xs_.data(), ys_.data(),
+           tile_pixels);
     for (int i = 0; i < tile_pixels; ++i) {
       xs_[i] += (side_positions_[0][i] - field_zero) * shift_span;
       ys_[i] += (side_positions_[1][i] - field_zero) * shift_span;
+    }
+  }
+
+  /// The shift is read at the sites, and its slopes are from the other blocks of a square of four.
+  void shift_blocks(const CorrectionMaps& maps) {
+    sample_map({maps.shift, maps.seam.placement}, shift_channels());
+    for (int axis = 0; axis < 2; ++axis) {
+      const Values& shifts = side_positions_[axis];
+      // Over half a pixel.
+      alignas(64) std::array<float, blocks> across, down, middle;
+      for (int i = 0; i < blocks; ++i) middle[i] = (shifts[i] - field_zero) * shift_span;
+      for (int i = 0; i < blocks; i += 2)
+        across[i] = across[i + 1] = (middle[i + 1] - middle[i]) / 4;
+      for (int row = 0; row < blocks; row += 2 * block_columns) {
+#pragma GCC unroll 1
+        for (int x = 0; x < block_columns; ++x) {
+          const int i = row + x;
+          down[i] = down[i + block_columns] = (middle[i + block_columns] - middle[i]) / 4;
+        }
+      }
+      Values& at = axis == 0 ? xs_ : ys_;
+      for (int i = 0; i < blocks; ++i) {
+        at[i] += middle[i] - down[i] - across[i];
+        at[blocks + i] += middle[i] - down[i] + across[i];
+        at[2 * blocks + i] += middle[i] + down[i] - across[i];
+        at[3 * blocks + i] += middle[i] + down[i] + across[i];
+      }
     }
   }
 
@@ -285,12 +372,17 @@ class TileWarp {
   void read(const Patch& patch) {
     const WarpSource& source = job_.sources[patch.camera];
     const bool banded = patch.corrected && source.maps.bands.view.data != nullptr;
+    const bool shifted = patch.corrected && source.maps.shift.data != nullptr;
+    if (banded || shifted) place_sites({0.5F, 0.5F});
     if (banded) sample_bands(source.maps.bands);
-    if (patch.corrected && source.maps.shift.data != nullptr) shift(source.maps);
+    if (shifted) {
+      is_smooth_&& job_.coarse_shifts ? shift_blocks(source.maps) : shift_pixels(source.maps);
+    }
     if (yuv_) place_sites(job_.destination.chroma_site);
     is_rgb(source.layout) ? sample_rgb(source) : sample_yuv(source);
     convert(job_.colours[patch.camera],
-            job_.corrections != nullptr ? job_.corrections + patch.camera : nullptr);
+            job_.corrections != nullptr ? job_.corrections + patch.camera : nullptr,
+            is_rgb(source.layout));
     if (banded) add_bands();
   }
 
@@ -305,14 +397,10 @@ class TileWarp {
     }
     if (patch.coverage != Patch::none) {
       const TileCoverage rows = job_.tiles.coverages[patch.coverage];
-      for (int y = 0; y < tile_height; ++y) {
-        for (int x = 0; x < tile_width; ++x) {
-          weights_[y * tile_width + x] *= static_cast<int>(rows[y] >> x & 1);
-        }
-      }
+      for_each_pixel([&](int point, int x, int y)
+                         HWY_ATTR { weights_[point] *= static_cast<int>(rows[y] >> x & 1); });
     }
-    for_each_site([&](int site, int first)
-                      HWY_ATTR { weights_[site] = block_sum(weights_, first); });
+    for (int i = 0; i < blocks; ++i) weights_[sites + i] = block_sum(weights_, i);
   }
 
   void add() {
@@ -336,8 +424,7 @@ class TileWarp {
       const float unseen = std::array{black.x, black.y, black.z}[c];
       const auto [begin, end] = range_of(c);
       for (int i = begin; i < end; ++i) {
-        const float mean = sums_[c][i] / totals_[i];
-        values_[c][i] = totals_[i] > 0 ? mean : unseen;
+        values_[c][i] = totals_[i] > 0 ? sums_[c][i] / totals_[i] : unseen;
       }
     }
   }
@@ -353,17 +440,27 @@ class TileWarp {
     constexpr int width = tile_width / subsampling;
     constexpr int height = tile_height / subsampling;
     alignas(64) std::array<Element, width * height> elements;
-    for (int i = 0; i < width * height; ++i) {
-      elements[i] = static_cast<Element>(element(subsampling == 1 ? i : tile_pixels + i));
+    if constexpr (subsampling == 1) {
+      // Each half has the blocks' upper or lower rows.
+      for (int half = 0; half < 2; ++half) {
+        for (int i = 0; i < blocks; ++i) {
+          const int first = 2 * half * blocks;
+          elements[first + 2 * i] = static_cast<Element>(element(first + i));
+          elements[first + 2 * i + 1] = static_cast<Element>(element(first + blocks + i));
+        }
+      }
+    } else {
+      for (int i = 0; i < blocks; ++i) elements[i] = static_cast<Element>(element(sites + i));
     }
     const int left = tile % job_.tiles.columns * width;
     const int top = tile / job_.tiles.columns * height;
     const int columns = std::min(width, plane.width - left);
     for (int y = 0; y < std::min(height, plane.height - top); ++y) {
       std::uint8_t* to = plane.row(top + y) + left * sizeof(Element);
+      const Element* from = &elements[(subsampling == 1 ? y % 2 * block_rows + y / 2 : y) * width];
       // A constant size makes the usual case a few moves, and not a call.
-      columns == width ? std::memcpy(to, &elements[y * width], width * sizeof(Element))
-                       : std::memcpy(to, &elements[y * width], columns * sizeof(Element));
+      columns == width ? std::memcpy(to, from, width * sizeof(Element))
+                       : std::memcpy(to, from, columns * sizeof(Element));
     }
   }
 
@@ -405,10 +502,11 @@ class TileWarp {
 
   const WarpJob& job_;
   const bool yuv_;
+  bool is_smooth_ = false;  ///< The located patch has a surface, and not a table.
   Values xs_, ys_, weights_, keep_, totals_;
   std::array<Values, 3> values_, sums_, side_values_;
   std::array<Values, 2> side_positions_;
-  std::array<Values, 3> bands_;  ///< At the sites alone.
+  std::array<Values, 3> bands_;  ///< In the first plane alone.
 };
 
 void warp_tiles(const WarpJob& job, int begin, int end) {

@@ -4,6 +4,7 @@
 // GPUs take 32 to 64 times as long over a double.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -147,6 +148,25 @@ SEAMLINE_HOST_DEVICE float rough_exp2(float power) {
   float value = 0;
   std::memcpy(&value, &bits, sizeof value);
   return value;
+}
+
+/// std::atan2, to a float's precision. The C library's is the larger part of a node of a map on the
+/// CPU.
+SEAMLINE_HOST_DEVICE float quick_atan2(float y, float x) {
+#ifdef __CUDA_ARCH__
+  return atan2f(y, x);
+#else
+  const float across = std::abs(x);
+  const float up = std::abs(y);
+  const float t = lesser(across, up) / greater(greater(across, up), 1e-30F);
+  // A least-squares fit of atan(t) / t, in powers of t^2.
+  constexpr std::array terms{-0.004073121F, 0.021945959F, -0.056062282F, 0.096561946F,
+                             -0.139157797F, 0.199485048F, -0.333301064F, 0.999999437F};
+  float sum = 0;
+  for (const float term : terms) sum = sum * (t * t) + term;
+  const float in_quadrant = up > across ? pi_v<float> / 2 - sum * t : sum * t;
+  return std::copysign(x < 0 ? pi_v<float> - in_quadrant : in_quadrant, y);
+#endif
 }
 
 /// Rises smoothly from 0 to 1 as `ramp` does, and stays there outside.

@@ -42,9 +42,8 @@ struct ShownDirections {
   std::array<Cone, most_cones> cones;
   int count;  ///< 0 stands for all directions.
 
-  [[nodiscard]] SEAMLINE_HOST_DEVICE bool holds(const CameraNodes& nodes, const Float2& at) const {
-    if (count == 0) return true;
-    const Float3 ray = SeamMap::ray_at(nodes, at).xyz();
+  /// By one of the cones.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool holds(const Float3& ray) const {
     for (int i = 0; i < count; ++i) {
       if (dot(ray, cones[i].axis) >= cones[i].cosine) return true;
     }
@@ -114,7 +113,9 @@ struct BandStep {
       change = interpolate<BandCodes>(coarse, at * subdivision) * (band_span / 65535) -
                Float3{1, 1, 1} * (field_zero * band_span);
     }
-    if (nearest > greater(widest, first_width) / 2 || !shown.holds(nodes, at)) return change;
+    if (nearest > greater(widest, first_width) / 2 ||
+        (shown.count > 0 && !shown.holds(SeamMap::ray_at(nodes, at).xyz())))
+      return change;
 
     // For each band: the neighbours' differences times their odds against this camera, and those
     // odds.
@@ -141,7 +142,10 @@ struct BandStep {
             coarser = smooth;
           }
         });
-    for (const Float4& sum : sums) change = change + sum.xyz() * quotient(1, 1 + sum.w);
+    SEAMLINE_UNROLL
+    for (int plane = 0; plane < max_levels; ++plane) {
+      if (plane < count) change = change + sums[plane].xyz() * quotient(1, 1 + sums[plane].w);
+    }
     if (show == Show::blend) return change;
     return change + Float3{1, -1, 1} * smoothstep(1.5F - std::abs(nearest) / (first_width / 6));
   }

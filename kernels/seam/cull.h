@@ -23,6 +23,8 @@ struct MeasurePatches {
   const CorrectionMaps* maps;  ///< By camera.
   int layers;
   Float2* ranges;  ///< By patch.
+  /// A range that lies further than this from zero may be given a node too wide.
+  float exact_within = 1;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int layer) const {
     int turn = 0;
@@ -43,16 +45,19 @@ struct MeasurePatches {
     };
     const Float2 first = node_at(patch.bounds().least);
     const Float2 last = node_at(patch.bounds().most);
+    const auto less_zero = [](const Float2& codes) {
+      return codes * (1.0F / 65535) - Float2{field_zero, field_zero};
+    };
     // A bilinear surface has its extremes at nodes, or where the bounds cut the lines between them.
     // Where nodes are many, those just outside do as well.
-    const bool dense = last.x - first.x + last.y - first.y > 6 && nodes.width >= 4;
-    const int right = static_cast<int>(last.x) + 1;
-    const int bottom = static_cast<int>(last.y) + 1;
-    const int left = static_cast<int>(first.x);
-    const int top = static_cast<int>(first.y);
-    const auto [least, most] =
-        dense ? range_of_nodes(nodes, left, top, right, bottom) : range_between(nodes, first, last);
-    return {least / 65535 - field_zero, most / 65535 - field_zero};
+    const bool dense = last.x - first.x + last.y - first.y > 6;
+    if (nodes.width >= 4 && (dense || exact_within < 1)) {
+      const Float2 range = less_zero(
+          range_of_nodes(nodes, static_cast<int>(first.x), static_cast<int>(first.y),
+                         static_cast<int>(last.x) + 1, static_cast<int>(last.y) + 1));
+      if (dense || range.x > exact_within || range.y < -exact_within) return range;
+    }
+    return less_zero(range_between(nodes, first, last));
   }
 
   /// A GPU's thread would wait for each load in turn, so they are read in blocks.

@@ -34,9 +34,11 @@ struct alignas(16) Strip {
   int lines;
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 place_of(const Float3& direction) const {
-    const float turn = std::atan2(dot(direction, side), dot(direction, front));
-    return {equator + std::asin(clamped(dot(direction, pole), -1.0F, 1.0F)) / step.x,
-            top + rows * 0.5F + turn / step.y};
+    const Float2 level{dot(direction, front), dot(direction, side)};
+    const float latitude =
+        quick_atan2(dot(direction, pole), std::sqrt(level.x * level.x + level.y * level.y));
+    return {equator + latitude / step.x,
+            top + rows * 0.5F + quick_atan2(level.y, level.x) / step.y};
   }
 
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::optional<Float3> direction_at(const Float2& place) const {
@@ -216,12 +218,10 @@ struct StripPictures {
     return {light.encoded_gains_at(position_at(side, x, y)), light.shoulder};
   }
 
-  /// Over the pixels of a cell that both cameras see: the second's colour less the first's. A
-  /// cell's size is even.
+  /// Over the pixels of a cell that both cameras see. A cell's size is even.
   struct Comparison {
-    Float3 mean;
-    Float3 mean_size;
-    float share;  ///< Of the cell's pixels.
+    Float3 mean_size;  ///< Of the differences between their colours.
+    float share;       ///< Of the cell's pixels.
   };
   [[nodiscard]] SEAMLINE_HOST_DEVICE Comparison compare(const Strip& strip, int left, int top,
                                                         int size, bool aligned) const {
@@ -239,13 +239,13 @@ struct StripPictures {
         for (int i = 0; i < 4; ++i) {
           const float seen = a[i].w + b[i].w < 1.999F ? 0 : 1;
           const Float3 d = (second(b[i]) - first(a[i])) * seen;
-          sum = {sum.mean + d, sum.mean_size + Float3{std::abs(d.x), std::abs(d.y), std::abs(d.z)},
+          sum = {sum.mean_size + Float3{std::abs(d.x), std::abs(d.y), std::abs(d.z)},
                  sum.share + seen};
         }
       }
     }
     const float scale = 1 / greater(sum.share, 1.0F);
-    return {sum.mean * scale, sum.mean_size * scale, sum.share / (size * size)};
+    return {sum.mean_size * scale, sum.share / (size * size)};
   }
 
   /// Of a cell of 2x2 pixels, in line and in equal light: the second camera's mean less the

@@ -1,51 +1,10 @@
 // Comparing small windows of the two cameras' luma, at any fraction of a pixel.
 #pragma once
 
+#include "kernels/seam/seven_bytes.h"
 #include "kernels/seam/strips.h"
 
-#ifdef __CUDACC__
-#include "kernels/cuda/byte_products.cuh"
-#endif
-
 namespace seamline::kernels {
-
-/// Seven bytes of a row whose start is aligned to a word: the first four, and the last four.
-struct SevenBytes {
-  std::array<std::uint32_t, 2> words;
-
-  SEAMLINE_HOST_DEVICE SevenBytes(const std::uint8_t* row, unsigned first) {
-#ifdef __CUDA_ARCH__
-    const auto* aligned = reinterpret_cast<const std::uint32_t*>(row) + first / 4;
-    const std::uint32_t last = first % 4 < 2 ? 0 : aligned[2];
-    words[0] = __funnelshift_r(aligned[0], aligned[1], 8 * first);
-    words[1] = __byte_perm(words[0], __funnelshift_r(aligned[1], last, 8 * first), 0x6543);
-#else
-    std::memcpy(words.data(), row + first, 4);
-    std::memcpy(&words[1], row + first + 3, 4);
-#endif
-  }
-
-  [[nodiscard]] SEAMLINE_HOST_DEVICE bool ends_in_zero() const {
-    return (words[0] & 255) == 0 || words[1] >> 24 == 0;
-  }
-};
-
-/// The sum of bytes i and i + 1 of `a` and of `b`, times four signed bytes.
-SEAMLINE_HOST_DEVICE float weighted_sum(const SevenBytes& a, const SevenBytes& b, int i,
-                                        std::uint32_t weights) {
-#ifdef __CUDA_ARCH__
-  // Added to the bits of 1.5 * 2^23, as byte_as_float() does it.
-  const unsigned bytes = __byte_perm(a.words[i / 3], b.words[i / 3], 0x5410 + 0x1111 * (i % 3));
-  const int bits = add_products(0x4B400000, bytes, weights);
-  return __int_as_float(bits) - 12582912.0F;
-#else
-  const auto term = [&](const SevenBytes& from, int byte, int weight) {
-    return static_cast<int>(from.words[i / 3] >> 8 * (i % 3 + byte) & 255) *
-           static_cast<std::int8_t>(weights >> 8 * weight);
-  };
-  return static_cast<float>(term(a, 0, 0) + term(a, 1, 1) + term(b, 0, 2) + term(b, 1, 3));
-#endif
-}
 
 /// The windows about a pixel of the strips, which a disparity moves apart along their rows.
 class Windows {
@@ -76,8 +35,9 @@ class Windows {
       const SevenBytes a(luma_[0].row(y), places.first[0]);
       const SevenBytes b(luma_[1].row(y), places.first[1]);
       dark = dark | a.ends_in_zero() | b.ends_in_zero();
+      const auto differences = weighted_sums(a, b, places.to_difference);
       for (int i = 0; i < side; ++i) {
-        const float difference = weighted_sum(a, b, i, places.to_difference);
+        const float difference = differences[i];
         sum += difference;
         squares += difference * difference;
       }
@@ -102,9 +62,10 @@ class Windows {
       const SevenBytes a(luma_[0].row(rows_[j]), places.first[0]);
       const SevenBytes b(luma_[1].row(rows_[j]), places.first[1]);
       std::array<Float2, side> level;
+      const auto sums = weighted_sums(a, b, places.to_sum);
+      const auto differences = weighted_sums(a, b, places.to_difference);
       for (int i = 0; i < side; ++i) {
-        level[i] = {weighted_sum(a, b, i, places.to_sum),
-                    weighted_sum(a, b, i, places.to_difference)};
+        level[i] = {sums[i], differences[i]};
         sum += level[i].y;
         if (i == 0 || j == 0) continue;
         // Each is 4 * whole times the slope, or the mean difference.
@@ -133,7 +94,7 @@ class Windows {
 
   struct Places {
     std::array<unsigned, 2> first;  ///< Each window's first column.
-    std::uint32_t to_sum;           ///< These two are weights for weighted_sum().
+    std::uint32_t to_sum;           ///< These two are weights for weighted_sums().
     std::uint32_t to_difference;
   };
 

@@ -9,7 +9,7 @@ namespace seamline {
 /// cameras' disagreement has changed, and the rest in turn.
 class ChangeFinder {
  public:
-  /// `atlas` must outlive it, and have a seam.
+  /// `atlas` must have a seam.
   ChangeFinder(const StripAtlas& atlas, Stream stream);
 
   /// Sets the frame's rows. All are searched in a first round, and while it converges.

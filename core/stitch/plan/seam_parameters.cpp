@@ -12,12 +12,17 @@ using kernels::radians;
 
 int doublings(double ratio) { return static_cast<int>(std::floor(std::log2(ratio))); }
 
-/// The most pixels that strips have across the widest camera. Time grows with its square.
-int most_pixels_across(SeamParameters::Detail detail, const Rig& rig, Backend backend) {
+/// The most pixels that strips have across the widest camera, which spans `angle`. Time grows with
+/// their square.
+double most_pixels_across(SeamParameters::Detail detail, const Rig& rig, double angle,
+                          Backend backend) {
   if (detail == SeamParameters::Detail::gains) return 256;
   // Two cameras that stand apart have little fine detail in common.
   if (is_spread_out(rig)) return 640;
-  return backend == Backend::cuda ? 1280 : 1152;
+  if (backend == Backend::cuda) return 1280;
+  // Parallax is an angle, so a narrower lens needs no finer pixels than a fisheye's.
+  constexpr double fisheye = radians(200);
+  return std::clamp(1152 * angle / fisheye, 640.0, 1152.0);
 }
 
 }  // namespace
@@ -53,8 +58,9 @@ SeamParameters::SeamParameters(const StitchSettings& settings, const Rig& rig,
     camera_pixel = std::min(camera_pixel, pixel);
   }
   // Matching needs the cameras' detail, and bands half of it.
+  longest = std::min(longest, 4.0);
   radians_per_pixel = std::max(camera_pixel * (matched ? 1 : 2),
-                               std::min(longest, 4.0) / most_pixels_across(detail, rig, backend));
+                               longest / most_pixels_across(detail, rig, longest, backend));
   radians_per_pixel = std::min(radians_per_pixel, radians(1)) * coarsening;
   correction_radius = std::max(std::min(radians(20), 0.3 * shortest),
                                std::min(16 * radians_per_pixel, radians(30)));

@@ -34,10 +34,10 @@ void TileRenderer::cull(const CameraSet& live, const kernels::CorrectionMaps* ma
         stream.backend() == Backend::cpu
             ? 1
             : std::clamp<int>(enough_threads / (all.columns * all.rows), 1, rig_.cameras.size());
-    launch(
-        kernels::SeamStepJob{all.columns, all.rows, layers,
-                             kernels::MeasurePatches{all, cameras, maps, layers, ranges_.data()}},
-        stream);
+    kernels::MeasurePatches measure{all, cameras, maps, layers, ranges_.data()};
+    // Corrected seams move, so they are measured in every frame.
+    if (corrected_within > 0) measure.exact_within = 0.5F / blending.seam_slope;
+    launch(kernels::SeamStepJob{all.columns, all.rows, layers, measure}, stream);
   }
   const kernels::CullStep step{
       all, culled_.data(), cameras, ranges_.data(), blending, static_cast<float>(corrected_within)};
