@@ -40,6 +40,7 @@ core_sources = files(
   'stitch/motion/rotation_tracker.cpp',
   'stitch/motion/stabiliser.cpp',
   'stitch/plan/coverage.cpp',
+  'stitch/plan/cpu_cost.cpp',
   'stitch/plan/footprint.cpp',
   'stitch/plan/plan.cpp',
   'stitch/plan/seam_parameters.cpp',

@@ -2,6 +2,7 @@
 
 #include "core/rig/ground.h"
 #include "core/runtime/arguments.h"
+#include "core/stitch/plan/cpu_cost.h"
 
 namespace seamline {
 namespace {
@@ -26,27 +27,26 @@ void check_settings(const StitchSettings& settings, int cameras) {
   }
 }
 
-StitchSettings resolve(StitchSettings settings, int cameras, Backend backend) {
-  check_settings(settings, cameras);
-  const bool gpu = backend == Backend::cuda;
-  choose(settings.blend, gpu ? Blend::multiband : Blend::feather);
-  choose(settings.exposure, Exposure::automatic);
-  choose(settings.seam, gpu ? Seam::adaptive : Seam::fixed);
-  choose(settings.parallax, gpu ? Parallax::automatic : Parallax::off);
-  if (settings.blend == Blend::feather && settings.blend_width == 0) settings.blend_width = 10;
-  settings.interpolation = Interpolation::standard;
-  settings.view = View::panorama;
-  return settings;
-}
-
 StitchSettings resolve(StitchSettings settings, const Rig& rig, Backend backend) {
+  check_settings(settings, static_cast<int>(rig.cameras.size()));
   if (is_spread_out(rig)) {
     // A warp would make the map untrue. A seam that moves would give ground to the camera that sees
     // it worse, and could pass between the two pictures of an obstacle and show neither.
     choose(settings.parallax, Parallax::off);
     choose(settings.seam, Seam::fixed);
   }
-  return resolve(settings, static_cast<int>(rig.cameras.size()), backend);
+  if (settings.blend == Blend::standard || settings.seam == Seam::standard ||
+      settings.parallax == Parallax::standard) {
+    const bool corrects = backend == Backend::cuda || cpu_keeps_up_with(rig);
+    choose(settings.blend, corrects ? Blend::multiband : Blend::feather);
+    choose(settings.seam, corrects ? Seam::adaptive : Seam::fixed);
+    choose(settings.parallax, corrects ? Parallax::automatic : Parallax::off);
+  }
+  choose(settings.exposure, Exposure::automatic);
+  if (settings.blend == Blend::feather && settings.blend_width == 0) settings.blend_width = 10;
+  settings.interpolation = Interpolation::standard;
+  settings.view = View::panorama;
+  return settings;
 }
 
 Interpolation resolve(Interpolation interpolation, Size size, Backend backend) {

@@ -8,8 +8,6 @@ namespace seamline {
 void check_settings(const StitchSettings& settings, int cameras);
 
 /// Those that belong to the rig. `interpolation` and `view` belong to a view, and are reset.
-StitchSettings resolve(StitchSettings settings, int cameras, Backend backend);
-/// The same, with the choices that suit this rig.
 StitchSettings resolve(StitchSettings settings, const Rig& rig, Backend backend);
 
 Interpolation resolve(Interpolation interpolation, Size size, Backend backend);

@@ -23,7 +23,7 @@ StitchSettings uncorrected(const Rig& rig, Stream stream) {
                   .exposure = Exposure::off,
                   .seam = Seam::fixed,
                   .parallax = Parallax::off},
-                 static_cast<int>(rig.cameras.size()), stream.backend());
+                 rig, stream.backend());
 }
 
 struct Filming {

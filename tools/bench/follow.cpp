@@ -60,7 +60,7 @@ class MatchClip {
 Result measure_following(Stream stream) {
   const MatchClip clip(stream);
   const auto& rig = clip.rig;
-  const StitchSettings settings = resolve({}, 2, stream.backend());
+  const StitchSettings settings = resolve({}, *rig, stream.backend());
   const auto plan = std::make_shared<const StitchPlan>(rig, settings, stream);
   const ViewSettings flat{{1920, 1080}, {"rectilinear"}};
   const Output output = framed_output(*rig, flat.framing);
@@ -70,7 +70,7 @@ Result measure_following(Stream stream) {
                                         .exposure = Exposure::off,
                                         .seam = Seam::fixed,
                                         .parallax = Parallax::off},
-                                       2, stream.backend());
+                                       *rig, stream.backend());
   RigAnalysis watching(std::make_shared<const StitchPlan>(rig, plain, stream), plain, stream);
   watching.follow_play(true, stream);
   play::ViewBounds bounds(plan->coverage, output, flat.size, watching.play()->play().middle);
@@ -116,7 +116,7 @@ Result measure_broadcast(Stream stream) {
                           stream.backend());
   const double frame_bytes = used_device_bytes();
 
-  const StitchSettings settings = resolve({}, 2, stream.backend());
+  const StitchSettings settings = resolve({}, *clip.rig, stream.backend());
   const auto plan = std::make_shared<const StitchPlan>(clip.rig, settings, stream);
   RigAnalysis analysis(plan, settings, stream);
   analysis.motion().set({.stabilize = Stabilize::smooth, .watch_alignment = true});
