@@ -19,12 +19,11 @@ void SideStream::run(Stream stream, const std::function<void(Stream)>& work) {
   dispatch(stream, [&](auto /*target*/) {
     queue_->start(stream.handle(), [&](CUstream_st* own) { work(Stream::cuda(own)); });
   });
-  has_run_ = true;
   joined_.clear();
 }
 
 void SideStream::join(Stream stream) {
-  if (!has_run_ || std::ranges::find(joined_, stream.handle()) != joined_.end()) return;
+  if (!queue_ || std::ranges::find(joined_, stream.handle()) != joined_.end()) return;
   joined_.push_back(stream.handle());
   dispatch(stream, [&](auto /*target*/) { queue_->join(stream.handle()); });
 }

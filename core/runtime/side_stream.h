@@ -23,7 +23,6 @@ class SideStream {
  private:
   std::unique_ptr<kernels::SideQueue> queue_;
   std::vector<CUstream_st*> joined_;  ///< Since the last work.
-  bool has_run_ = false;
 };
 
 }  // namespace seamline

@@ -78,10 +78,7 @@ struct DilateCost {
     const Strip& strip = strips[line.strip];
     float worst = 0;
     for (int j = -3; j <= 3; ++j) {
-      const int own = index - strip.first_line + j;
-      const int other =
-          strip.first_line + (strip.closed && !strip.sideways ? (own + strip.lines) % strip.lines
-                                                              : clamped(own, 0, strip.lines - 1));
+      const int other = strip.own_line(index - strip.first_line + j);
       for (int i = -6; i <= 6; ++i) {
         const float nearness = 1 - (i * i + 2 * j * j) * (1.0F / 56);
         worst = greater(
@@ -121,13 +118,12 @@ struct FindSeamPath {
     const int first = strip.first_line;
     if (count == 0) return;
     // A loop is cut open with a run-up at both ends, so that the path meets itself.
-    const bool loop = strip.closed && !strip.sideways;
-    const int run_up = loop ? lesser(count / 2, 48) : 0;
+    const int run_up = strip.has_looped_path() ? lesser(count / 2, 48) : 0;
     add_up(team, first, count, run_up, shared);
     trace_back(team, first, count, run_up, shared);
     team.each(count, [&](int i) {
       const auto margin = [&](int j) {
-        const int line = first + (loop ? (j + count) % count : clamped(j, 0, count - 1));
+        const int line = strip.own_line(j);
         return (path[line].offset - home_offset) * lines[line].slope;
       };
       path[first + i].margin = (margin(i - 1) + 2 * margin(i) + margin(i + 1)) / 4;
@@ -217,10 +213,7 @@ SEAMLINE_HOST_DEVICE float path_margin(const Strip& strip, const PathPoint* path
   const float along = (strip.sideways ? place.x : place.y - strip.top) / path_cell - 0.5F;
   const int count = strip.lines;
   const int before = static_cast<int>(clamped<float>(along, -1, count) + 1) - 1;
-  const auto margin = [&](int i) {
-    if (strip.closed && !strip.sideways) i += i < 0 ? count : i >= count ? -count : 0;
-    return path[strip.first_line + clamped(i, 0, count - 1)].margin;
-  };
+  const auto margin = [&](int i) { return path[strip.own_line(i)].margin; };
   return margin(before) +
          clamped(along - before, 0.0F, 1.0F) * (margin(before + 1) - margin(before));
 }

@@ -62,6 +62,13 @@ struct alignas(16) Strip {
     return clamped(row, first, first + count - 1);
   }
 
+  [[nodiscard]] SEAMLINE_HOST_DEVICE bool has_looped_path() const { return closed && !sideways; }
+  /// The same for a line of its path, counted from its first. It gives the index among all lines.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE int own_line(int line) const {
+    if (has_looped_path()) line += line < 0 ? lines : line >= lines ? -lines : 0;
+    return first_line + clamped(line, 0, lines - 1);
+  }
+
   /// Both take rows of pixels, which may be past an end by up to the strip's length.
   SEAMLINE_HOST_DEVICE void make_due(const DueRows& due, int first_row, int last_row) const {
     constexpr int level = DueRows::section_level;

@@ -117,6 +117,8 @@ void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stre
   const CameraSet live = live_cameras_of(*plan_->rig, inputs);
   if (std::exchange(live_cameras_, live) != live) outdate_maps();
   if (analysed_picture_) picture_ = 1 - *analysed_picture_;
+  strips_.reset();
+  made_differences_ = 0;
   if (must_forget_) {
     apply_results(stream);
     must_forget_ = false;
@@ -124,13 +126,14 @@ void RigAnalysis::begin_frame(Inputs inputs, std::optional<double> seconds, Stre
   } else if (analysed_picture_) {
     // The strips need no results, so they are drawn while the last round ends.
     map_stream_.run(stream, [&](Stream own) {
+      // An idle GPU gets the longest chain first. A search for the pose would shrink the cameras
+      // anew.
+      if (live_ && own.backend() == Backend::cuda && !motion_.measures()) strips(stream);
       apply_results(own);
       update_maps(own);
     });
     must_await_results_ = !analysed_picture_ && stream.backend() == Backend::cuda;
   }
-  strips_.reset();
-  made_differences_ = 0;
 
   seconds_ = seconds;
   unanalysed_seconds_ = has_stages() && !analysed_picture_ ? seconds : std::nullopt;
