@@ -204,6 +204,18 @@ PLAIN_TEST(stitch_command, a_full_disk_keeps_the_work_and_the_earlier_output,
   }
 }
 
+PLAIN_TEST(stitch_command, the_last_frames_are_kept_however_large_they_are,
+           needs_recording_tools()) {
+  Shoot shoot;
+  film_second_camera(shoot, "noise.mkv",
+                     {"-f", "lavfi", "-i", "testsrc2=s=96x96:r=25:d=1.6,noise=alls=100:allf=t",
+                      "-c:v", "mjpeg", "-q:v", "1"});
+  for (const char* name : {"out.mp4", "out.webm"}) {
+    shoot.stitch(name);
+    assert_contains(probed(shoot.folder / name), "nb_read_frames=40\n");
+  }
+}
+
 PLAIN_TEST(stitch_command, all_sound_is_kept_though_it_outlasts_the_picture,
            needs_recording_tools()) {
   Shoot shoot;

@@ -79,11 +79,12 @@ constexpr EncoderProperties openh264{.by_quality = "qp-min=$QP qp-max=$QP",
                                      .by_rate = "rate-control=bitrate bitrate=$BITS",
                                      .live = "gop-size=$GOP"};
 
+// At the end, vp9enc gives only as many of the frames that it holds back as fit in one buffer.
 constexpr EncoderProperties vp9{
-    .always = "deadline=1 cpu-used=6 threads=16 row-mt=true",
+    .always = "deadline=1 cpu-used=6 threads=16 row-mt=true lag-in-frames=0",
     .by_quality = "target-bitrate=2000000000 min-quantizer=$QP max-quantizer=$QP",
     .by_rate = "end-usage=$MODE target-bitrate=$BITS",
-    .live = "lag-in-frames=0 keyframe-max-dist=$GOP"};
+    .live = "keyframe-max-dist=$GOP"};
 
 constexpr std::array<Encoder, 21> encoders{{
     nvenc_h264("nvh264enc"),
