@@ -130,8 +130,8 @@ class BlockReader {
     return finish(sample(at, span), span, maps.band);
   }
 
-  /// Asks for a corner of a block. The texture unit works in order, so that all of its reads would
-  /// wait while one is fetched from memory. Asking for more costs more than it saves.
+  /// Asks for corners of a block. The texture unit works in order, so that all of its reads would
+  /// wait while one is fetched from memory. For bytes, a second corner costs more than it saves.
   __device__ void ask_for(const Span& span) const {
     if (kind == Kind::any) return;
     const auto& [first, stride, chroma_offset] = source_.rows;
@@ -140,9 +140,10 @@ class BlockReader {
       prefetch(plane + wide_product(saturated(at.y) * height, stride) +
                wide_product(saturated(at.x) * last.x, job_.element_bytes));
     };
-    const float way = (threadIdx.x & 2) != 0 ? 1 : -1;
-    ask(first, span.middle + (span.across + span.down) * way, last.y);
-    if (kind == Kind::semi_planar) ask(first + chroma_offset, span.middle, last.y / 2);
+    const Float2 corner = (span.across + span.down) * ((threadIdx.x & 2) != 0 ? 1 : -1);
+    ask(first, span.middle + corner, last.y);
+    kind == Kind::semi_planar ? ask(first + chroma_offset, span.middle, last.y / 2)
+                              : ask(first, span.middle - corner, last.y);
   }
 
  private:

@@ -171,7 +171,7 @@ struct StripPictures {
   template <int size>
   [[nodiscard]] SEAMLINE_HOST_DEVICE std::array<Float4, size * size> square(
       const Strip& strip, int side, int left, int top, const Float2& disparity) const {
-    std::array<Float4, size * size> found;
+    std::array<Float4, size * size> found{};
     if (disparity.x == 0 && disparity.y == 0) {
       for (int i = 0; i < size * size; ++i) found[i] = pixel(side, left + i % size, top + i / size);
       return found;
