@@ -6,6 +6,7 @@
 
 #include "gst/base/running_time.h"
 #include "gst/input/colour_labels.h"
+#include "gst/input/open_gop.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -128,13 +129,13 @@ void StreamDecoder::choose(GstBuffer* packet) {
   choices_ = decoders_for(caps.get(), packet, hardware_);
   // From 1.24, a hardware decoder gives its caps as soon as it is told the stream's headers.
   find_colorimetry(caps.get(), packet);
-  if (start_next()) return;
+  if (start_next(packet)) return;
   given_up_ = true;
   failed_(choices_.empty() ? "GStreamer has no decoder for " + type
                            : "no decoder for " + type + " starts");
 }
 
-bool StreamDecoder::start_next() {
+bool StreamDecoder::start_next(GstBuffer* first_packet) {
   while (next_choice_ < choices_.size()) {
     const DecoderChoice& choice = choices_[next_choice_++];
     std::vector<Owned<GstElement>> chain;
@@ -147,8 +148,13 @@ bool StreamDecoder::start_next() {
     if (chain.empty() || factory_name(chain.back().get()) != name) continue;
     GST_CAT_INFO_OBJECT(input_log(), element(), "decoding with %s", std::string(name).c_str());
     in_hardware_ = is_of_class(choice.decoder.get(), "Hardware");
-    can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
     const auto caps = adopt(gst_pad_get_current_caps(input()));
+    const auto is_serial_from = [&](GstBuffer* packet) {
+      return needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), packet);
+    };
+    if (is_serial_from(first_packet)) set_if_present(chain.back().get(), "thread-type", "slice");
+    // The first takes a flush for a segment. The second's threads depend on where it starts.
+    can_flush_ = name != "gdkpixbufdec" && !is_serial_from(nullptr);
     if (!has_ordinary_pixels(caps.get()) && !paints_over(name)) {
       set_if_present(chain.back().get(), "direct-rendering", "false");
     }
@@ -179,7 +185,7 @@ GstFlowReturn StreamDecoder::fall_back() {
   // A decoder that still works may hold frames, but the next one makes those again.
   doubled_until_ = last_frame_.load();
   const bool owes_a_frame = !has_frames_ && unanswered_ > 0;
-  while (start_next()) {
+  while (start_next(history_.empty() ? nullptr : history_.front().get())) {
     unanswered_ = owes_a_frame ? 1 : 0;
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;

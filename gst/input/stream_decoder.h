@@ -31,7 +31,7 @@ class StreamDecoder : public Stage {
   bool take_error(GstMessage* error) override;
 
   void choose(GstBuffer* packet);
-  bool start_next();
+  bool start_next(GstBuffer* first_packet);
   GstFlowReturn fall_back();
   [[nodiscard]] bool has_failed(GstFlowReturn flow) const;
   void remember(GstBuffer* packet);
