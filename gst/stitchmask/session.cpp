@@ -15,6 +15,10 @@ namespace {
 /// Covers a GPU's frame, so that the latency need not change once it has been measured.
 constexpr GstClockTime least_render_allowance = 5 * GST_MSECOND;
 
+/// Planning, or loading the GPU's code, may make the first frame later than this. A live muxer
+/// would take it at once, and announce a stream that has no audio.
+constexpr std::int64_t latest_opening = GST_SECOND;
+
 /// When the frame that waits at a pad begins, or its gap ends. Nothing if it does not say.
 std::optional<std::int64_t> queued_time(GstAggregatorPad* pad) {
   const auto buffer = adopt(gst_aggregator_pad_peek_buffer(pad));
@@ -279,8 +283,18 @@ void StitchSession::choose_frames(std::vector<DueFrame>& frames) {
   std::erase_if(frames, [](const DueFrame& frame) { return !frame.buffer; });
 }
 
+/// 0 unless this frame would open a live stream. A machine that is always so slow opens with its
+/// second frame.
+std::int64_t StitchSession::lateness_of_opening(const OutputFrameTime& slot) const {
+  const auto now =
+      live_ && !on_air() && !has_started_anew_ ? clock_of(element_).now() : std::nullopt;
+  if (!now) return 0;
+  return *now - static_cast<std::int64_t>(gst_aggregator_get_latency(aggregator())) -
+         slot.running_time;
+}
+
 void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& moment) {
-  const OutputFrameTime& time = moment.frames.empty() ? moment.time : moment.frames.front().time;
+  const OutputFrameTime time = moment.frames.empty() ? moment.time : moment.frames.front().time;
   if (!moment.frames.empty()) {
     gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,
                                     nullptr);
@@ -296,6 +310,14 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
   setup_.follow_steadying();
   const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
   drawer_->draw(analysis, selection, seconds, moment.frames, [&](bool copied) {
+    if (const std::int64_t late = lateness_of_opening(time); late > latest_opening) {
+      GST_INFO_OBJECT(element_, "starting anew, %" GST_STIME_FORMAT " late", GST_STIME_ARGS(late));
+      has_started_anew_ = true;
+      controls_.stats.count_skips(moment.frames.size());
+      moment.frames.clear();
+      advance(late);
+      return;
+    }
     advance();
     if (moment.frames.empty()) return;
     if (copied) controls_.stats.count_copy();

@@ -56,6 +56,7 @@ class StitchSession {
   bool fits(CameraPad& camera, const GstVideoInfo& frames);
   /// Gives buffers to the frames that are to be drawn, and removes the others.
   void choose_frames(std::vector<DueFrame>& frames);
+  [[nodiscard]] std::int64_t lateness_of_opening(const OutputFrameTime& slot) const;
   /// Also advances the timeline, and sends the frames.
   void render(const std::vector<SelectedFrame>& selection, Moment& moment);
   void send(std::vector<DueFrame>& frames);
@@ -71,6 +72,7 @@ class StitchSession {
   StitchSetup setup_;
   std::optional<FrameDrawer> drawer_;  ///< Once a camera has caps.
   bool live_ = false;
+  bool has_started_anew_ = false;
   GstClockTime camera_timeout_ = 0;
   GstClockTime latency_ = GST_CLOCK_TIME_NONE;
   std::vector<std::uint64_t> detected_frames_;  ///< For each input, the last one that was read.

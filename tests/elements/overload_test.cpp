@@ -143,5 +143,21 @@ PLAIN_TEST(overload, a_stall_or_a_delay_that_a_queue_holds_costs_no_frame) {
   }
 }
 
+PLAIN_TEST(overload, a_slow_start_does_not_open_the_stream_with_a_late_frame) {
+  Pipeline pipeline("videotestsrc is-live=true ! " + camera_caps +
+                    " ! stitchmask name=e emit-signals=true ! appsink name=out sync=false");
+  pipeline.set("e", "rig-data", "p f0 w64 h32 v90\ni w64 h32 f0 v90\n");
+  std::atomic<bool> has_slept = false;
+  const auto dawdle = [](GstElement*, GstSegment*, guint64, guint64, guint64, GstStructure*,
+                         std::atomic<bool>* slept) {
+    if (!slept->exchange(true)) g_usleep(2'000'000);
+  };
+  g_signal_connect(pipeline.element("e"), "samples-selected", G_CALLBACK(+dawdle), &has_slept);
+  const Sample first = pipeline.pull();
+  fail_unless(has_slept && first.buffer()->pts > 3 * GST_SECOND / 2, "it opens at %g s",
+              1e-9 * first.buffer()->pts);
+  gst_element_set_state(pipeline.get(), GST_STATE_NULL);
+}
+
 }  // namespace
 }  // namespace seamline::test
