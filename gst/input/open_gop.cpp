@@ -1,40 +1,41 @@
 #include "gst/input/open_gop.h"
 
-#define GST_USE_UNSTABLE_API
-#include <gst/codecparsers/gsth265parser.h>
-
+#include <algorithm>
 #include <string_view>
 
 namespace seamline::gst {
 namespace {
 
 /// The bytes that state each NAL unit's length. 0 for a byte stream.
-guint8 length_bytes_in(const GstCaps* caps) {
+int length_bytes_in(const GstCaps* caps, bool is_h265) {
   const GValue* record = gst_structure_get_value(gst_caps_get_structure(caps, 0), "codec_data");
   if (record == nullptr) return 0;
-  constexpr gsize length_size_offset = 21;
   guint8 field = 3;
-  gst_buffer_extract(gst_value_get_buffer(record), length_size_offset, &field, 1);
+  gst_buffer_extract(gst_value_get_buffer(record), is_h265 ? 21 : 4, &field, 1);
   return (field & 3) + 1;
 }
 
-bool is_idr_picture(const GstCaps* caps, GstBuffer* packet) {
+bool starts_idr_slice(guint8 header, bool is_h265) {
+  const int type = is_h265 ? header >> 1 & 63 : header & 31;
+  return is_h265 ? type == 19 || type == 20 : type == 5;
+}
+
+bool is_idr_picture(const GstCaps* caps, GstBuffer* packet, bool is_h265) {
   GstMapInfo map;
   if (!gst_buffer_map(packet, &map, GST_MAP_READ)) return false;
-  GstH265Parser* parser = gst_h265_parser_new();
-  const guint8 length_bytes = length_bytes_in(caps);
+  const std::string_view bytes(reinterpret_cast<const char*>(map.data), map.size);
+  const int length_bytes = length_bytes_in(caps, is_h265);
   bool found = false;
-  GstH265NalUnit unit{};
-  for (guint offset = 0; !found && offset < map.size; offset = unit.offset + unit.size) {
-    const GstH265ParserResult result =
-        length_bytes == 0 ? gst_h265_parser_identify_nalu(parser, map.data, offset, map.size, &unit)
-                          : gst_h265_parser_identify_nalu_hevc(parser, map.data, offset, map.size,
-                                                               length_bytes, &unit);
-    if (result != GST_H265_PARSER_OK && result != GST_H265_PARSER_NO_NAL_END) break;
-    found = GST_H265_IS_NAL_TYPE_IDR(unit.type);
-    if (result != GST_H265_PARSER_OK) break;
+  for (std::size_t at = 0; !found && at + length_bytes < bytes.size();) {
+    std::size_t length = 0;
+    for (int i = 0; i < length_bytes; ++i) length = length << 8 | map.data[at++];
+    if (length_bytes == 0) {
+      constexpr std::string_view start_code("\0\0\1", 3);
+      at = std::min(bytes.find(start_code, at), bytes.size()) + start_code.size();
+    }
+    found = at < bytes.size() && starts_idr_slice(map.data[at], is_h265);
+    at += length;
   }
-  gst_h265_parser_free(parser);
   gst_buffer_unmap(packet, &map);
   return found;
 }
@@ -42,9 +43,10 @@ bool is_idr_picture(const GstCaps* caps, GstBuffer* packet) {
 }  // namespace
 
 bool needs_one_frame_at_a_time(GstElementFactory* decoder, const GstCaps* caps, GstBuffer* packet) {
-  return std::string_view(GST_OBJECT_NAME(decoder)) == "avdec_h265" &&
+  const std::string_view name = GST_OBJECT_NAME(decoder);
+  return (name == "avdec_h264" || name == "avdec_h265") &&
          gst_plugin_feature_check_version(GST_PLUGIN_FEATURE(decoder), 1, 24, 0) &&
-         (packet == nullptr || !is_idr_picture(caps, packet));
+         (packet == nullptr || !is_idr_picture(caps, packet, name == "avdec_h265"));
 }
 
 }  // namespace seamline::gst

@@ -4,7 +4,8 @@
 
 namespace seamline::gst {
 
-/// Whether FFmpeg's H.265 decoder must not decode several frames at once, if it starts here.
+/// Whether FFmpeg's H.264 or H.265 decoder must not decode several frames at once, if it starts
+/// here.
 ///
 /// Anywhere but at an IDR picture it makes up the references that it lacks. Newer versions of its
 /// plugin then take the frames that other threads have yet to start on for lost ones, and discard

@@ -152,7 +152,10 @@ bool StreamDecoder::start_next(GstBuffer* first_packet) {
     const auto is_serial_from = [&](GstBuffer* packet) {
       return needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), packet);
     };
-    if (is_serial_from(first_packet)) set_if_present(chain.back().get(), "thread-type", "slice");
+    if (is_serial_from(first_packet)) {
+      GST_CAT_INFO_OBJECT(input_log(), element(), "one frame at a time, as the first is no IDR");
+      set_if_present(chain.back().get(), "thread-type", "slice");
+    }
     // The first takes a flush for a segment. The second's threads depend on where it starts.
     can_flush_ = name != "gdkpixbufdec" && !is_serial_from(nullptr);
     if (!has_ordinary_pixels(caps.get()) && !paints_over(name)) {
