@@ -116,12 +116,13 @@ void StreamDecoder::choose(GstBuffer* packet) {
   const auto caps = adopt(gst_pad_get_current_caps(input()));
   if (!caps) return;
   chosen_ = true;
+  is_flushed_ = false;
   const std::string type(media_type(caps.get()));
   is_video_ = !type.starts_with("audio/");
   next_choice_ = 0;
   choices_.clear();
   if (type.ends_with("/x-raw")) {
-    in_hardware_ = false;
+    in_hardware_ = is_serial_ = false;
     can_flush_ = fill(pass_through());
     begin(caps.get());
     return;
@@ -149,15 +150,12 @@ bool StreamDecoder::start_next(GstBuffer* first_packet) {
     GST_CAT_INFO_OBJECT(input_log(), element(), "decoding with %s", std::string(name).c_str());
     in_hardware_ = is_of_class(choice.decoder.get(), "Hardware");
     const auto caps = adopt(gst_pad_get_current_caps(input()));
-    const auto is_serial_from = [&](GstBuffer* packet) {
-      return needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), packet);
-    };
-    if (is_serial_from(first_packet)) {
+    can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
+    is_serial_ = needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), first_packet);
+    if (is_serial_) {
       GST_CAT_INFO_OBJECT(input_log(), element(), "one frame at a time, as the first is no IDR");
       set_if_present(chain.back().get(), "thread-type", "slice");
     }
-    // The first takes a flush for a segment. The second's threads depend on where it starts.
-    can_flush_ = name != "gdkpixbufdec" && !is_serial_from(nullptr);
     if (!has_ordinary_pixels(caps.get()) && !paints_over(name)) {
       set_if_present(chain.back().get(), "direct-rendering", "false");
     }
@@ -239,6 +237,11 @@ void StreamDecoder::forget() {
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
+  // A decoder's threads are fixed once it has started.
+  if (chosen_ && is_key_frame(packet) && std::exchange(is_flushed_, false) && !choices_.empty()) {
+    chosen_ = !needs_one_frame_at_a_time(choices_[next_choice_ - 1].decoder.get(),
+                                         caps_at(input()).get(), packet.get());
+  }
   if (!chosen_) choose(packet.get());
   if (!chosen_) return GST_FLOW_NOT_NEGOTIATED;
   if (given_up_) return GST_FLOW_OK;  // The owner ends the stream, or goes on without it.
@@ -261,7 +264,9 @@ bool StreamDecoder::take_event(Owned<GstEvent> event) {
     forget();
     unanswered_ = 0;
     refused_ = false;
-    chosen_ = chosen_ && can_flush_;
+    is_flushed_ = true;
+    // Once flushed, a serial decoder fails on its next frame.
+    chosen_ = chosen_ && can_flush_ && !is_serial_;
   }
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
     return can_flush_ ? pass(std::move(event)) : gst_pad_push_event(output(), event.release());

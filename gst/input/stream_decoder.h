@@ -47,6 +47,8 @@ class StreamDecoder : public Stage {
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
+  bool is_serial_ = false;   ///< The decoder works on one frame at a time.
+  bool is_flushed_ = false;  ///< It has had no key frame since a flush.
   std::atomic<bool> in_hardware_ = false;
   std::atomic<bool> can_flush_ = false;
   std::atomic<bool> refused_ = false;
