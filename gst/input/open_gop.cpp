@@ -1,5 +1,7 @@
 #include "gst/input/open_gop.h"
 
+#include <gst/video/gstvideodecoder.h>
+
 #include <algorithm>
 #include <string_view>
 
@@ -47,6 +49,12 @@ bool needs_one_frame_at_a_time(GstElementFactory* decoder, const GstCaps* caps, 
   return (name == "avdec_h264" || name == "avdec_h265") &&
          gst_plugin_feature_check_version(GST_PLUGIN_FEATURE(decoder), 1, 24, 0) &&
          (packet == nullptr || !is_idr_picture(caps, packet, name == "avdec_h265"));
+}
+
+bool holds_a_frame(GstElement* decoder) {
+  GstVideoCodecFrame* frame = gst_video_decoder_get_oldest_frame(GST_VIDEO_DECODER(decoder));
+  if (frame != nullptr) gst_video_codec_frame_unref(frame);
+  return frame != nullptr;
 }
 
 }  // namespace seamline::gst

@@ -13,4 +13,7 @@ namespace seamline::gst {
 /// A null `packet` stands for any picture.
 bool needs_one_frame_at_a_time(GstElementFactory* decoder, const GstCaps* caps, GstBuffer* packet);
 
+/// Whether a GstVideoDecoder has taken a frame that it has neither given nor discarded.
+bool holds_a_frame(GstElement* decoder);
+
 }  // namespace seamline::gst

@@ -123,6 +123,7 @@ void StreamDecoder::choose(GstBuffer* packet) {
   choices_.clear();
   if (type.ends_with("/x-raw")) {
     in_hardware_ = is_serial_ = false;
+    unproven_decoder_ = nullptr;
     can_flush_ = fill(pass_through());
     begin(caps.get());
     return;
@@ -152,6 +153,7 @@ bool StreamDecoder::start_next(GstBuffer* first_packet) {
     const auto caps = adopt(gst_pad_get_current_caps(input()));
     can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
     is_serial_ = needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), first_packet);
+    unproven_decoder_ = is_serial_ && !choice.parser ? chain.back().get() : nullptr;
     if (is_serial_) {
       GST_CAT_INFO_OBJECT(input_log(), element(), "one frame at a time, as the first is no IDR");
       set_if_present(chain.back().get(), "thread-type", "slice");
@@ -188,6 +190,7 @@ GstFlowReturn StreamDecoder::fall_back() {
   const bool owes_a_frame = !has_frames_ && unanswered_ > 0;
   while (start_next(history_.empty() ? nullptr : history_.front().get())) {
     unanswered_ = owes_a_frame ? 1 : 0;
+    unproven_decoder_ = nullptr;
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;
          ++packet) {
@@ -253,6 +256,10 @@ GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
   if (is_gif) packet_to_stamp_from_ = packet.get();
   GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet.get())));
   packet_to_stamp_from_ = nullptr;
+  if (GstElement* decoder = std::exchange(unproven_decoder_, nullptr);
+      decoder != nullptr && flow == GST_FLOW_OK && !has_frames_ && !holds_a_frame(decoder)) {
+    flow = pass(adopt(gst_buffer_ref(packet.get())));
+  }
   if (has_failed(flow)) flow = fall_back();
   refused_ = flow == GST_FLOW_EOS;
   return flow;

@@ -47,6 +47,9 @@ class StreamDecoder : public Stage {
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
+  /// A serial one that has yet to take a packet. It may lose that as it makes up the references,
+  /// and then takes it at the second try.
+  GstElement* unproven_decoder_ = nullptr;
   bool is_serial_ = false;   ///< The decoder works on one frame at a time.
   bool is_flushed_ = false;  ///< It has had no key frame since a flush.
   std::atomic<bool> in_hardware_ = false;

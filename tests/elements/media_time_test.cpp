@@ -140,6 +140,7 @@ PLAIN_TEST(media_time, a_seek_is_exact_in_pauses_and_with_no_index, needs_clips(
       {"paused.ts", h264_420 + "-c:a aac -g 25" + pauses},
       {"uneven.m2ts", quick_h265 + "-pix_fmt yuv420p -g 140" + uneven},
       {"paused.mkv", h264_420 + "-g 25" + pauses},
+      {"open.mp4", h264_420 + "-g 15 -x264-params open-gop=1:bframes=2"},
       {"uneven.mpg", "-c:v mpeg2video -q:v 2 -bf 2" + uneven}};
   for (const auto& [name, options] : files) {
     const fs::path file = write_clip(scratch / name, {options, "30", 420, 14});
