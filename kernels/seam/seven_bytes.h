@@ -69,8 +69,8 @@ SEAMLINE_HOST_DEVICE std::array<float, 8> weighted_sums(const SevenBytes& a, con
     const Bytes spread =
         __builtin_shufflevector(std::bit_cast<Bytes>(Longs{bytes, 0}), Bytes{}, 0, 16, 1, 17, 2, 18,
                                 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
-    return std::bit_cast<Shorts>(spread) *
-           std::int16_t{static_cast<std::int8_t>(weights >> 8 * weight)};
+    const auto w = static_cast<std::int8_t>(weights >> 8 * weight);
+    return std::bit_cast<Shorts>(spread) * Shorts{w, w, w, w, w, w, w, w};
   };
   const Ints first = __builtin_convertvector(term(a.bytes, 0) + term(a.bytes >> 8, 1), Ints);
   const Ints second = __builtin_convertvector(term(b.bytes, 2) + term(b.bytes >> 8, 3), Ints);
