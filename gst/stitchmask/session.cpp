@@ -294,6 +294,7 @@ std::int64_t StitchSession::lateness_of_opening(const OutputFrameTime& slot) con
 }
 
 void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& moment) {
+  if (!drawer_) return;
   const OutputFrameTime time = moment.frames.empty() ? moment.time : moment.frames.front().time;
   if (!moment.frames.empty()) {
     gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,

@@ -211,7 +211,8 @@ class CubicByteSampler {
           std::memcpy(&bytes, first + j * stride + offsets[k], sizeof bytes);
           return hn::Set(four, bytes);
         };
-        hn::Store(hn::ConcatUpperLower(four, hn::OddEven(word(3), word(2)), hn::OddEven(word(1), word(0))),
+        hn::Store(hn::ConcatUpperLower(four, hn::OddEven(word(3), word(2)),
+                                       hn::OddEven(word(1), word(0))),
                   four, &rows_[j][i]);
       }
     }
@@ -258,10 +259,13 @@ class CubicByteSampler {
           hn::MulAdd(along(0, false), y[0],
                      hn::MulAdd(along(1, true), y[1],
                                 hn::MulAdd(along(2, true), y[2], hn::Mul(along(3, false), y[3]))));
-      // The others make up for the corners, whose weight is so small that 1 / (1 - c) is 1 + c + c^2.
-      const auto corners = hn::Mul(hn::Mul(hn::Add(x[0], x[3]), set(1 / unit)), hn::Add(y[0], y[3]));
+      // The others make up for the corners, whose weight is so small that 1 / (1 - c) is 1 + c +
+      // c^2.
+      const auto corners =
+          hn::Mul(hn::Mul(hn::Add(x[0], x[3]), set(1 / unit)), hn::Add(y[0], y[3]));
       const auto scale = set(1 / (255 * unit));
-      hn::Store(hn::Mul(sum, hn::MulAdd(hn::MulAdd(corners, scale, scale), corners, scale)), real, values + i);
+      hn::Store(hn::Mul(sum, hn::MulAdd(hn::MulAdd(corners, scale, scale), corners, scale)), real,
+                values + i);
     }
   }
 

@@ -52,9 +52,9 @@ struct MeasurePatches {
     // Where nodes are many, those just outside do as well.
     const bool dense = last.x - first.x + last.y - first.y > 6;
     if (nodes.width >= 4 && (dense || exact_within < 1)) {
-      const Float2 range = less_zero(
-          range_of_nodes(nodes, static_cast<int>(first.x), static_cast<int>(first.y),
-                         static_cast<int>(last.x) + 1, static_cast<int>(last.y) + 1));
+      const Float2 range =
+          less_zero(range_of_nodes(nodes, static_cast<int>(first.x), static_cast<int>(first.y),
+                                   static_cast<int>(last.x) + 1, static_cast<int>(last.y) + 1));
       if (dense || range.x > exact_within || range.y < -exact_within) return range;
     }
     return less_zero(range_between(nodes, first, last));

@@ -138,8 +138,9 @@ TEST_P(SeamMapSteps, EachBandIsBlendedOverTwiceTheWidthOfTheLastAndOnlyWhereItIs
   const Size size = node_count_of(pair.plan.cameras[0], 4);
   for (const bool is_shown : {true, false}) {
     // What no view shows may be left as it is.
-    const Cells<std::uint64_t> plane(size.width, size.height, stream(),
-                                     [](int, int) -> std::uint64_t { return kernels::field_code(0); });
+    const Cells<std::uint64_t> plane(
+        size.width, size.height, stream(),
+        [](int, int) -> std::uint64_t { return kernels::field_code(0); });
     step.bands[0] = {plane.view(), 4};
     step.shown = {{{{{0, 0, is_shown ? 1.0F : -1.0F}, 0.7F}}}, 1};
     launch(kernels::SeamStepJob{size.width, size.height, 1, step}, stream());
