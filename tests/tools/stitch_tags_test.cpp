@@ -1,6 +1,8 @@
 // What `seamline stitch` carries over from a camera's file. FFmpeg and ExifTool write and judge it.
 #include <fstream>
 #include <random>
+#include <ranges>
+#include <sstream>
 
 #include "tests/elements/one_camera.h"
 #include "tests/tools/shoot.h"
@@ -99,6 +101,58 @@ PLAIN_TEST(stitch_tags, a_still_keeps_its_exif_and_its_place_on_request, needs_t
     camera.stitch(source, output, {"--size", "160", "--keep-location"});
     assert_text(exif_tags(camera.folder / output, names), kept + "48.5 -2.25|");
     assert_text(OneCamera::probe(camera.folder / output, "width"), "160");
+  }
+}
+
+/// The tags whose values hold the word "Personal", in any part of the file.
+std::string personal_tags(const fs::path& file) {
+  std::istringstream all(judged({"exiftool", "-a", "-u", "-ee", "-G1", "-s", file}));
+  std::string found;
+  for (std::string line; std::getline(all, line);) {
+    if (line.find("Personal") != std::string::npos) found += line + '\n';
+  }
+  return found;
+}
+
+PLAIN_TEST(stitch_tags, no_output_has_a_serial_number_or_an_owner, needs_tag_judges()) {
+  const OneCamera camera;
+  const fs::path still = camera.film("in.jpg", "format=rgb24", {"-frames", "1", "-update", "1"});
+  // 0xFDE8 and 0xFDE9 are Adobe Camera Raw's fields for the owner and the serial number.
+  const Words identity{"-ExifIFD:ID-0xa430:OwnerName=Personal owner",
+                       "-ExifIFD:ID-0xa431:SerialNumber=Personal body",
+                       "-ExifIFD:LensSerialNumber=Personal lens",
+                       "-ExifIFD:ID-0xfde8:OwnerName=Personal owner",
+                       "-ExifIFD:ID-0xfde9:SerialNumber=Personal body",
+                       "-ExifIFD:ImageUniqueID=Personal image",
+                       "-IFD0:CameraSerialNumber=Personal body",
+                       "-IFD0:HostComputer=Personal computer",
+                       "-XMP-aux:SerialNumber=Personal body",
+                       "-XMP-exifEX:OwnerName=Personal owner"};
+  judged(Words{"exiftool", "-q", "-overwrite_original", "-EXIF:Artist=Zoë", "-EXIF:Copyright=CC BY",
+               still} +
+         identity);
+  fail_unless_equals_int(std::ranges::count(personal_tags(still), '\n'), std::ssize(identity));
+  const Words tags{"-metadata",     "camera_serial_number=Personal body",
+                   "-metadata",     "owner=Personal owner",
+                   "-metadata:s:v", "title=Personal track"};
+  const fs::path movie =
+      tagged_film(camera, "in.mp4", tags + Words{"-movflags", "use_metadata_tags"});
+  judged({"exiftool", "-q", "-overwrite_original", "-UserData:SerialNumber=Personal body",
+          "-XMP-aux:OwnerName=Personal owner", movie});
+
+  for (const fs::path& source : {still, movie, tagged_film(camera, "in.mkv", tags)}) {
+    assert_contains(personal_tags(source), "Personal body");
+    const Words outputs{"out.jpg", "out.png", "out.tif", "out.mp4", "out.mov", "out.mkv"};
+    Words options{"--keep-location", "--duration", "0.2"};
+    for (const std::string& name : outputs | std::views::drop(1))
+      options = options + Words{"--also", "-o", camera.folder / name};
+    camera.stitch(source, outputs[0], options);
+    for (const std::string& name : outputs) {
+      assert_text(personal_tags(camera.folder / name), "");
+      fail_unless(read_file(camera.folder / name).find("Personal") == std::string::npos);
+    }
+    if (source == still)
+      assert_text(exif_tags(camera.folder / "out.jpg", {"Artist", "Copyright"}), "Zoë|CC BY|");
   }
 }
 

@@ -43,7 +43,7 @@ struct Capture {
   std::optional<Date> date;
   std::optional<Place> place;
   std::optional<Timecode> timecode;
-  TiffTags exif;       ///< A still's own, but for what is not true of a panorama.
+  TiffTags exif;       ///< A still's own, but for what identifies or is untrue of a panorama.
   double elapsed = 0;  ///< Seconds from the camera's first frame to the frame that is meant.
 
   /// These two are of that frame. Not every rate can have a timecode.

@@ -21,12 +21,34 @@ constexpr std::uint16_t gps_version = 0, latitude = 2, longitude = 4, altitude =
 constexpr std::array kept_image_tags{tag::description, tag::make,      tag::model, tag::modified,
                                      tag::artist,      tag::copyright, tag::rating};
 
-/// About the camera's own pixels: their size, components, compression, subject (twice), pitch
-/// (three tags), colour filters and identity. A maker's note and the interoperability tag point
-/// into the old file, and the note may hold the place.
-constexpr std::array<std::uint16_t, 13> dropped_exif_tags{
-    tag::width, tag::height, tag::components, 0x9102, 0x9214, 0xA214, 0xA20E,
-    0xA20F,     0xA210,      0xA302,          0xA420, 0x927C, 0xA005};
+struct TagRange {
+  std::uint16_t first;
+  std::uint16_t last;
+};
+
+/// The standard fields that are true of a panorama and identify nobody. Any other field is dropped,
+/// because makers and editors keep serial numbers, owners' names and locations in fields of their
+/// own, as well as in the standard ones (0xA430, 0xA431, 0xA435) and in the maker note.
+constexpr auto kept_exif_tags = std::to_array<TagRange>({
+    {0x829A, 0x829A},  // ExposureTime
+    {0x829D, 0x829D},  // FNumber
+    {0x8822, 0x8822},  // ExposureProgram
+    {0x8827, 0x8827},  // PhotographicSensitivity
+    {0x8830, 0x8835},  // SensitivityType to ISOSpeedLatitudezzz
+    {0x9000, 0x9004},  // ExifVersion to DateTimeDigitized
+    {0x9010, 0x9012},  // OffsetTime to OffsetTimeDigitized
+    {0x9201, 0x920A},  // ShutterSpeedValue to FocalLength
+    {0x9286, 0x9286},  // UserComment
+    {0x9290, 0x9292},  // SubSecTime to SubSecTimeDigitized
+    {0x9400, 0x9405},  // Temperature to CameraElevationAngle
+    {0xA20B, 0xA20B},  // FlashEnergy
+    {0xA215, 0xA217},  // ExposureIndex to SensingMethod
+    {0xA300, 0xA301},  // FileSource, SceneType
+    {0xA401, 0xA40A},  // CustomRendered to Sharpness
+    {0xA40C, 0xA40C},  // SubjectDistanceRange
+    {0xA432, 0xA434},  // LensSpecification, LensMake, LensModel
+    {0xA460, 0xA462},  // CompositeImage and its sources
+});
 
 std::string text_in(const TiffDirectory& directory, std::uint16_t tag) {
   const auto found = directory.find(tag);
@@ -73,7 +95,11 @@ Capture capture_in_exif(TiffTags tags) {
   std::erase_if(tags.image, [](const auto& field) {
     return std::ranges::count(kept_image_tags, field.first) == 0;
   });
-  for (const std::uint16_t tag : dropped_exif_tags) tags.exif.erase(tag);
+  std::erase_if(tags.exif, [](const auto& field) {
+    return std::ranges::none_of(kept_exif_tags, [&](TagRange kept) {
+      return kept.first <= field.first && field.first <= kept.last;
+    });
+  });
   Capture capture{text_in(tags.image, tag::make), text_in(tags.image, tag::model)};
   if (std::string taken = text_in(tags.exif, tag::taken); taken.size() > 10) {
     taken[4] = taken[7] = '-';
