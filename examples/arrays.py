@@ -58,7 +58,7 @@ def array_of(sample: Any) -> NDArray[Any]:
 def read_picture(path: str) -> NDArray[np.uint8]:
     picture: NDArray[np.uint8] | None = cv2.imread(path, cv2.IMREAD_ANYCOLOR)
     if picture is None:
-        sys.exit(f"{path} cannot be read as a picture.")
+        sys.exit(f"{path} cannot be read as an image.")
     return picture
 
 

@@ -70,12 +70,12 @@ std::string video_branch(int width, int height) {
   return g_strchomp(elements);
 }
 
-std::string sound_branch() {
+std::string audio_branch() {
   for (const std::string encoder : {"avenc_aac", "fdkaacenc", "voaacenc"}) {
     if (is_installed(encoder))
       return " s.audio ! queue ! " + encoder + " ! aacparse ! queue ! mux.";
   }
-  g_printerr("There will be no sound: GStreamer has no AAC encoder.\n");
+  g_printerr("There will be no audio: GStreamer has no AAC encoder.\n");
   return "";
 }
 
@@ -115,7 +115,7 @@ void build(App& app, const char* rig, std::span<char*> cameras, int width, int h
   if (!is_installed("stitchsrc")) throw std::runtime_error("GStreamer does not find Seamline");
   const std::string ending = muxer_and_sink(app.destination);
   app.pipeline = parse("stitchsrc name=s is-live=true s.src ! " + video_branch(width, height) +
-                       " ! queue ! " + ending + sound_branch());
+                       " ! queue ! " + ending + audio_branch());
   app.stitch = gst_bin_get_by_name(GST_BIN(app.pipeline), "stitch");
   app.sink = gst_bin_get_by_name(GST_BIN(app.pipeline), "sink");
 

@@ -41,10 +41,10 @@ def video_branch(size: str) -> str:
         sys.exit(f"Error: There is no encoder for the stream: {error}")
 
 
-def sound_branch() -> str:
+def audio_branch() -> str:
     for encoder in filter(is_installed, ["avenc_aac", "fdkaacenc", "voaacenc"]):
         return f"s.audio ! queue ! {encoder} ! aacparse ! queue ! mux."
-    print("There will be no sound: GStreamer has no AAC encoder.", file=sys.stderr)
+    print("There will be no audio: GStreamer has no AAC encoder.", file=sys.stderr)
     return ""
 
 
@@ -83,7 +83,7 @@ class App:
         ending = muxer_and_sink(destination)
         self.pipeline = parse(
             f"stitchsrc name=s is-live=true s.src ! {video_branch(size)} ! queue"
-            f" ! {ending} {sound_branch()}"
+            f" ! {ending} {audio_branch()}"
         )
         self.stitch = self.pipeline.get_by_name("stitch")
         self.sink = self.pipeline.get_by_name("sink")

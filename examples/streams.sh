@@ -79,20 +79,20 @@ open_cameras() {
   uris="<$list>"
 }
 
-# usage: choose_sound FROM_PAD TO_PAD
-# Sets sound to a branch that encodes the first camera's sound as AAC, or to nothing.
-choose_sound() {
+# usage: choose_audio FROM_PAD TO_PAD
+# Sets audio to a branch that encodes the first camera's audio as AAC, or to nothing.
+choose_audio() {
   local encoder
-  sound=()
-  # A camera gives silence if it has no sound. A recording gives nothing, which muxers refuse.
+  audio=()
+  # A camera gives silence if it has no audio. A recording gives nothing, which muxers refuse.
   $live || gst-launch-1.0 uridecodebin uri="$first_uri" caps=audio/x-raw expose-all-streams=false \
     ! fakesink num-buffers=1 &>/dev/null || return 0
   for encoder in avenc_aac fdkaacenc voaacenc; do
     gst-inspect-1.0 --exists "$encoder" || continue
-    sound=("$1" ! queue ! "$encoder" ! aacparse ! queue ! "$2")
+    audio=("$1" ! queue ! "$encoder" ! aacparse ! queue ! "$2")
     return
   done
-  echo "There will be no sound: install avenc_aac, from GStreamer's libav plugin." >&2
+  echo "There will be no audio: install avenc_aac, from GStreamer's libav plugin." >&2
 }
 
 # usage: check_destination URI PATTERN FORM

@@ -32,7 +32,7 @@ void add_bench(CLI::App& app, int& status) {
 }
 
 void add_hints(CLI::App& command, commands::RigFiles& rig) {
-  command.add_option("--size", rig.size, "The pictures' size, where the file has none")
+  command.add_option("--size", rig.size, "The image size, where the file has none")
       ->type_name("WxH");
   command.add_option("--model", rig.hints.model,
                      "Which of OpenCV's lenses: pinhole, fisheye or omni");
@@ -62,12 +62,13 @@ void add_convert(CLI::App& app) {
         ->type_name("DEGREES")
         ->check(CLI::Range(-360.0, 360.0).description(""));
   };
-  add_angle("--yaw", options->look.yaw, "Turn the rig, so that this look to the right is ahead");
+  add_angle("--yaw", options->look.yaw,
+            "Turn the rig, so that the view at this yaw is straight ahead");
   add_angle("--pitch", options->look.pitch, "The same, upwards");
   add_angle("--roll", options->look.roll, "The same, clockwise");
   command
       ->add_option("--down", options->down,
-                   "Level the rig: the way down in its own axes, before any turn")
+                   "Level the rig: the direction of gravity in its own axes, before any turn")
       ->type_name("X,Y,Z")
       ->delimiter(',')
       ->expected(3)
@@ -100,7 +101,7 @@ void add_encoder(CLI::App& app) {
       app.add_subcommand("encoder", "Print the best encoder that works, as part of a pipeline");
   command->add_option("--encoder", options->encoder, "h264 (default), h265, vp9, or an element")
       ->type_name("NAME");
-  command->add_flag("--live", options->live, "Little delay, and a key frame every second");
+  command->add_flag("--live", options->live, "Low latency, and a keyframe every second");
   CLI::Option* hdr = command->add_flag("--hdr", options->hdr, "10 bits, by default in H.265");
   CLI::Option* size =
       command->add_option("--size", options->size, "Ask the source for it")->type_name("WxH");
@@ -112,7 +113,7 @@ void add_encoder(CLI::App& app) {
   CLI::Option* by_quality =
       command->add_option("--quality", options->quality, "1 to 100 (default: 85)")
           ->check(CLI::Range(1, 100).description(""));
-  command->add_option("--bitrate", options->bitrate, "Bits a second, such as 40M or 800k")
+  command->add_option("--bitrate", options->bitrate, "The bitrate, such as 40M or 800k")
       ->type_name("RATE")
       ->excludes(by_quality);
   command->add_flag("-q,--quiet", options->quiet, "Do not say which it is");
@@ -140,7 +141,7 @@ int main(int argc, char** argv) try {
   app.set_version_flag("--version", SEAMLINE_VERSION);
   app.require_subcommand(1);
   int status = 0;
-  app.add_subcommand("calibrate", "Find a rig from its cameras' pictures, videos or URIs");
+  app.add_subcommand("calibrate", "Find a rig from its cameras' images, videos or URIs");
   add_check(app);
   add_convert(app);
   add_project(app);

@@ -76,7 +76,7 @@ PLAIN_TEST(cameras, the_command_names_one_that_gave_no_pictures, needs_clips(),
   const Finished run = run_program({"seamline", "stitch", "--quiet", "--duration", "1", "--rig",
                                     scratch.write("rig", two_camera_rig), good,
                                     "udp://" + port.address(), "-o", scratch / "out.mkv"});
-  assert_contains(run.err, "Camera 1 (udp://" + port.address() + ") gave no pictures");
+  assert_contains(run.err, "Camera 1 (udp://" + port.address() + ") gave no frames");
   fail_unless(fs::file_size(scratch / "out.mkv") > 0);
 }
 

@@ -196,8 +196,7 @@ TEST(CalibrateGround, BadPointsAreRefusedWithTheirCause) {
   const std::string good = csv_of(garage.clicks());
   garage.refuses(changed([](Click& click) { ++click.camera; }),
                  "points.csv:14: there is no camera 4");
-  garage.refuses(changed([](Click& click) { click.pixel.x *= 2; }),
-                 "is outside camera 0's picture");
+  garage.refuses(changed([](Click& click) { click.pixel.x *= 2; }), "is outside camera 0's image");
   garage.refuses(changed([](Click& click) { click.place.y = 1; }), "lie on one line");
   garage.refuses(changed([](Click& click) { std::swap(click.place.x, click.place.y); }),
                  "mirror image");

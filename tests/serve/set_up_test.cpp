@@ -61,8 +61,8 @@ PLAIN_TEST(serve_set_up, with_no_camera_it_is_unhealthy_and_says_why, needs_serv
     return served.state()["cameras"].dump().find("Check its power") != std::string::npos;
   });
   fail_unless_equals_int(served.api.ask("GET", "/healthz").status, 503);
-  assert_contains(served.state()["outputs"].dump(), "waiting for pictures");
-  served.expect_refusal(503, "no picture", "POST", "/api/marks");
+  assert_contains(served.state()["outputs"].dump(), "waiting for video");
+  served.expect_refusal(503, "no video", "POST", "/api/marks");
   fail_unless_equals_int(served.stop(SIGTERM), 0);
   fail_unless(fs::is_empty(served.folder / "recordings"));
 }

@@ -342,12 +342,12 @@ TEST(CalibrateLenses, OnePictureGivenTwiceIsAnError) {
     EXPECT_EQ(run.status, 1);
     return run.err;
   };
-  EXPECT_SAYS(error({files[1], files[1]}), "Inputs 0 and 1 both show the same picture");
+  EXPECT_SAYS(error({files[1], files[1]}), "Inputs 0 and 1 both show the same image");
   EXPECT_SAYS(error({files[0], files[1], copy("scale=480:360,lutyuv=y=0.8*val")}),
-              "Inputs 1 and 2 both show the same picture");
+              "Inputs 1 and 2 both show the same image");
   write_rig({pair, {.width = 640, .height = 320}}, scratch / "old.json");
-  EXPECT_SAYS(error({files[1], files[1]}, {"--rig", scratch / "old.json"}), "the same picture");
-  EXPECT_SAYS(error({files[1], copy("hflip,vflip")}), "the same picture");
+  EXPECT_SAYS(error({files[1], files[1]}, {"--rig", scratch / "old.json"}), "the same image");
+  EXPECT_SAYS(error({files[1], copy("hflip,vflip")}), "the same image");
   EXPECT_FALSE(fs::exists(scratch / "rig.json"));
 }
 

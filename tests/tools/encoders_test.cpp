@@ -122,7 +122,7 @@ PLAIN_TEST(encoders, the_command_refuses_what_it_cannot_give, needs_mock_encoder
        {std::pair("--size 641x360", "two even numbers"), std::pair("--size 640x360!", "two even"),
         std::pair("--encoder fakesink", "is no encoder or codec"),
         std::pair("--hdr --encoder h264", "only 8 bits"),
-        std::pair("--hdr --encoder vah265lpenc", "labels to the container"),
+        std::pair("--hdr --encoder vah265lpenc", "tags to the container"),
         std::pair("--encoder vah264lpenc --size 8192x4096", "would need --size 4096x2048")}) {
     OneCamera::Arguments command{"seamline", "encoder"};
     std::istringstream words(options);

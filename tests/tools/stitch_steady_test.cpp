@@ -214,7 +214,7 @@ TEST_F(SteadyCommand, AGyroSteadiesAndLevelsChaptersWithNoTexture) {
                                  [](double) { return unturned; });
   std::cout << "figure: with no texture, locked and level to " << miss << " degrees\n";
   EXPECT_LT(miss, 0.5);
-  EXPECT_SAYS(said_, "by the gyro and the pictures, and levelling by gravity");
+  EXPECT_SAYS(said_, "by the gyro and the video, and levelling by gravity");
   // Frames are neither where the first pass had them, nor one for one.
   EXPECT_LT(worst_miss(scratch_ / "card",
                        {"--stabilize", "lock", "--start", "1.5", "--duration", "1", "--fps", "48"},
@@ -238,7 +238,7 @@ TEST_F(SteadyCommand, PicturesCheckAGyroAndStandInForADamagedOne) {
   };
   EXPECT_LT(worst_miss(damaged, {"--horizon-lock"}, fps, yaw_alone), 0.5);
   EXPECT_SAYS(said_, "damaged.mp4 is damaged: a reading is out of all range");
-  EXPECT_SAYS(said_, "by the pictures, and keeping the first frame's horizon");
+  EXPECT_SAYS(said_, "by the video, and keeping the first frame's horizon");
 }
 
 TEST(SteadyFootage, SmoothLeavesAnEighthOfAHandsJitter) {

@@ -26,7 +26,7 @@ std::optional<Fit> fit_unaided(const std::vector<Footage>& inputs, const Setting
 
 [[noreturn]] void refuse_lens(const std::string& option, const Fit& unaided, int camera) {
   const Camera& found = unaided.cameras[camera];
-  refuse("The lens may be wrong: the pictures do not fit " + option + ". Camera " +
+  refuse("The lens may be wrong: the images do not fit " + option + ". Camera " +
          std::to_string(camera) + " seems to have a " +
          (found.lens.model == "rectilinear" ? "rectilinear lens" : "fisheye") + " of " +
          std::to_string(std::lround(degrees_across(found))) + " degrees. Try without " + option +
@@ -96,7 +96,7 @@ double degrees_across(const Camera& camera) {
 Calibration calibrate(const std::vector<Footage>& inputs, const Settings& settings) {
   if (const auto same = find_duplicates(inputs)) {
     refuse("Inputs " + std::to_string(same->first) + " and " + std::to_string(same->second) +
-           " both show the same picture. Name each camera once.");
+           " both show the same image. Name each camera once.");
   }
   if (settings.old) {
     const Fit fit = fit_given_lenses(inputs, settings);
@@ -114,7 +114,7 @@ Calibration calibrate(const std::vector<Footage>& inputs, const Settings& settin
     settings.tell("Levelled the horizon by the scene's straight edges");
   } else {
     settings.tell(
-        "The pictures show no clear horizon. The panorama follows how the cameras are "
+        "The images show no clear horizon. The panorama follows how the cameras are "
         "mounted, and is tilted if the rig is");
   }
   return {{fit.cameras, fitting_output(fit.cameras)}, fit.errors};

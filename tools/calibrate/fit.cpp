@@ -55,7 +55,7 @@ std::string doubt_of(const Settings& settings) {
     }
   }
   refuse("The cameras cannot be connected. These see nothing in common: " + list +
-         ". Neighbours should overlap by a fifth of the picture, with detail there that is a few "
+         ". Neighbours should overlap by a fifth of the image, with detail there that is a few "
          "metres away." +
          doubt_of(settings));
 }
@@ -181,11 +181,11 @@ class Calibrator {
   void check_lenses() const {
     if (settings_.fov == 0 && look_one_way(estimate_.cameras)) {
       refuse(
-          "The cameras show the same picture or look the same way, so nothing tells of their "
-          "lenses. For a stereo pair, give --rig or --fov.");
+          "The cameras show the same image or look the same way, so their lenses cannot be "
+          "found. For a stereo pair, give --rig or --fov.");
     }
     if (!std::ranges::all_of(estimate_.cameras, reaches_its_sides)) {
-      refuse("No lens was found that fits the pictures." + doubt_of(settings_));
+      refuse("No lens was found that fits the images." + doubt_of(settings_));
     }
   }
 

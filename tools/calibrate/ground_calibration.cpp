@@ -108,7 +108,7 @@ class GroundFit {
       if (miss > good || placed[i].miss < 10 * good) continue;
       refuse(settings_.file + ": the points of camera " + std::to_string(i) +
              " fit only as a mirror image. Check that 'right' grows to the right and 'forward' "
-             "forwards, and that the camera does not mirror its picture, as rear cameras may.");
+             "forwards, and that the camera does not mirror its image, as rear cameras may.");
     }
   }
 
@@ -355,7 +355,7 @@ class GroundFit {
       result.warnings.push_back(
           "Cameras " + std::to_string(pair.first) + " and " + std::to_string(pair.second) +
           " do not show the same ground where they overlap. Check their points, and that the "
-          "pictures and the lenses are in the order of the cameras' numbers.");
+          "images and the lenses are in the order of the cameras' numbers.");
     }
   }
 

@@ -84,7 +84,7 @@ void check_ground_points(const std::vector<GroundPoint>& points, const std::vect
     if (!is_inside_crop({.width = camera.width, .height = camera.height}, point.pixel)) {
       refuse(where + "the pixel (" + number_text(point.pixel.x) + ", " +
              number_text(point.pixel.y) + ") is outside camera " + std::to_string(point.camera) +
-             "'s picture of " + size_text(camera.width, camera.height));
+             "'s image of " + size_text(camera.width, camera.height));
     }
   }
   for (int camera = 0; camera < std::ssize(cameras); ++camera) {

@@ -98,7 +98,7 @@ void run(const Options& options) {
     }
   }
   if (options.sync) {
-    settings.tell("Comparing the sound");
+    settings.tell("Comparing the audio");
     offsets = offsets_by_sound(options.inputs);
   }
   settings.tell("Reading the cameras");

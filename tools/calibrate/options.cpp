@@ -37,7 +37,7 @@ Options parse_options(int argc, char** argv) {
        "RIG"},
       {"lens", 0, 0, G_OPTION_ARG_FILENAME, &lens, "A hint: rectilinear or fisheye", "KIND"},
       {"fov", 0, 0, G_OPTION_ARG_DOUBLE, &options.fov,
-       "A hint: the degrees across a picture, or its circle", "DEG"},
+       "A hint: the field of view across an image, or its circle", "DEG"},
       {"rig", 0, 0, G_OPTION_ARG_FILENAME, &old_rig,
        "Refine this rig, and keep its masks and output", "OLD"},
       {"intrinsics", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, static_cast<void*>(&intrinsics),
@@ -45,7 +45,7 @@ Options parse_options(int argc, char** argv) {
       {"ground", 0, 0, G_OPTION_ARG_FILENAME, &ground,
        "Find positions too, from a CSV of camera,pixel_x,pixel_y,right,forward", "FILE"},
       {"sync", 0, 0, G_OPTION_ARG_NONE, &options.sync,
-       "Find the recordings' time offsets from their sound", nullptr},
+       "Find the recordings' time offsets from their audio", nullptr},
       {"frames", 0, 0, G_OPTION_ARG_INT, &options.frames, "How many frames of a video to use (6)",
        "N"},
       {"no-level", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.level,
@@ -54,7 +54,7 @@ Options parse_options(int argc, char** argv) {
        "Where to draw the panorama (RIG-preview.png)", "PNG"},
       {}};
   const commands::Usage usage{"seamline calibrate", "CAM0 CAM1 ... -o RIG",
-                              "Finds a rig from its cameras' pictures, videos or URIs."};
+                              "Finds a rig from its cameras' images, videos or URIs."};
   options.inputs = commands::take_options(usage, entries, argc, argv);
   std::erase(options.inputs, "--");
   options.output = gst::take_string(output);

@@ -12,7 +12,7 @@ void add_command(CLI::App& app, int& status, void (*add_hints)(CLI::App&, comman
       app.add_subcommand("depth", "Measure depth or a point cloud from a stereo pair of cameras");
   command
       ->add_option("cameras", options->cameras,
-                   "The left and the right picture, video or URI, or one that holds both")
+                   "The left and the right image, video or URI, or one that holds both")
       ->required()
       ->expected(1, 2);
   command
@@ -38,9 +38,13 @@ void add_command(CLI::App& app, int& status, void (*add_hints)(CLI::App&, comman
       ->type_name("L,R")
       ->delimiter(',')
       ->allow_extra_args(false);
-  command->add_option("--picture", options->picture, "Also write the depth's pixels in colour")
+  command
+      ->add_option("--picture", options->picture,
+                   "Also write the colour image that is aligned with the depth")
       ->type_name("FILE");
-  command->add_option("--camera-info", options->camera_info, "Also write its intrinsics as JSON")
+  command
+      ->add_option("--camera-info", options->camera_info,
+                   "Also write the depth's intrinsics as JSON")
       ->type_name("FILE");
   command->add_option("--duration", options->seconds, "Stop after this long")
       ->type_name("SECONDS")

@@ -66,7 +66,7 @@ class CloudEncoder {
     while (auto sample = gst::adopt(gst_app_sink_pull_sample(GST_APP_SINK(pictures_)))) {
       if (gst_sample_get_buffer(sample.get())->pts >= time) return sample;
     }
-    refuse("A frame of depth has no picture");
+    refuse("A frame of depth has no colour image");
   }
 
   void follow_camera(GstBuffer* depth) {

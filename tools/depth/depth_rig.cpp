@@ -43,7 +43,7 @@ std::string size_from_cameras(const Options& options, const Point& centre) {
   const auto is_central = [](double at, int side) { return std::abs(at / side - 0.5) < 0.15; };
   if (!is_central(centre.x, frame.width) || !is_central(centre.y, frame.height)) {
     refuse(
-        "The rig has no image size, and its lens's centre is far from the middle of a picture of " +
+        "The rig has no image size, and its lens's centre is far from the middle of an image of " +
         size_text(frame.width, frame.height) + advice);
   }
   return size_text(frame.width, frame.height);

@@ -128,7 +128,7 @@ std::string shortfall_of(const Candidate& candidate, const VideoTraits& video) {
   }
   if (candidate.loses_labels) {
     text += text.empty() ? "" : ", and";
-    text += " leaves the colours' labels to the container, where not all players look";
+    text += " leaves the colour tags to the container, where not all players look";
   }
   return text.empty() ? "" : candidate.encoding.encoder->element + text + ". x265enc would not";
 }

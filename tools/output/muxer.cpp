@@ -218,7 +218,7 @@ std::string Muxer::complete_header(std::string header, double seconds) {
     }
   };
   if (priming_ > 0) {
-    attempt("The sound's edit list", [&] { skip_priming(header, priming_, sound_rate); });
+    attempt("The audio's edit list", [&] { skip_priming(header, priming_, sound_rate); });
   }
   attempt("The tags", [&] { tag_header(header, video_, seconds, destination_); });
   if (const auto& area = destination_.area; area && destination_.is_spherical_video()) {

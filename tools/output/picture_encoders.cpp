@@ -72,7 +72,7 @@ struct Png {
     png_infop info = png_create_info_struct(png);
     const bool written = info != nullptr && write(png, info, pixels, file);
     png_destroy_write_struct(&png, &info);
-    if (!written) throw std::runtime_error("libpng cannot encode the picture");
+    if (!written) throw std::runtime_error("libpng cannot encode the image");
     return file;
   }
 
@@ -109,7 +109,7 @@ class PictureEncoder {
   static void class_init(Class* klass) {
     auto* element = GST_ELEMENT_CLASS(klass);
     gst_element_class_set_static_metadata(element, Format::name, "Codec/Encoder/Image",
-                                          "Encodes pictures in 8 or 16 bits", "Seamline");
+                                          "Encodes images in 8 or 16 bits", "Seamline");
     const auto add_pad = [&](const char* name, GstPadDirection direction, const char* caps) {
       gst_element_class_add_pad_template(
           element, gst_pad_template_new(name, direction, GST_PAD_ALWAYS,

@@ -14,7 +14,7 @@ namespace {
 using namespace std::string_literals;
 
 std::string app1_segment(const std::string& body) {
-  if (2 + body.size() > UINT16_MAX) throw std::runtime_error("a JPEG picture takes 64 KiB of them");
+  if (2 + body.size() > UINT16_MAX) throw std::runtime_error("a JPEG image takes 64 KiB of them");
   return "\xFF\xE1" + big_endian(2 + body.size(), 2) + body;
 }
 

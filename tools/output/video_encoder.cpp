@@ -141,8 +141,8 @@ class LateEncoder {
          (choice.deep ? " in " + encoding.bits() + " bits" : "") + " with " +
          with_limit(*choice.encoder));
     if (encoding.needs_srgb()) {
-      note(video.hdr ? "The picture is tone-mapped from HDR to sRGB"
-                     : "The picture is converted from a wide gamut to sRGB");
+      note(video.hdr ? "The image is tone-mapped from HDR to sRGB"
+                     : "The image is converted from a wide gamut to sRGB");
     }
     if (!choice.shortfall.empty()) {
       GST_ELEMENT_WARNING(bin_, STREAM, ENCODE, ("%s", choice.shortfall.c_str()), (nullptr));

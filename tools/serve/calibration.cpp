@@ -43,7 +43,7 @@ std::vector<Still> grab_cameras(const std::vector<GstPad*>& pads) {
   std::vector<Still> stills;
   for (FrameGrab& grab : grabs) {
     auto still = grab.wait();
-    if (!still) refuse("A camera has stopped sending pictures.");
+    if (!still) refuse("A camera has stopped sending frames.");
     stills.push_back(std::move(*still));
   }
   return stills;
@@ -177,7 +177,7 @@ void Calibration::start(bool from_scratch) {
     const Json camera = studio_.cameras().describe(input);
     if (camera["state"] != "live" && camera["state"] != "late") {
       throw Refusal(Status::conflict,
-                    "Calibrating needs every camera, and there are no pictures from " +
+                    "Calibrating needs every camera, and there are no frames from " +
                         camera["name"].get<std::string>());
     }
     run.cameras.push_back(studio_.camera_pad(input));
@@ -190,7 +190,7 @@ void Calibration::start(bool from_scratch) {
     });
   };
   state_ = "running";
-  message_ = "Taking a picture with each camera";
+  message_ = "Taking a frame from each camera";
   from_scratch_ = from_scratch;
 
   std::thread([this, run] {
@@ -247,8 +247,7 @@ void Calibration::revert() {
 const std::string& Calibration::picture(const std::string& name) const {
   if (!result_) throw Refusal(Status::conflict, "No calibration is ready");
   const auto found = result_->pictures.find(name);
-  if (found == result_->pictures.end())
-    throw Refusal(Status::not_found, "There is no such picture");
+  if (found == result_->pictures.end()) throw Refusal(Status::not_found, "There is no such image");
   return found->second;
 }
 

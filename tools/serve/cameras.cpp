@@ -77,10 +77,10 @@ Json Cameras::describe(int number) const {
 
 std::string Cameras::problem_of(const Camera& camera) const {
   if (camera.state == "late")
-    return "Its pictures come late. The network or the computer is too slow.";
+    return "Its frames come late. The network or the computer is too slow.";
   if (camera.state == "waiting" && camera.fault.empty()) return "Connecting to it.";
   if (camera.state == "waiting" || camera.state == "lost") {
-    return "It sends no pictures. Check its power, its cable and its address." +
+    return "It sends no frames. Check its power, its cable and its address." +
            (camera.fault.empty() ? "" : " (" + camera.fault + ")");
   }
   if (camera.knocked == 0) return "";

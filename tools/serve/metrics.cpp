@@ -86,7 +86,7 @@ std::string metrics_of(Service& service) {
   of_outputs("output_on", "1 if the operator wants it.",
              [](const Json& item) { return item["on"] ? 1.0 : 0.0; });
   of_outputs("output_up", "1 while it is live.", is_live);
-  of_outputs("output_bytes_total", "Of coded video and sound.", field("bytes"));
+  of_outputs("output_bytes_total", "Of coded video and audio.", field("bytes"));
   of_outputs("output_failures_total", "Times that it has gone down.", field("failures"));
   of_outputs("output_dropped_frames_total", "Frames that its disk or network was too slow for.",
              field("dropped-frames"));

@@ -36,7 +36,7 @@ std::string write_clip(const Clip& clip, Files& files) {
 std::function<Json()> take_snapshot(LiveView& view, Files& files) {
   return [&view, &files, grab = std::make_shared<FrameGrab>(view.encoded().raw_pad())] {
     const auto still = grab->wait();
-    if (!still) throw Refusal(Status::unavailable, "The cameras give no picture");
+    if (!still) throw Refusal(Status::unavailable, "The cameras give no video");
     auto path = files.claim(view.spec(), FileKind::snapshot);
     write_atomically(*path, still->encode("image/jpeg"));
     const std::string name = std::exchange(path, nullptr)->filename();
@@ -52,7 +52,7 @@ std::function<Json()> take_clips(std::list<LiveView>& views, Files& files) {
     if (!clip.packets.empty() && clip.packets.front().is_key_frame)
       clips.push_back(std::move(clip));
   }
-  if (clips.empty()) throw Refusal(Status::unavailable, "The cameras have given no picture yet");
+  if (clips.empty()) throw Refusal(Status::unavailable, "The cameras have given no video yet");
   return [clips, &files] {
     Json written = Json::array();
     std::string failure;

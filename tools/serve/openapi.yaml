@@ -12,7 +12,7 @@ info:
     WebSocket or a download, so it asks `POST /api/tickets` for a URL that stands in for the token.
 
     **Feeds.** `/api/state` and the previews are also WebSockets. Each message is what a plain GET
-    would give: JSON as text, or a JPEG picture as binary. The client answers each message with any
+    would give: JSON as text, or a JPEG image as binary. The client answers each message with any
     short text, once it has used it. The service keeps at most two messages unanswered, and then
     sends the newest, so a slow client sees fewer messages and no delay.
 
@@ -162,7 +162,7 @@ paths:
       summary: Keep the view's next frame, at full size, among the files
       responses:
         '201':
-          description: The picture has been written
+          description: The image has been written
           content: {application/json: {schema: {$ref: '#/components/schemas/File'}}}
         default: {$ref: '#/components/responses/Error'}
   /api/outputs/{output}:
@@ -317,7 +317,7 @@ components:
       content:
         application/json:
           schema: {type: object, required: [error], properties: {error: {type: string}}}
-    Picture: {description: A picture, content: {image/jpeg: {}}}
+    Picture: {description: An image, content: {image/jpeg: {}}}
     Files:
       description: The files
       content:

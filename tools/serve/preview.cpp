@@ -29,7 +29,7 @@ void Preview::serve(const Request& request) {
 void Preview::tick() {
   feed_.tick();
   while (!waiting_.empty() && Clock::now() > waiting_.front().second) {
-    waiting_.front().first.refuse(Refusal(Status::unavailable, "The cameras give no picture"));
+    waiting_.front().first.refuse(Refusal(Status::unavailable, "The cameras give no video"));
     waiting_.pop_front();
   }
   if (feed_.clients() > 0 || !waiting_.empty()) watched_at_ = Clock::now();

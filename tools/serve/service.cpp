@@ -64,7 +64,7 @@ void Service::add_sound() {
     for (LiveView& view : views_) view.encoded().ring().add(*packet);
   };
   const auto make_again = [this](const std::string& reason) {
-    log_line("The sound's encoder has failed: " + reason);
+    log_line("The audio's encoder has failed: " + reason);
     after(std::chrono::seconds(1), [this] { add_sound(); });
   };
   sound_.reset();

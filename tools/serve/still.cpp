@@ -51,7 +51,7 @@ std::string Still::encode(const char* type) const {
   GError* error = nullptr;
   const auto coded = gst::adopt(gst_video_convert_sample(
       raw.get(), gst::adopt(gst_caps_new_empty_simple(type)).get(), GST_CLOCK_TIME_NONE, &error));
-  if (!coded) refuse(std::string("The picture cannot be encoded: ") + gst::adopt(error)->message);
+  if (!coded) refuse(std::string("The image cannot be encoded: ") + gst::adopt(error)->message);
   GstBuffer* buffer = gst_sample_get_buffer(coded.get());
   std::string bytes(gst_buffer_get_size(buffer), '\0');
   gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());

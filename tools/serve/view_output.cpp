@@ -70,10 +70,10 @@ Json ViewOutput::describe() const {
   std::string problem = status.problem;
   if (problem.empty() && status.on) {
     if (Clock::now() - view_.encoded().counts().last_frame_at > bit_rate_window) {
-      problem = "It is waiting for pictures";
+      problem = "It is waiting for video";
     } else if (Clock::now() - dropped_at_ < 2 * bit_rate_window) {
       problem = is_recording_ ? "The disk is too slow, so frames are lost"
-                              : "The network is too slow for the bit rate, so frames are lost";
+                              : "The network is too slow for the bitrate, so frames are lost";
     }
   }
   return {{"id", id_},

@@ -90,24 +90,24 @@ class OutputArguments {
 
 void add_output_arguments(OutputArguments output) {
   output.add("-o,--output", &OutputOptions::file, "FILE",
-             "A video (.mp4, .mov, .mkv, .webm), a picture (.jpg, .png, .tif), or one for each "
+             "A video (.mp4, .mov, .mkv, .webm), an image (.jpg, .png, .tif), or one for each "
              "frame (f%04d.tif)");
   output.add("--size", &OutputOptions::size, "WxH", "Or a width alone (default: the rig's)");
   output.add("--fps", &OutputOptions::fps, "RATE",
-             "Frames a second (default: the fastest camera's)");
+             "The frame rate (default: the fastest camera's)");
   output.add_property("projection", "NAME",
                       "Such as equirectangular, rectilinear or top-down (default: the rig's)");
   output.add_property("crop", "none|rig|auto", "auto keeps the largest rectangle that is covered");
   output.add_property("yaw", "DEGREES", "Turn the view to the right");
   output.add_property("pitch", "DEGREES", "Turn it upwards");
   output.add_property("roll", "DEGREES", "Turn it clockwise");
-  output.add_property("fov", "DEGREES", "Its width");
+  output.add_property("fov", "DEGREES", "Its horizontal field of view");
   output.add_property("span", "METRES", "The width of a top-down view, on the ground");
-  output.add_switch("keep-inside", "Move and narrow it so that it shows no black");
+  output.add_switch("keep-inside", "Move and narrow it so that it shows no black borders");
   output.add_flag("--follow", &OutputOptions::follow,
                   "Make it a flat 16:9 view that follows the play");
   output.add("--path", &OutputOptions::path, "FILE",
-             "Move it as a CSV of time,yaw,pitch,roll,fov says");
+             "Move it along a camera path: a CSV of time,yaw,pitch,roll,fov");
   output.add("--save-path", &OutputOptions::saved_path, "FILE",
              "Write such a CSV, with a row for each frame");
   output
@@ -122,11 +122,11 @@ void add_output_arguments(OutputArguments output) {
              "h264, h265, prores, or an element such as x264enc");
   output
       .add("--bits", &OutputOptions::bits, "8|10|16",
-           "16 for a .png or .tif (default: 8, or a video's own)")
+           "The bit depth: 16 for a .png or .tif (default: 8, or a video's own)")
       ->check(CLI::IsMember({8, 10, 16}).description(""));
   output.add("--quality", &OutputOptions::quality, "INT", "1 to 100 (default: 85)")
       ->check(CLI::Range(1, 100).description(""));
-  output.add("--bitrate", &OutputOptions::bitrate, "RATE", "Bits a second, such as 40M or 800k");
+  output.add("--bitrate", &OutputOptions::bitrate, "RATE", "The bitrate, such as 40M or 800k");
   output.add_list("--set", &OutputOptions::properties, "NAME=VALUE",
                   "A property of the view or of stitchmask, or sink_N::NAME, or encoder::NAME");
 }
@@ -136,7 +136,7 @@ void add_output_arguments(OutputArguments output) {
 void add_command(CLI::App& app, int& status) {
   auto options = std::make_shared<Options>();
   CLI::App* command =
-      app.add_subcommand("stitch", "Stitch recordings into files, with sound and 360 metadata");
+      app.add_subcommand("stitch", "Stitch recordings into files, with audio and 360 metadata");
   command
       ->add_option("cameras", options->cameras,
                    "A file, folder, playlist or URI for each input, in order")
@@ -144,14 +144,14 @@ void add_command(CLI::App& app, int& status) {
   command->add_option("--rig", options->rig,
                       "A rig of any format (default: the recording's own, or else calibrate)");
   command->add_flag("--sync", options->sync,
-                    "Find the recordings' offsets and drift by their sound");
+                    "Find the recordings' offsets and clock drift from their audio");
   command->add_option("--start", options->start, "Leave out this much of the recordings")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.0, 1e7).description(""));
   command->add_option("--duration", options->seconds, "Stop after this long")
       ->type_name("SECONDS")
       ->check(CLI::Range(0.01, 1e7).description(""));
-  command->add_option("--stabilize", options->stabilize, "Take out shake, or hold the scene still")
+  command->add_option("--stabilize", options->stabilize, "Remove shake, or hold one direction")
       ->type_name("smooth|lock")
       ->check(CLI::IsMember({"smooth", "lock"}).description(""));
   command->add_flag("--horizon-lock", options->horizon_lock,
@@ -162,11 +162,11 @@ void add_command(CLI::App& app, int& status) {
   command->add_option_function<std::string>("--backend", set_backend, "Where to stitch")
       ->type_name("auto|cuda|cpu");
   CLI::Option* heard =
-      command->add_option("--audio-camera", options->audio_camera, "Whose sound (default: 0)")
+      command->add_option("--audio-camera", options->audio_camera, "Whose audio (default: 0)")
           ->check(CLI::Range(0, max_cameras - 1).description(""));
-  command->add_flag("--no-audio", options->no_audio, "Leave the sound out")->excludes(heard);
+  command->add_flag("--no-audio", options->no_audio, "Leave the audio out")->excludes(heard);
   command->add_flag("--keep-location", options->keep_location,
-                    "Copy where it was taken too, with the date and the camera");
+                    "Copy the GPS location too, which is left out by default");
   command->add_flag("-q,--quiet", options->quiet, "Print only warnings and errors");
   add_output_arguments({*command, options});
   command->callback([options, &status] {

@@ -52,8 +52,9 @@ bool holds_own_rig(const std::filesystem::path& file, Console& console) {
            "on the card (VID_..._00_... and VID_..._10_...), or name both and give the first as "
            "--rig");
   }
-  console.note((rig->cameras.size() == 1 ? "Using the 360 tags of " : "Using the calibration in ") +
-               file.filename().string());
+  console.note(
+      (rig->cameras.size() == 1 ? "Using the 360 metadata of " : "Using the calibration in ") +
+      file.filename().string());
   return true;
 }
 
@@ -61,8 +62,8 @@ bool holds_own_rig(const std::filesystem::path& file, Console& console) {
 std::string advice_on_untagged(const std::filesystem::path& file) {
   const auto header = recordings::header_of(file);
   if (!header || header->height == 0 || std::abs(header->width - 2 * header->height) > 1) return {};
-  return "\nIf it is an equirectangular panorama without 360 tags, save this line as sphere.json "
-         "and give --rig sphere.json:\n"
+  return "\nIf it is an equirectangular panorama without 360 metadata, save this line as "
+         "sphere.json and give --rig sphere.json:\n"
          R"({"version": 1, "cameras": [{"size": [)" +
          std::to_string(header->width) + ", " + std::to_string(header->height) +
          R"(], "lens": {"model": "equirectangular", "fov": 360}}]})";

@@ -44,7 +44,7 @@ void CameraWatch::see(GstMessage* message, Console& console) const {
       gst_structure_get(change, "camera", G_TYPE_INT, &camera, "running-time", G_TYPE_UINT64, &time,
                         nullptr) &&
       camera < std::ssize(streams_)) {
-    console.warn(streams_[camera].name + " has no picture at " + time_text(1e-9 * time) +
+    console.warn(streams_[camera].name + " has no frame at " + time_text(1e-9 * time) +
                  ", and the others go on");
   }
 }

@@ -181,7 +181,7 @@ std::string OutputFile::close() {
   std::string summary = size_text(size_.width, size_.height);
   if (!destination.is_one_picture()) {
     summary += ", " + time_text(recorder_->seconds());
-    summary += recorder_->has_sound() ? ", sound" : ", no sound";
+    summary += recorder_->has_sound() ? ", audio" : ", no audio";
   }
   const auto& area = destination.area;
   const bool is_shown_round =

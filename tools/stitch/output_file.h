@@ -46,7 +46,7 @@ class OutputFile {
   output::Recorder& recorder() { return *recorder_; }
   /// As Recorder's. A path that cannot be saved is a failure too.
   bool is_over();
-  /// Keeps the files, and returns words such as "a.mp4 (3840x1920, 1:30.0, sound, 360 metadata)".
+  /// Keeps the files, and returns words such as "a.mp4 (3840x1920, 1:30.0, audio, 360 metadata)".
   /// Throws as Recorder::close() does.
   std::string close();
 

@@ -128,10 +128,10 @@ steady::Axes documented_axes(const Rig& rig, int input, steady::TelemetryFormat 
 
 std::string account_of(const GyroFit& fit, const steady::Axes& documented) {
   if (fit.verdict == GyroFit::Verdict::unchecked)
-    return "The pictures show too little motion to check it, so its format's axes are trusted";
+    return "The video shows too little motion to check it, so its format's axes are trusted";
   const bool is_as_documented = turn_between(fit.axes, documented) < 1e-3;
   return gst::take_string(g_strdup_printf(
-      "Against the pictures, its offset is %.1f ms, its bias is %.2f degrees a second, and its "
+      "Against the video, its offset is %.1f ms, its bias is %.2f degrees a second, and its "
       "axes are %s",
       1e3 * fit.offset, kernels::degrees(length(fit.bias)),
       is_as_documented ? "its format's" : "not its format's"));
@@ -158,11 +158,11 @@ SensorUse use_sensors(Motion& motion, const Rig& rig, const Options& options, Co
     const steady::Axes documented = documented_axes(rig, input, recorded->format);
     const GyroFit fit = fit_gyro(motion.frames, recorded->imu.gyro, documented);
     if (fit.verdict == GyroFit::Verdict::stabilised) {
-      console.note(has_gyro + ", but has already stabilised its picture. The gyro is not used.");
+      console.note(has_gyro + ", but has already stabilised its video. The gyro is not used.");
       continue;
     }
     if (fit.verdict == GyroFit::Verdict::disagrees) {
-      console.warn(has_gyro + " that does not match its pictures. It is not used");
+      console.warn(has_gyro + " that does not match its video. It is not used");
       continue;
     }
     SensorUse use{.gyro = !recorded->imu.gyro.empty()};
@@ -188,11 +188,11 @@ void report(const Motion& motion, SensorUse use, const Options& options, Console
   const std::string horizon = !options.horizon_lock ? ""
                               : use.gravity         ? ", and levelling by gravity"
                                                     : ", and keeping the first frame's horizon";
-  console.note((use.gyro ? "Steadying by the gyro and the pictures" : "Steadying by the pictures") +
+  console.note((use.gyro ? "Stabilising by the gyro and the video" : "Stabilising by the video") +
                horizon + ".");
   if (blind > 0 && !use.gyro) {
     console.warn(std::to_string(blind) + " of " + std::to_string(motion.frames.size()) +
-                 " frames show too little to be steadied");
+                 " frames show too little to be stabilised");
   }
 }
 
@@ -229,7 +229,7 @@ Steadier plan_steadying(GstElement* model, const Rig& rig, const Options& option
     if (!options.stabilize.empty())
       commands::assign_property(model, "stabilize=" + options.stabilize);
     if (options.horizon_lock) g_object_set(model, "horizon-lock", TRUE, nullptr);
-    console.note("Steadying by the pictures as they come, with no look ahead.");
+    console.note("Stabilising by the video as it arrives, with no look-ahead.");
     return as_set_on(model);
   }
   Motion motion = measure_motion(first_pass);

@@ -245,7 +245,7 @@ int run(Options options) {
     pads.push_back(output.pad());
   }
   if (std::ranges::any_of(outputs, &OutputFile::lacks_sound_encoder)) {
-    console.warn("There will be no sound: GStreamer lacks audiomixer, or an encoder for it");
+    console.warn("There will be no audio: GStreamer lacks audiomixer, or an encoder for it");
   }
   if (attach_outputs(source, outputs)) pads.push_back(gst::static_pad(source, "audio"));
   const FirstPass first_pass(options, rig, stitch, synchroniser ? &*synchroniser : nullptr,
@@ -263,7 +263,7 @@ int run(Options options) {
   const std::vector<std::string> silent = cameras.silent_cameras();
   // With no frame at all, the error says why.
   if (recording_has_begun()) {
-    for (const std::string& name : silent) console.warn(name + " gave no pictures at all");
+    for (const std::string& name : silent) console.warn(name + " gave no frames at all");
   }
   if (live) warn_of_dropped_frames(outputs, options, console);
   const std::string ending =

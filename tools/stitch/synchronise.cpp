@@ -53,7 +53,7 @@ Synchroniser::Synchroniser(const Options& options, Console& console)
     console.note(other.name() + account_of(match));
     // In less, 50 ppm are under half a frame.
     if (!match.has_drift && match.shared_seconds > 300) {
-      console.warn(other.name() + " has too little sound in common with " + reference.name() +
+      console.warn(other.name() + " has too little audio in common with " + reference.name() +
                    " to measure its clock, so it may drift");
     }
     offsets_[camera] = match.offset;

@@ -73,8 +73,8 @@ ClockMatch match_starts(SoundTrack& reference, SoundTrack& other) {
     }
     found.push_back({.offset = offset, .clearness = lag->clearness});
   }
-  refuse("The sound of " + other.name() + " cannot be matched to that of " + reference.name() +
-         ". They must hear the same sounds, such as a clap, in their first five minutes.");
+  refuse("The audio of " + other.name() + " cannot be matched to that of " + reference.name() +
+         ". They must record the same events, such as a clap, in their first five minutes.");
 }
 
 ClockMatch match_clocks(SoundTrack& reference, SoundTrack& other) {
@@ -104,7 +104,7 @@ ClockMatch match_clocks(SoundTrack& reference, SoundTrack& other) {
   const bool meets_start =
       std::abs(match.offset - at_start) < tolerance + most_drift * opening_seconds;
   if (4 * match.agreeing < 3 * std::ssize(seen) || !meets_start) {
-    refuse("The sound of " + other.name() + " does not keep in step with that of " +
+    refuse("The audio of " + other.name() + " does not stay in sync with that of " +
            reference.name() + ": only " + std::to_string(meets_start ? match.agreeing : 0) +
            " of the " + std::to_string(seen.size()) +
            " stretches that match fit one offset. One of them may have been paused or cut.");

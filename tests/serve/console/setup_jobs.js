@@ -32,7 +32,7 @@ export function setUpJobs(operator, show) {
 
   it("says that a camera has died, and restores its address", async () => {
     await show.camera.stop();
-    await operator.sees("#addresses li", /Camera right\s*No picture/);
+    await operator.sees("#addresses li", /Camera right\s*No video/);
     await operator.sees("#alarm", /Camera right: \w+ \w+ \w+/);
     assert.deepEqual(cameraStates(await show.state()), ["live", "lost"]);
     await operator.inspect("setup");

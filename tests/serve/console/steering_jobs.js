@@ -99,7 +99,7 @@ export function steeringJobs(operator, show) {
 
   it("steers by keyboard, and zooms with its buttons", async () => {
     await startFrom({ yaw: 0, pitch: 0, fov: 50 });
-    await operator.tabTo(await operator.find("application", "Picture of match"));
+    await operator.tabTo(await operator.find("application", "Preview of match"));
     for (const key of ["ArrowRight", "ArrowRight", "Shift+ArrowDown", "+", "+", "-"]) {
       await operator.page.keyboard.press(key);
     }

@@ -10,7 +10,7 @@ const states = {
   waiting: ["Connecting", "warning"],
   live: ["Live", "good"],
   late: ["Late", "warning"],
-  lost: ["No picture", "bad"],
+  lost: ["No video", "bad"],
   disabled: ["Switched off", "off"],
 };
 

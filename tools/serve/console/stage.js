@@ -57,7 +57,7 @@ export function showStage(state) {
 function choose(chosen) {
   steering = chosen;
   viewPreview.show(["views", chosen.view.name, "preview"]);
-  setAttribute(viewPicture, "aria-label", `Picture of ${chosen.view.name}`);
+  setAttribute(viewPicture, "aria-label", `Preview of ${chosen.view.name}`);
 }
 
 function showControls() {
