@@ -91,6 +91,18 @@ double mean_of_errors(const char* name, const std::vector<double>& errors) {
   return mean;
 }
 
+// The cameras are of one model, but their principal points are up to 40 pixels apart.
+TEST(RealVehicle, OneLensForAllCamerasGetsAWarning) {
+  REQUIRE(needs_data(), needs_program("seamline-calibrate"));
+  Scratch scratch;
+  const fs::path car = data_path("vehicle");
+  const Finished run =
+      run_program({"seamline", "calibrate", car / "front.jpg", car / "right.jpg", car / "back.jpg",
+                   car / "left.jpg", "--intrinsics", car / "front.yaml", "--ground",
+                   car / "points.csv", "-o", scratch / "car.json"});
+  EXPECT_SAYS(run.err, "Cameras 0 and 1 disagree in most of their overlap");
+}
+
 TEST(RealVehicle, TheMatIsTrueAndMeetsAtTheSeams) {
   REQUIRE(needs_data(), needs_program("seamline-calibrate"), needs_program("ffmpeg"));
   Scratch scratch;
@@ -106,6 +118,7 @@ TEST(RealVehicle, TheMatIsTrueAndMeetsAtTheSeams) {
   const Finished run = run_program(calibrate);
   ASSERT_EQ(run.status, 0) << run.err;
   EXPECT_EQ(run.err.find("does not fit"), std::string::npos) << run.err;
+  EXPECT_EQ(run.err.find("disagree"), std::string::npos) << run.err;
   const auto map_of = [&](const Rig& rig, const std::vector<std::string>& inputs) {
     std::vector<std::string> stitch{"seamline", "stitch",
                                     "--rig",    scratch.write("rig.json", to_json(rig)),

@@ -350,12 +350,29 @@ class GroundFit {
       add(result.overlaps[std::minmax(a, b)], standing[a].place_of(one.rays[0]),
           standing[b].place_of(one.rays[1]));
     }
+  }
+
+  /// With the right lenses, over three quarters of an overlap's patches agree, even on a wrinkled
+  /// mat. With the lens of another camera of the same model, many match but under a quarter agree.
+  void warn_of_bad_overlaps(GroundCalibration& result) const {
+    std::map<Pair, int> agreed;
+    for (const GroundMatch& one : agreeing(cameras_, found_.matches))
+      ++agreed[std::minmax(one.cameras[0], one.cameras[1])];
     for (const auto& [pair, tried] : found_.tried) {
-      if (tried < 2 * least_agreeing_patches || 5 * result.overlaps[pair].points >= tried) continue;
-      result.warnings.push_back(
-          "Cameras " + std::to_string(pair.first) + " and " + std::to_string(pair.second) +
-          " do not show the same ground where they overlap. Check their points, and that the "
-          "images and the lenses are in the order of the cameras' numbers.");
+      if (tried < 2 * least_agreeing_patches) continue;
+      const std::string both =
+          "Cameras " + std::to_string(pair.first) + " and " + std::to_string(pair.second);
+      if (5 * result.overlaps[pair].points < tried) {
+        result.warnings.push_back(
+            both +
+            " do not show the same ground where they overlap. Check their points, and that the "
+            "images and the lenses are in the order of the cameras' numbers.");
+      } else if (3 * agreed[pair] < tried) {
+        result.warnings.push_back(
+            both +
+            " disagree in most of their overlap, so the map may be distorted. Give each camera its "
+            "own --intrinsics, and check that the ground there is flat and clear.");
+      }
     }
   }
 
@@ -369,6 +386,7 @@ class GroundFit {
       rig.field = field_in(rig, *settings_.old);
     }
     measure_errors(result);
+    warn_of_bad_overlaps(result);
     return result;
   }
 
