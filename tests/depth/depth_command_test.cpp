@@ -219,14 +219,15 @@ PLAIN_TEST(depth_command, what_gives_no_depth_is_named_and_writes_nothing,
                   "Is the left camera first");
 }
 
-PLAIN_TEST(depth_command, a_live_camera_is_recorded_until_it_is_interrupted, needs_mediamtx(),
-           needs_program("ffmpeg"), needs_element("avenc_ffv1"), needs_h264_decoder()) {
+PLAIN_TEST(depth_command, a_live_camera_is_recorded_until_it_is_interrupted_or_stops,
+           needs_mediamtx(), needs_program("ffmpeg"), needs_element("avenc_ffv1"),
+           needs_h264_decoder()) {
   WallFiles files(true);
   const std::string both = files / "both.png";
   run_ffmpeg_with({"-i", files.left, "-i", files.right, "-filter_complex", "hstack", both});
   MediaServer server;
   server.start_and_wait();
-  const auto camera = server.camera("pair", "movie=" + both + ",loop=-1:1,setpts=N/5/TB", 5);
+  auto camera = server.camera("pair", "movie=" + both + ",loop=-1:1,setpts=N/5/TB", 5);
   const auto wait_until = [](const auto& holds) {
     for (int i = 0; i < 600 && !holds(); ++i)
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
@@ -246,6 +247,17 @@ PLAIN_TEST(depth_command, a_live_camera_is_recorded_until_it_is_interrupted, nee
   fail_unless(video.size() >= 2 * 320 * 180);
   fail_unless(
       std::abs(video[90 * 320 + 160] / (1000 * files.left_camera.point_at(160, 90)[2]) - 1) < 0.03);
+
+  const fs::path cut = files / "cut.mkv";
+  Process cut_short({"seamline", "depth", "--rig", files.rig,
+                     server.rtsp_uri("pair", "viewer:secret@"), "-o", cut},
+                    files / "cut-log");
+  wait_until([&] { return fs::exists(cut) && fs::file_size(cut) > 100'000; });
+  camera.reset();
+  wait_until([&] { return cut_short.status().has_value(); });
+  assert_contains(cut_short.output(), "has stopped sending, so the recording ends here");
+  fail_unless(depth.output().find("has stopped sending") == std::string::npos);
+  fail_unless(samples_in(cut).size() >= 2 * 320 * 180);
 }
 
 PLAIN_TEST(python_examples, arrays_give_a_cloud_and_the_nearest_obstacle, needs_source(),

@@ -2,6 +2,7 @@
 
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
+#include "tools/output/elements.h"
 
 namespace seamline::depth {
 namespace {
@@ -31,6 +32,7 @@ void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
     const gst::Location location(cameras[side]);
     const std::string name = location.camera_name(side);
     location.check_scheme(name);
+    names_.push_back(name);
     const char* pad = side == 0 ? "left" : "right";
     gst::MediaInput::Options options{
         .name = pad,
@@ -51,8 +53,24 @@ void Cameras::add(GstElement* stereo, const std::vector<std::string>& cameras) {
     }
     GstPad* frames = inputs_.back().video();
     gst_pad_link_full(frames, gst::static_pad(stereo, pad), GST_PAD_LINK_CHECK_NOTHING);
-    if (!location.is_recording()) skip_to_key_frame(frames);
+    if (location.is_recording()) continue;
+    skip_to_key_frame(frames);
+    watch_for_end(frames, static_cast<int>(side));
   }
+}
+
+void Cameras::watch_for_end(GstPad* frames, int side) {
+  gst::add_probe(frames, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+                 [this, side](GstPad*, GstPadProbeInfo* info) {
+                   if (int none = -1; output::is_event(info, GST_EVENT_EOS))
+                     first_to_end_.compare_exchange_strong(none, side);
+                   return GST_PAD_PROBE_OK;
+                 });
+}
+
+std::string Cameras::first_to_end() const {
+  const int side = first_to_end_;
+  return side < 0 ? "" : names_[side];
 }
 
 void Cameras::expect_both_in_one(GstElement* stereo, RectifiedRig rig) const {

@@ -109,6 +109,15 @@ int record_all(GstElement* stereo, Recorders& recorders, const Options& options,
   return signal;
 }
 
+/// A source also ends when its output wants no more, as after one image or at --duration.
+void warn_if_cut_short(const Cameras& cameras, const output::Recorder& depth,
+                       const Options& options, stitch::Console& console) {
+  const std::string camera = cameras.first_to_end();
+  const bool wanted_more = options.seconds == 0 || depth.seconds() + 1 < options.seconds;
+  if (!camera.empty() && depth.frames() > 1 && wanted_more)
+    console.warn(camera + " has stopped sending, so the recording ends here");
+}
+
 /// Keeps every file that can be kept, and throws the first error.
 void close_all(GstElement* stereo, Recorders& recorders, std::optional<AtomicFile>& info_file,
                const Options& options) {
@@ -175,6 +184,7 @@ int run(Options options) {
 
   const stitch::FinishOnSignal signals({&recorders.front()});
   const int signal = record_all(stereo, recorders, options, console);
+  if (signal == 0) warn_if_cut_short(cameras, recorders.front(), options, console);
   if (const std::uint64_t missing = recorders.front().dropped_frames(); live && missing > 0) {
     console.warn(std::to_string(missing) +
                  " frames have no depth: the machine did not keep up, or a camera gave none");
