@@ -3,6 +3,8 @@
 #include <iomanip>
 #include <iostream>
 
+#include "core/rig/ground.h"
+
 namespace seamline::calibration {
 
 void print(const Calibration& result, bool with_offsets) {
