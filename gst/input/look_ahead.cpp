@@ -1,65 +1,13 @@
 #include "gst/input/look_ahead.h"
 
-#define GST_USE_UNSTABLE_API
-#include <gst/codecparsers/gsth264parser.h>
-#include <gst/codecparsers/gsth265parser.h>
-
 #include <algorithm>
 #include <cmath>
-#include <memory>
 #include <span>
 
+#include "gst/input/first_slice.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
-namespace {
-
-/// `has_lengths` is for units with four bytes of length before them, and no start code.
-bool is_h264_b_frame(const GstMapInfo& packet, bool has_lengths) {
-  const std::shared_ptr<GstH264NalParser> parser(gst_h264_nal_parser_new(),
-                                                 gst_h264_nal_parser_free);
-  GstH264NalUnit unit{};
-  const auto find_next = [&] {
-    const guint offset = unit.offset + unit.size;
-    const GstH264ParserResult found =
-        has_lengths
-            ? gst_h264_parser_identify_nalu_avc(parser.get(), packet.data, offset, packet.size, 4,
-                                                &unit)
-            : gst_h264_parser_identify_nalu(parser.get(), packet.data, offset, packet.size, &unit);
-    return found == GST_H264_PARSER_OK || (!has_lengths && found == GST_H264_PARSER_NO_NAL_END);
-  };
-  while (find_next()) {
-    if (unit.type != GST_H264_NAL_SLICE || unit.size < 2) continue;
-    // In Exp-Golomb codes: first_mb_in_slice is 0, and slice_type is 1 or 6.
-    const guint8 start = unit.data[unit.offset + 1];
-    return start >> 4 == 0b1'010 || start >> 2 == 0b1'00111;
-  }
-  return false;
-}
-
-/// One that nothing refers to. Encoders for low delay make B-frames that stay in order, but each of
-/// those is a reference.
-bool is_h265_b_frame(const GstMapInfo& packet, bool has_lengths) {
-  const std::shared_ptr<GstH265Parser> parser(gst_h265_parser_new(), gst_h265_parser_free);
-  GstH265NalUnit unit{};
-  const auto find_next = [&] {
-    const guint offset = unit.offset + unit.size;
-    const GstH265ParserResult found =
-        has_lengths
-            ? gst_h265_parser_identify_nalu_hevc(parser.get(), packet.data, offset, packet.size, 4,
-                                                 &unit)
-            : gst_h265_parser_identify_nalu(parser.get(), packet.data, offset, packet.size, &unit);
-    return found == GST_H265_PARSER_OK || (!has_lengths && found == GST_H265_PARSER_NO_NAL_END);
-  };
-  while (find_next()) {
-    if (unit.type > GST_H265_NAL_SLICE_RASL_R || unit.size < 3) continue;
-    // It is the picture's first slice, and in Exp-Golomb codes its parameter set and type are 0.
-    return unit.type % 2 == 0 && unit.data[unit.offset + 2] >> 5 == 0b1'1'1;
-  }
-  return false;
-}
-
-}  // namespace
 
 bool is_interlaced(const GstCaps* caps) {
   const char* mode = gst_structure_get_string(gst_caps_get_structure(caps, 0), "interlace-mode");
@@ -73,13 +21,11 @@ std::int64_t signed_running_time(const GstSegment& segment, GstClockTime positio
 }
 
 void LookAhead::note_event(GstEvent* event) {
-  if (const GstCaps* caps = caps_in(event)) {
+  if (GstCaps* caps = caps_in(event)) {
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &stated_rate_.frames,
                                &stated_rate_.seconds);
     interlaced_ = is_interlaced(caps);
-    const char* format = gst_structure_get_string(gst_caps_get_structure(caps, 0), "stream-format");
-    stream_format_ = format != nullptr ? format : "";
-    codec_ = media_type(caps);
+    caps_ = adopt(gst_caps_ref(caps));
   }
   if (const GstSegment* segment = time_segment_in(event)) {
     // matroskademux starts its segment again when it finds that another track starts earlier.
@@ -89,20 +35,16 @@ void LookAhead::note_event(GstEvent* event) {
 }
 
 void LookAhead::note_packet(GstBuffer* packet) {
-  GstMapInfo map;
-  if (is_h26x() && !stream_format_.empty() && !has_b_frames_ &&
-      gst_buffer_map(packet, &map, GST_MAP_READ)) {
-    const auto is_b_frame = codec_ == "video/x-h264" ? is_h264_b_frame : is_h265_b_frame;
-    has_b_frames_ = is_b_frame(map, stream_format_ != "byte-stream");
-    gst_buffer_unmap(packet, &map);
-  }
+  has_b_frames_ = has_b_frames_ || (caps_ && first_slice_of(caps_.get(), packet).is_b_frame);
   if (!in_later_segment_)
     packets_.push_back({packet->pts, packet->dts, packet->duration, can_start_at(packet)});
 }
 
 bool LookAhead::can_start_at(const GstBuffer* packet) const {
   // The parsers of older codecs miss some key frames.
-  return !is_h26x() || !GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT);
+  const std::string_view codec = caps_ ? media_type(caps_.get()) : "";
+  return (codec != "video/x-h264" && codec != "video/x-h265") ||
+         !GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT);
 }
 
 bool LookAhead::has_key_frame() const { return std::ranges::any_of(packets_, &Packet::is_key); }

@@ -3,8 +3,8 @@
 
 #include <gst/gst.h>
 
+#include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
 #include "gst/input/frame_rate.h"
@@ -41,9 +41,6 @@ class LookAhead {
     bool is_key;
   };
 
-  [[nodiscard]] bool is_h26x() const {
-    return codec_ == "video/x-h264" || codec_ == "video/x-h265";
-  }
   /// Those that are known, from the packet `first` on.
   [[nodiscard]] std::vector<std::int64_t> times_of(GstClockTime Packet::* time,
                                                    std::size_t first) const;
@@ -53,8 +50,7 @@ class LookAhead {
   bool in_later_segment_ = false;
   FrameRate stated_rate_;
   bool interlaced_ = false;
-  std::string codec_;
-  std::string stream_format_;
+  std::shared_ptr<GstCaps> caps_;
   bool has_b_frames_ = false;
 };
 

@@ -6,7 +6,6 @@
 
 #include "gst/base/running_time.h"
 #include "gst/input/colour_labels.h"
-#include "gst/input/open_gop.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -116,14 +115,13 @@ void StreamDecoder::choose(GstBuffer* packet) {
   const auto caps = adopt(gst_pad_get_current_caps(input()));
   if (!caps) return;
   chosen_ = true;
-  is_flushed_ = false;
+  open_gop_ = {};
   const std::string type(media_type(caps.get()));
   is_video_ = !type.starts_with("audio/");
   next_choice_ = 0;
   choices_.clear();
   if (type.ends_with("/x-raw")) {
-    in_hardware_ = is_serial_ = false;
-    unproven_decoder_ = nullptr;
+    in_hardware_ = false;
     can_flush_ = fill(pass_through());
     begin(caps.get());
     return;
@@ -152,12 +150,7 @@ bool StreamDecoder::start_next(GstBuffer* first_packet) {
     in_hardware_ = is_of_class(choice.decoder.get(), "Hardware");
     const auto caps = adopt(gst_pad_get_current_caps(input()));
     can_flush_ = name != "gdkpixbufdec";  // It takes a flush for a segment.
-    is_serial_ = needs_one_frame_at_a_time(choice.decoder.get(), caps.get(), first_packet);
-    unproven_decoder_ = is_serial_ && !choice.parser ? chain.back().get() : nullptr;
-    if (is_serial_) {
-      GST_CAT_INFO_OBJECT(input_log(), element(), "one frame at a time, as the first is no IDR");
-      set_if_present(chain.back().get(), "thread-type", "slice");
-    }
+    open_gop_ = {chain.back().get(), choice.parser != nullptr, caps.get(), first_packet};
     if (!has_ordinary_pixels(caps.get()) && !paints_over(name)) {
       set_if_present(chain.back().get(), "direct-rendering", "false");
     }
@@ -184,17 +177,22 @@ bool StreamDecoder::has_failed(GstFlowReturn flow) const {
   return has_error_ || is_flow_failure(flow) || (in_hardware_ && unanswered_ > most_unanswered);
 }
 
+GstFlowReturn StreamDecoder::decode(GstBuffer* packet) {
+  const GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet)));
+  const bool is_lost = flow == GST_FLOW_OK && open_gop_.has_lost_packet(has_frames_);
+  return is_lost ? pass(adopt(gst_buffer_ref(packet))) : flow;
+}
+
 GstFlowReturn StreamDecoder::fall_back() {
   // A decoder that still works may hold frames, but the next one makes those again.
   doubled_until_ = last_frame_.load();
   const bool owes_a_frame = !has_frames_ && unanswered_ > 0;
   while (start_next(history_.empty() ? nullptr : history_.front().get())) {
     unanswered_ = owes_a_frame ? 1 : 0;
-    unproven_decoder_ = nullptr;
     GstFlowReturn flow = GST_FLOW_OK;
     for (auto packet = history_.begin(); packet != history_.end() && flow == GST_FLOW_OK;
          ++packet) {
-      flow = pass(adopt(gst_buffer_ref(packet->get())));
+      flow = decode(packet->get());
     }
     if (!has_failed(flow)) return flow;
     doubled_until_ = last_frame_.load();
@@ -240,11 +238,8 @@ void StreamDecoder::forget() {
 }
 
 GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
-  // A decoder's threads are fixed once it has started.
-  if (chosen_ && is_key_frame(packet) && std::exchange(is_flushed_, false) && !choices_.empty()) {
-    chosen_ = !needs_one_frame_at_a_time(choices_[next_choice_ - 1].decoder.get(),
-                                         caps_at(input()).get(), packet.get());
-  }
+  if (chosen_ && is_key_frame(packet))
+    chosen_ = open_gop_.can_take(caps_at(input()).get(), packet.get());
   if (!chosen_) choose(packet.get());
   if (!chosen_) return GST_FLOW_NOT_NEGOTIATED;
   if (given_up_) return GST_FLOW_OK;  // The owner ends the stream, or goes on without it.
@@ -254,12 +249,8 @@ GstFlowReturn StreamDecoder::take_buffer(Owned<GstBuffer> packet) {
   // In 1.22, avdec_gif gives every frame the time of the first, whoever has the buffers.
   const bool is_gif = media_type(caps_at(input()).get()) == "image/gst-libav-gif";
   if (is_gif) packet_to_stamp_from_ = packet.get();
-  GstFlowReturn flow = pass(adopt(gst_buffer_ref(packet.get())));
+  GstFlowReturn flow = decode(packet.get());
   packet_to_stamp_from_ = nullptr;
-  if (GstElement* decoder = std::exchange(unproven_decoder_, nullptr);
-      decoder != nullptr && flow == GST_FLOW_OK && !has_frames_ && !holds_a_frame(decoder)) {
-    flow = pass(adopt(gst_buffer_ref(packet.get())));
-  }
   if (has_failed(flow)) flow = fall_back();
   refused_ = flow == GST_FLOW_EOS;
   return flow;
@@ -271,9 +262,7 @@ bool StreamDecoder::take_event(Owned<GstEvent> event) {
     forget();
     unanswered_ = 0;
     refused_ = false;
-    is_flushed_ = true;
-    // Once flushed, a serial decoder fails on its next frame.
-    chosen_ = chosen_ && can_flush_ && !is_serial_;
+    chosen_ = chosen_ && can_flush_ && open_gop_.survives_flush();
   }
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
     return can_flush_ ? pass(std::move(event)) : gst_pad_push_event(output(), event.release());

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "gst/input/decoder_choice.h"
+#include "gst/input/open_gop.h"
 #include "gst/input/skipped_times.h"
 #include "gst/input/stage.h"
 
@@ -32,6 +33,7 @@ class StreamDecoder : public Stage {
 
   void choose(GstBuffer* packet);
   bool start_next(GstBuffer* first_packet);
+  GstFlowReturn decode(GstBuffer* packet);
   GstFlowReturn fall_back();
   [[nodiscard]] bool has_failed(GstFlowReturn flow) const;
   void remember(GstBuffer* packet);
@@ -47,11 +49,7 @@ class StreamDecoder : public Stage {
   bool chosen_ = false;
   bool given_up_ = false;
   bool is_video_ = false;
-  /// A serial one that has yet to take a packet. It may lose that as it makes up the references,
-  /// and then takes it at the second try.
-  GstElement* unproven_decoder_ = nullptr;
-  bool is_serial_ = false;   ///< The decoder works on one frame at a time.
-  bool is_flushed_ = false;  ///< It has had no key frame since a flush.
+  OpenGopStart open_gop_;
   std::atomic<bool> in_hardware_ = false;
   std::atomic<bool> can_flush_ = false;
   std::atomic<bool> refused_ = false;
