@@ -136,10 +136,6 @@ TEST(CalibrateDualFisheye, TouchingCirclesWithDarkRimsUpsideDown) {
   EXPECT_FALSE(Outline(rig.cameras[0]).shows(across));
   EXPECT_LT(rig.cameras[0].crop.value_or(Crop()).box.right,
             camera.lenses[0].centre.x + camera.lenses[0].radius);
-  // At 0.9 of the radius the greys are 0.87 times as bright, which is about 0.76 of the light.
-  const double radius =
-      0.9 * camera.lenses[0].radius / (std::hypot(camera.width, camera.height) / 2);
-  EXPECT_NEAR(1 + rig.cameras[0].colour.vignette[3] * std::pow(radius, 6), 0.76, 0.08);
 }
 
 TEST(CalibrateDualFisheye, ASmallRoomIsFittedAtItsOwnDistance) {

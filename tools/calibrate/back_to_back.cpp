@@ -10,7 +10,6 @@
 #include "tools/calibrate/rim_fade.h"
 #include "tools/calibrate/rim_search.h"
 #include "tools/calibrate/seam_tracking.h"
-#include "tools/calibrate/vignetting.h"
 
 namespace seamline::calibration {
 namespace {
@@ -265,7 +264,6 @@ std::optional<Joined> join_back_to_back(const std::vector<Camera>& cameras,
   seam->check_certainty();
   seam->crop(&RimFade::clear);
   Joined joined{seam->cameras(), {{both, seam->agreeing()}}};
-  if (!settings.has_lenses()) fit_vignetting(joined.cameras, pictures);
   return joined;
 }
 

@@ -29,6 +29,5 @@ calibrator_sources = files(
   'tables.cpp',
   'tracking.cpp',
   'vanishing_points.cpp',
-  'vignetting.cpp',
   '../rig/png_file.cpp',
 )
