@@ -18,7 +18,7 @@ ChapterSource::ChapterSource(const std::filesystem::path& path, int video_track,
   const auto heard = std::ranges::find_if(parts_, has_sound);
   if (needs_sound && heard != parts_.begin() && heard != parts_.end()) {
     throw Error(Error::Kind::file, "Its chapter " + heard->file.filename().string() +
-                                       " has sound, and its first has none");
+                                       " has audio, and its first has none");
   }
   add_pad(0);
   if (has_sound(parts_.front())) add_pad(1);

@@ -193,7 +193,7 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   } else if (options_.camera && options_.sound) {
     add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER, [this](GstPad*, GstPadProbeInfo*) {
       if (timeline_.packets_seen(Track::video) < packets_before_no_sound) return GST_PAD_PROBE_OK;
-      if (!timeline_.has(Track::audio)) options_.warn("has no sound");
+      if (!timeline_.has(Track::audio)) options_.warn("has no audio");
       return GST_PAD_PROBE_REMOVE;
     });
   }
@@ -208,7 +208,7 @@ void MediaInput::begin(FrameRate rate) {
   if (options_.found_rate) options_.found_rate(rate);
   if (!timeline_.has(Track::video)) give_up(lack_of_video());
   if (!options_.sound || options_.camera || timeline_.has(Track::audio)) return;
-  options_.warn("has no sound");
+  options_.warn("has no audio");
   // Whatever takes the sound would wait for it for ever.
   GstPad* input = static_pad(timeline_.output(Track::audio), "sink");
   gst_pad_send_event(input, gst_event_new_stream_start("no-sound"));
@@ -217,9 +217,9 @@ void MediaInput::begin(FrameRate rate) {
 
 void MediaInput::lose_sound(const std::string& reason) {
   if (options_.camera) {
-    options_.warn("has sound that cannot be decoded: " + reason);
+    options_.warn("has audio that cannot be decoded: " + reason);
   } else {
-    give_up("Its sound cannot be decoded: " + reason);
+    give_up("Its audio cannot be decoded: " + reason);
   }
 }
 

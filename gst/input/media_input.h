@@ -46,7 +46,7 @@ class MediaInput {
     std::function<void(GstElement*)> set_up_source;
     /// If set, it gets the video's rate before any frame or sound comes out.
     std::function<void(FrameRate)> found_rate;
-    /// Gets what follows the input's name in a sentence, such as "has no sound".
+    /// Gets what follows the input's name in a sentence, such as "has no audio".
     std::function<void(const std::string&)> warn;
     /// Called once at most, on any thread. What a recording holds before a fault comes out first.
     std::function<void(const Failure&)> failed;

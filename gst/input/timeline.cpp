@@ -186,7 +186,7 @@ void Timeline::find_origin() {
       origin_ + static_cast<std::int64_t>(video.segment().time - video.segment().base), 0);
 }
 
-/// Where a file has no sound, a muxer would wait for it while the video's queue stays full.
+/// Where a file has no audio, a muxer would wait for it while the video's queue stays full.
 void Timeline::bridge_silence() {
   Stream& audio = stream(Track::audio);
   if (audio.queue == nullptr || options_.camera) return;

@@ -114,6 +114,11 @@ class StitchSrc {
       cameras_->expect_early_end();
       GST_STATE_UNLOCK(bin_);
     }
+    // Only a seek may flush recordings. A bare flush would stop their demuxers for good, and can
+    // deadlock with one that is reading.
+    const bool is_flush =
+        event->type == GST_EVENT_FLUSH_START || event->type == GST_EVENT_FLUSH_STOP;
+    if (is_flush && !cameras_->is_live()) return false;
     if (!cameras_->is_live() || !GST_EVENT_IS_DOWNSTREAM(event.get())) {
       return Type::parent<GstElementClass>()->send_event(element(), event.release());
     }
@@ -190,7 +195,7 @@ void StitchSrc::class_init(Class* klass) {
             &Settings::uris, read_uris, write_uris);
   PropertyTable<Settings> table(object, settings);
   table.add({"audio-camera", "Audio camera",
-             "The number, from 0, of the camera whose sound comes out of the pad 'audio'"},
+             "The number, from 0, of the camera whose audio comes out of the pad 'audio'"},
             &Settings::audio_camera, 0, max_cameras - 1, Mutable::in_ready);
   table.add({"latency", "Latency",
              "Milliseconds that network sources buffer. Raise it for an uneven network"},

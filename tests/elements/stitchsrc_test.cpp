@@ -82,6 +82,17 @@ BACKEND_TEST(stitchsrc, files_give_every_frame_and_the_chosen_sound_and_seek,
   assert_text(pipeline.warnings(), "");
 }
 
+PLAIN_TEST(stitchsrc, a_flush_with_no_seek_takes_nothing_from_files, needs_element("x264enc"),
+           needs_h264_decoder()) {
+  Scratch scratch;
+  Pipeline pipeline("stitchsrc name=s" + video_out);
+  set_cameras(pipeline, {record(scratch, 0, false), record(scratch, 1, false)});
+  pipeline.pull();
+  fail_if(gst_element_send_event(pipeline.element("s"), gst_event_new_flush_start()));
+  fail_if(gst_element_send_event(pipeline.element("s"), gst_event_new_flush_stop(TRUE)));
+  fail_unless_equals_int(pipeline.pull_all().size(), 24);
+}
+
 CUDA_TEST(stitchsrc, frames_stay_on_the_gpu, needs_element("x264enc"), needs_element("nvh264dec")) {
   Scratch scratch;
   const std::vector<std::string> files{record(scratch, 0, false), record(scratch, 1, false)};
@@ -101,7 +112,7 @@ PLAIN_TEST(stitchsrc, a_file_with_no_sound_ends_that_pad_with_a_warning, needs_e
   Pipeline pipeline("stitchsrc name=s ! fakesink s.audio ! fakesink");
   set_cameras(pipeline, {record(scratch, 0, false), record(scratch, 1, true)});
   pipeline.run();
-  assert_contains(pipeline.warnings(), "100%.mkv) has no sound");
+  assert_contains(pipeline.warnings(), "100%.mkv) has no audio");
 }
 
 BACKEND_TEST(stitchsrc, a_live_camera_that_appears_later_joins_with_its_sound,

@@ -471,19 +471,11 @@ void assert_nothing_leaked() {
   g_signal_emit_by_name(tracers->data, "get-live-objects", &report);
   g_list_free_full(tracers, gst_object_unref);
   const GValue* objects = gst_structure_get_value(report, "live-objects-list");
-  std::multiset<std::string> types;
   for (guint i = 0; i < gst_value_list_get_size(objects); ++i) {
     const GstStructure* leak = gst_value_get_structure(gst_value_list_get_value(objects, i));
-    types.insert(G_VALUE_TYPE_NAME(gst_structure_get_value(leak, "object")));
+    std::cerr << "leaked: " << gst::take_string(gst_structure_to_string(leak)) << '\n';
   }
-  // decodebin leaks its own pads, with what they hold, if it is stopped just as it exposes them.
-  if (types.contains("GstDecodePad")) {
-    for (const char* type : {"GstDecodePad", "GstProxyPad", "GstEvent", "GstTagList"}) {
-      types.erase(type);
-    }
-  }
-  for (const std::string& type : types) std::cerr << "leaked: " << type << '\n';
-  fail_unless(types.empty());
+  fail_unless_equals_int(gst_value_list_get_size(objects), 0);
   gst_structure_free(report);
 }
 

@@ -478,7 +478,7 @@ TEST(Calibrate, RefusesWhatItCannotUse) {
   const fs::path old = scratch.write("old.json", "old");
   EXPECT_SAYS(calibrate({picture}, rig, {"--rig", old, "--preview", old}).err,
               "is also the output");
-  EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "It has no sound");
+  EXPECT_SAYS(calibrate({picture, picture}, rig, {"--sync"}).err, "It has no audio");
   const std::string secret = calibrate({"nosuch://me:hunter2@camera/live?key=hunter2"}, rig).err;
   EXPECT_SAYS(secret, "nosuch://camera (input 0): GStreamer has no plugin");
   EXPECT_EQ(secret.find("hunter2"), std::string::npos);

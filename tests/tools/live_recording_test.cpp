@@ -81,7 +81,7 @@ class Broadcast {
     while (numbers.count() < end) g_usleep(10000);
   }
 
-  /// The file must be a sphere that has sound for its pictures. Returns their numbers.
+  /// The file must be a sphere that has audio for its pictures. Returns their numbers.
   static std::vector<int> play(const fs::path& file) {
     const std::vector<int> frames = FrameNumbers::read(file);
     fail_unless(!frames.empty() && std::ranges::is_sorted(frames), "%s", file.c_str());

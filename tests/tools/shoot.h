@@ -58,7 +58,7 @@ inline std::string record_clap(const fs::path& file, int frame, bool sound) {
   return file;
 }
 
-/// A folder with a rig and two recordings, of which the second has sound.
+/// A folder with a rig and two recordings, of which the second has audio.
 struct Shoot {
   Scratch folder;
   std::string rig = folder.write("rig.json", sphere_rig());

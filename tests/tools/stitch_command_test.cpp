@@ -105,7 +105,7 @@ PLAIN_TEST(stitch_command, a_view_is_flat_and_a_silent_camera_gives_no_track,
   const Finished run =
       shoot.stitch("out.mp4", {"--projection", "rectilinear", "--fov", "70", "--yaw", "-30",
                                "--size", "160x90", "--fps", "50", "--duration", "0.5"});
-  assert_contains(run.err, "has no sound");
+  assert_contains(run.err, "has no audio");
   fail_unless(run.err.find_first_of("\r\033") == std::string::npos);
   const std::string streams = probed(shoot.folder / "out.mp4");
   assert_contains(streams, "width=160\nheight=90\n");

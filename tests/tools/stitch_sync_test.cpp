@@ -188,7 +188,7 @@ PLAIN_TEST(stitch_sync, fails_unless_it_is_sure, needs_clips(), needs_ffmpeg_and
   match.film("after", 41, 19, 0, "99");
   expect_refusal(match.scratch.write("paused.m3u", "before/GX010001.mov\nafter/GX010001.mov\n"),
                  "paused or cut");
-  expect_refusal(write_clip(match.scratch / "mute.mkv", {}), "has no sound");
+  expect_refusal(write_clip(match.scratch / "mute.mkv", {}), "has no audio");
 }
 
 }  // namespace

@@ -233,7 +233,7 @@ Rig parse_videostitch(Sources sources, const ImportHints& /*hints*/) {
   const Value pano = root["pano"];
   Rig rig;
   if (root.find_any({"merger", "output", "audio_pipe"})) {
-    warn(rig, "the blending, sound and encoder settings are ignored");
+    warn(rig, "the blending, audio and encoder settings are ignored");
   }
   const Axes panorama = read_orientation(pano, rig);
   for (const Value& input : pano["inputs"].items()) {
