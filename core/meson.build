@@ -70,6 +70,8 @@ core_sources = files(
   'stitch/view/keep_inside.cpp',
   'stitch/view/panorama_model.cpp',
   'stitch/view/view_renderer.cpp',
+  'stitch/view/view_scales.cpp',
+  'stitch/view/view_sources.cpp',
   'test_scene/test_camera.cpp',
 )
 subdir('rig')

@@ -31,11 +31,19 @@ void PadQueue::join() {
 }
 
 void PadQueue::post(std::function<void()> job, std::int64_t duration) {
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   if (!open_) return;
   jobs_.push_back({std::move(job), duration});
   if (!thread_.joinable()) thread_ = std::thread([this] { work(); });
+  lock.unlock();
+  ++posts_;
   changed_.notify_all();
+}
+
+void PadQueue::expect_job(std::chrono::microseconds patience) {
+  post([this, own = posts_ + 1, deadline = std::chrono::steady_clock::now() + patience] {
+    while (posts_ <= own && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  });
 }
 
 std::int64_t PadQueue::held_time() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gst/gst.h>
+#include <atomic>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
@@ -28,6 +29,8 @@ class PadQueue {
 
   /// `duration` is that of the frame that the job pushes, if it does.
   void post(std::function<void()> job, std::int64_t duration = 0);
+  /// Keeps its thread awake for the next job, for so long at most.
+  void expect_job(std::chrono::microseconds patience);
   /// The frames that wait, not counting one that is being pushed.
   [[nodiscard]] std::int64_t held_time() const;
 
@@ -48,6 +51,7 @@ class PadQueue {
   mutable std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<Job> jobs_;
+  std::atomic<unsigned> posts_ = 0;
   bool open_ = false;
   bool busy_ = false;
   bool leaving_ = false;

@@ -5,6 +5,13 @@
 #include "gst/caps/colour_matching.h"
 
 namespace seamline::gst {
+namespace {
+
+/// Waking a view's thread takes up to 0.1 ms. Where the GPU needs less than this for a frame, that
+/// matters, so the first view's thread is woken meanwhile.
+constexpr std::chrono::microseconds longest_spin(800);
+
+}  // namespace
 
 FrameDrawer::~FrameDrawer() {
   const ContextGuard context = accelerator_.guard();
@@ -56,9 +63,16 @@ void FrameDrawer::draw(RigAnalysis& analysis, std::span<const SelectedFrame> inp
       view->built()->colours.convert(stitched, encoding_of(colours_), output,
                                      encoding_of(view->info().colorimetry), stream);
     }
+    const bool hurries =
+        analysis.is_live() && stream.backend() == Backend::cuda && !outputs.empty();
+    if (hurries && last_wait_ < longest_spin)
+      outputs.front().view->pad().queue().expect_job(longest_spin);
+    const auto queued = std::chrono::steady_clock::now();
     mapped.finish_outputs();
+    last_wait_ = std::chrono::steady_clock::now() - queued;
     send(mapped.copied());
   });
+  prepare_next_frame(analysis, targets, stream);
   mapped.finish();
 }
 

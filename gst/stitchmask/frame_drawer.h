@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <span>
 
 #include "gst/base/frame_selector.h"
@@ -38,6 +39,7 @@ class FrameDrawer {
   Accelerator& accelerator_;
   GstVideoColorimetry colours_;
   std::array<ColourConverter, max_cameras> converters_;
+  std::chrono::nanoseconds last_wait_{};  ///< For the outputs.
 };
 
 }  // namespace seamline::gst

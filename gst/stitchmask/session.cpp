@@ -173,7 +173,7 @@ GstFlowReturn StitchSession::make_frames(bool timed_out) {
   if (now.frames.empty() && (live_ || !now.is_analysed)) {
     advance();
   } else {
-    render(selection, now);
+    render(*drawer_, selection, now);
   }
   return combined_flow();
 }
@@ -293,8 +293,18 @@ std::int64_t StitchSession::lateness_of_opening(const OutputFrameTime& slot) con
          slot.running_time;
 }
 
-void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& moment) {
-  if (!drawer_) return;
+void StitchSession::pass_moment(Moment& moment, const OutputFrameTime& slot) {
+  const std::int64_t late = lateness_of_opening(slot);
+  if (late <= latest_opening) return advance();
+  GST_INFO_OBJECT(element_, "starting anew, %" GST_STIME_FORMAT " late", GST_STIME_ARGS(late));
+  has_started_anew_ = true;
+  controls_.stats.count_skips(moment.frames.size());
+  moment.frames.clear();
+  advance(late);
+}
+
+void StitchSession::render(FrameDrawer& drawer, const std::vector<SelectedFrame>& selection,
+                           Moment& moment) {
   const OutputFrameTime time = moment.frames.empty() ? moment.time : moment.frames.front().time;
   if (!moment.frames.empty()) {
     gst_aggregator_selected_samples(aggregator(), time.pts, GST_CLOCK_TIME_NONE, time.duration,
@@ -310,16 +320,8 @@ void StitchSession::render(const std::vector<SelectedFrame>& selection, Moment& 
   // Controllers have only now set the pose.
   setup_.follow_steadying();
   const auto seconds = moment.is_analysed ? std::optional(1e-9 * time.running_time) : std::nullopt;
-  drawer_->draw(analysis, selection, seconds, moment.frames, [&](bool copied) {
-    if (const std::int64_t late = lateness_of_opening(time); late > latest_opening) {
-      GST_INFO_OBJECT(element_, "starting anew, %" GST_STIME_FORMAT " late", GST_STIME_ARGS(late));
-      has_started_anew_ = true;
-      controls_.stats.count_skips(moment.frames.size());
-      moment.frames.clear();
-      advance(late);
-      return;
-    }
-    advance();
+  drawer.draw(analysis, selection, seconds, moment.frames, [&](bool copied) {
+    pass_moment(moment, time);
     if (moment.frames.empty()) return;
     if (copied) controls_.stats.count_copy();
     controls_.stats.count_render(gst_util_get_timestamp() - start, gains());

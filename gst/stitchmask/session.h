@@ -57,8 +57,9 @@ class StitchSession {
   /// Gives buffers to the frames that are to be drawn, and removes the others.
   void choose_frames(std::vector<DueFrame>& frames);
   [[nodiscard]] std::int64_t lateness_of_opening(const OutputFrameTime& slot) const;
-  /// Also advances the timeline, and sends the frames.
-  void render(const std::vector<SelectedFrame>& selection, Moment& moment);
+  void render(FrameDrawer& drawer, const std::vector<SelectedFrame>& selection, Moment& moment);
+  /// Once a moment is drawn: moves the timeline on, and drops its frames if they came too late.
+  void pass_moment(Moment& moment, const OutputFrameTime& slot);
   void send(std::vector<DueFrame>& frames);
   [[nodiscard]] GstFlowReturn combined_flow();
   [[nodiscard]] std::vector<double> gains() const;

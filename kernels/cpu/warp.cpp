@@ -59,7 +59,7 @@ class TileWarp {
     for (int i = tile; i != Patch::none; i = job_.tiles.patches[i].next) {
       const Patch& patch = job_.tiles.patches[i];
       if (patch.camera == Patch::none) return;
-      const WarpSource& source = job_.sources[patch.camera];
+      const WarpSource& source = job_.sources[patch.source];
       const PlaneElements elements = elements_of(source.layout);
       for (int plane = 0; plane <= elements.chroma_planes; ++plane) {
         prefetch_bounds(source.planes[plane], patch.bounds(),
@@ -370,7 +370,7 @@ class TileWarp {
 
   /// Leaves the located patch in values_, as the output counts colour.
   void read(const Patch& patch) {
-    const WarpSource& source = job_.sources[patch.camera];
+    const WarpSource& source = job_.sources[patch.source];
     const bool banded = patch.corrected && source.maps.bands.view.data != nullptr;
     const bool shifted = patch.corrected && source.maps.shift.data != nullptr;
     if (banded || shifted) place_sites({0.5F, 0.5F});
@@ -389,7 +389,7 @@ class TileWarp {
   void weigh(const Patch& patch, bool shared) {
     const Blending blending = job_.blending;
     if (shared && blending.mixing != Mixing::equal) {
-      sample(job_.sources[patch.camera].maps.seam, {2, 1, 1, {0}, {weights_.data()}}, xs_.data(),
+      sample(job_.sources[patch.source].maps.seam, {2, 1, 1, {0}, {weights_.data()}}, xs_.data(),
              ys_.data(), tile_pixels);
       for (int i = 0; i < tile_pixels; ++i) weights_[i] = blending.weight_of(weights_[i]);
     } else {

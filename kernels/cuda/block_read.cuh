@@ -98,7 +98,7 @@ class BlockReader {
   __device__ BlockReader(const WarpArguments& job, const Patch& patch)
       : job_(job),
         camera_(patch.camera),
-        source_(job.sources[camera_]),
+        source_(job.sources[patch.source]),
         banded_(!is_plain(path) && patch.corrected && source_.bands != 0),
         shifted_(!is_plain(path) && patch.corrected && source_.shift != 0) {
     if (!is_lit()) return;

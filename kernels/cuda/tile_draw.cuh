@@ -49,7 +49,7 @@ struct Place {
 
 __device__ __forceinline__ float weight_at(const WarpArguments& job, const Patch& patch,
                                            const Float2& position) {
-  const TexturedSource& source = job.sources[patch.camera];
+  const TexturedSource& source = job.sources[patch.source];
   return job.blending.weight_of(fetch<float>(source.seam, source.seam_placement(position)));
 }
 

@@ -12,12 +12,16 @@ namespace seamline::kernels {
 
 /// Writes the pyramid's first plane: the second camera less the first, times a weight, and that.
 struct DifferenceStep {
+  /// The pixels along a side of what StripPictures::difference() compares.
+  static constexpr int cell = 2;
+
   StripPictures pictures;
   bool absolute;
   PlaneView differences;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
-    const Float4 d = pictures.difference(pictures.atlas.strip_at(2 * row), 2 * column, 2 * row);
+    const Float4 d =
+        pictures.difference(pictures.atlas.strip_at(cell * row), cell * column, cell * row);
     // What only one camera sees counts for little against what is around it, and leaves no glow.
     differences.row<Float4>(row)[column] =
         absolute ? Float4{std::abs(d.x), std::abs(d.y), std::abs(d.z), d.w}

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/seam/interpolate.h"
+#include "kernels/warp/pixel_scale.h"
 #include "kernels/warp/warp.h"
 
 namespace seamline::kernels {
@@ -95,7 +96,8 @@ struct MeasurePatches {
   }
 };
 
-/// For each tile, keeps the patches that can show in it as the seams lie now.
+/// For each tile, keeps the patches that can show in it as the seams lie now, and gives each its
+/// source.
 struct CullStep {
   Tiles all;
   Patch*
@@ -104,6 +106,7 @@ struct CullStep {
   const Float2* ranges;  ///< From MeasurePatches. Not read if all patches weigh the same.
   Blending blending;
   float corrected_within;  ///< Radians from a seam; 0 if the cameras have no other maps.
+  SourceLadder ladder;
 
   SEAMLINE_HOST_DEVICE void operator()(int column, int row, int /*layer*/) const {
     const int tile = row * all.columns + column;
@@ -133,6 +136,7 @@ struct CullStep {
       smooth_weights = smooth_weights && patch.coverage == Patch::none &&
                        patch.positions == Patch::none && most - least < 0.3F * half_width;
       patch.corrected = near > 0 && least < near;
+      patch.source = ladder.source_for(patch.camera, patch.scale);
       patch.next = Patch::none;
       if (last != Patch::none) kept[last].next = index;
       last = last == Patch::none ? tile : index;

@@ -20,7 +20,8 @@ class Probes {
     directions_[probe] = rays.direction_of(tile, pixel).value_or(Float3{});
   }
 
-  SEAMLINE_HOST_DEVICE void close() {
+  SEAMLINE_HOST_DEVICE void close(float stretch) {
+    stretch_ = stretch;
     complete_ = true;
     float least_cosine = 1;
     for (const Float3& direction : directions_) {
@@ -38,8 +39,9 @@ class Probes {
   }
 
   /// False if no surface will do. `source_bounds` holds the camera's pixels that the tile may show.
+  /// `scale` is set, surface or not, unless the tile breaks off in the camera.
   SEAMLINE_HOST_DEVICE bool fit(const TiledCamera& camera, float tolerance, Biquadratic& surface,
-                                FloatBounds& source_bounds) const {
+                                FloatBounds& source_bounds, std::uint8_t& scale) const {
     if (!complete_) return false;
     std::array<Float2, count> pixels;
     for (int i = 0; i < count; ++i) {
@@ -61,6 +63,11 @@ class Probes {
     for (const Float2& pixel : pixels) source_bounds.include(pixel);
     const float size = greater(source_bounds.most.x - source_bounds.least.x,
                                source_bounds.most.y - source_bounds.least.y);
+    const bool is_unbroken = error < size / 16;
+    if (is_unbroken) {
+      scale = scale_code(pixel_scale((pixels[5] - pixels[3]) * (stretch_ / tile_width),
+                                     (pixels[7] - pixels[1]) * (1.0F / tile_height)));
+    }
     // Between probes a parabola bulges by a quarter of its square term at most.
     Float2 squares{};
     for (int i = 0; i < 3; ++i) {
@@ -74,7 +81,7 @@ class Probes {
                      source_bounds.most + Float2{bulge, bulge}};
     // Far outside the picture a poor fit does no harm.
     return error <= greater(tolerance, camera.rounding) ||
-           (error < size / 16 && !camera.outline.bounds.touches(source_bounds));
+           (is_unbroken && !camera.outline.bounds.touches(source_bounds));
   }
 
  private:
@@ -117,6 +124,7 @@ class Probes {
   std::array<Float3, count> directions_;  ///< 0 where there is none.
   bool complete_;                         ///< Every probe has a direction.
   float radius_;
+  float stretch_;
 };
 
 /// What a team shares while it surveys a batch of tiles, a few cameras at a time.
@@ -126,6 +134,7 @@ struct SurveySheet {
 
   struct Finding {
     Outline::Cover cover;
+    std::uint8_t scale;
     bool fitted;  ///< The rest is good.
     Biquadratic surface;
     std::array<std::uint16_t, 4> source_bounds;
@@ -142,7 +151,9 @@ struct SurveySheet {
     found.cover = Outline::Cover::none;
     if ((candidates[place] >> index & 1) == 0 || !probes[place].cone().touches(camera.cone)) return;
     FloatBounds source_bounds{};
-    found.fitted = probes[place].fit(camera, job.tolerance, found.surface, source_bounds);
+    found.scale = 0;
+    found.fitted =
+        probes[place].fit(camera, job.tolerance, found.surface, source_bounds, found.scale);
     found.cover = found.fitted ? camera.outline.cover_of(source_bounds) : Outline::Cover::part;
     found.source_bounds = source_bounds_of({camera.geometry.position_of(source_bounds.least),
                                             camera.geometry.position_of(source_bounds.most)});
@@ -152,7 +163,7 @@ struct SurveySheet {
   SEAMLINE_HOST_DEVICE void add_patch(const TileJob& job, int tile, int camera) {
     const Finding& found = findings[camera % cameras][tile % tiles];
     if (found.cover == Outline::Cover::none) return;
-    Patch patch{.camera = static_cast<std::int16_t>(camera)};
+    Patch patch{.camera = camera, .scale = found.scale};
     if (found.fitted) patch.surface = found.surface, patch.source_bounds = found.source_bounds;
 
     int& previous = last[tile % tiles];
@@ -183,7 +194,7 @@ SEAMLINE_HOST_DEVICE void survey_batch(const TileJob& job, const AnyRays& rays, 
     sheet.probes[i % count].aim(i / count, rays, job.corner_of(first + i % count));
   });
   team.each(count, [&](int i) {
-    sheet.probes[i].close();
+    sheet.probes[i].close(rays.stretch_of(job.corner_of(first + i)));
     sheet.candidates[i] = rays.cameras_in(job.corner_of(first + i));
     sheet.last[i] = Patch::none;
     job.patches[first + i] = {};

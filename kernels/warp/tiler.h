@@ -11,12 +11,14 @@
 #include "kernels/geometry/outline.h"
 #include "kernels/geometry/projection.h"
 #include "kernels/seam/strips.h"
+#include "kernels/warp/pixel_scale.h"
 #include "kernels/warp/tiles.h"
 
 namespace seamline::kernels {
 
 // A PixelToRay says what a picture shows. cameras_in(tile) has a bit for each camera that the tile
 // may need, and direction_of(tile, pixel) takes any point of the tile, on its very edge too.
+// stretch_of(tile) is as row_stretch().
 
 struct TileCorner {
   int left;
@@ -35,6 +37,9 @@ struct PanoramaRays {
                                                                         const Float2& pixel) const {
     return panorama.direction_of(pixel);
   }
+  [[nodiscard]] SEAMLINE_HOST_DEVICE float stretch_of(TileCorner tile) const {
+    return row_stretch(panorama, tile.top + (tile_height - 1) / 2.0F);
+  }
 };
 
 /// The strips as their first cameras see them, and beside that as their second ones do.
@@ -49,6 +54,7 @@ struct StripRays {
     const int first_column = tile.left / atlas.width * atlas.width;
     return atlas.strip_at(tile.top).direction_at(pixel + Float2{0.5F - first_column, 0.5F});
   }
+  [[nodiscard]] static SEAMLINE_HOST_DEVICE float stretch_of(TileCorner /*tile*/) { return 1; }
 };
 
 using PixelToRay = std::variant<PanoramaRays, StripRays>;

@@ -54,11 +54,17 @@ using TilePositions = std::array<Float2, tile_pixels>;
 struct alignas(16) Patch {
   static constexpr std::int32_t none = -1;
 
-  std::int16_t camera = none;  ///< Once culled, none only in a tile that no camera sees.
-  bool corrected = false;      ///< Near enough to a seam for the camera's maps to matter.
-  bool smooth_weights =
-      false;                 ///< In a tile's first: no weight changes by much within a 2x2 block.
-  std::int32_t next = none;  ///< The tile's next patch.
+  /// Once culled, none only in a tile that no camera sees.
+  int camera : 8 = none;
+  /// Once culled, which of the warp's sources it reads.
+  int source : 8 = 0;
+  /// Its scale_code() in the camera. 0 where that is not known.
+  unsigned scale : 8 = 0;
+  /// Near enough to a seam for the camera's maps to matter.
+  bool corrected : 1 = false;
+  /// In a tile's first: no weight changes by much within a 2x2 block.
+  bool smooth_weights : 1 = false;
+  std::int32_t next = none;       ///< The tile's next patch.
   std::int32_t coverage = none;   ///< In Tiles::coverages; none if the camera sees every pixel.
   std::int32_t positions = none;  ///< In Tiles::positions, where `surface` would err too much.
   Biquadratic surface{};

@@ -26,8 +26,8 @@ SEAMLINE_HOST_DEVICE float move_in_block(float first, float right, float below,
 
 struct WarpJob {
   Tiles tiles;
-  std::span<const WarpSource> sources;  ///< By camera, in host memory. Unused ones have no data.
-  const CameraColour* colours;          ///< By camera, in the back end's memory.
+  std::span<const WarpSource> sources;       ///< In host memory. Unused ones have no data.
+  const CameraColour* colours;               ///< By camera, in the back end's memory.
   const PhotometricCorrection* corrections;  ///< The same; null leaves the cameras' light as it is.
   /// Every source and the destination are YUV, and each component depends on its own kind alone.
   bool direct;

@@ -142,7 +142,9 @@ TEST_P(ManyViews, LiveDrawingNeverWaitsForAStalledAnalysis) {
   const auto draw_at = [&](double seconds) {
     studio.film(seconds);
     const auto render = [&](const auto& frames, const auto& targets) {
-      draw_views(analysis, frames, seconds, std::array{ViewTarget{&view, targets[0]}}, stream());
+      const std::array drawn{ViewTarget{&view, targets[0]}};
+      draw_views(analysis, frames, seconds, drawn, stream());
+      prepare_next_frame(analysis, drawn, stream());
     };
     return draw_on_copies({studio.pictures.data(), &studio.pictures[1]}, {rgba_of({400, 160})},
                           render, stream())[0];
@@ -159,6 +161,38 @@ TEST_P(ManyViews, LiveDrawingNeverWaitsForAStalledAnalysis) {
   draw_at(0.4);
   EXPECT_EQ(queue.started, 2);
   EXPECT_GT(analysis.gains()[1][1] / analysis.gains()[0][1], 1.5);
+}
+
+TEST_P(ManyViews, PreparingTheNextFrameChangesNoPixel) {
+  const Rig rig = spread_pair();
+  Studio studio(rig, rig, plain, stream());
+  const auto plan =
+      std::make_shared<const StitchPlan>(std::make_shared<const Rig>(rig), everything, stream());
+  const auto film = [&](bool prepares) {
+    auto owned = std::make_unique<StalledQueue>();
+    StalledQueue& queue = *owned;
+    RigAnalysis analysis(plan, everything, stream(), std::move(owned));
+    analysis.set_live(true);
+    ViewRenderer view(plan, {{400, 160}}, rig.output, stream());
+    std::vector<Picture> pictures;
+    for (int frame = 0; frame < 12; ++frame) {
+      studio.film(frame / 10.0);
+      view.steer({frame < 8 ? 0.0 : frame}, false);
+      const auto render = [&](const auto& frames, const auto& targets) {
+        const std::array drawn{ViewTarget{&view, targets[0]}};
+        draw_views(analysis, frames, frame / 10.0, drawn, stream());
+        queue.finish(stream());
+        if (prepares) prepare_next_frame(analysis, drawn, stream());
+      };
+      pictures.push_back(draw_on_copies({studio.pictures.data(), &studio.pictures[1]},
+                                        {rgba_of({400, 160})}, render, stream())[0]);
+    }
+    return pictures;
+  };
+  const std::vector<Picture> prepared = film(true);
+  const std::vector<Picture> unprepared = film(false);
+  for (std::size_t i = 0; i < prepared.size(); ++i)
+    EXPECT_EQ(prepared[i].furthest_from(unprepared[i]), 0) << i;
 }
 
 TEST_P(KeepInside, NoLookShowsBlack) {

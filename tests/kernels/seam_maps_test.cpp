@@ -172,7 +172,7 @@ TEST_P(SeamMapSteps, ATileKeepsTheCamerasThatHaveAWeightInIt) {
     pair.maps.update(live, nullptr, {}, {}, stream());
     renderer.cull(live, pair.maps.in_back_end(),
                   {kernels::Mixing::feather, range, static_cast<float>(2 * range / feather)}, 0.2,
-                  stream());
+                  {}, stream());
     const auto patches =
         fetched(renderer.culled_tiles().patches, renderer.tiling().patch_room(), stream());
     for (int tile = 0; tile < 20 * 8; ++tile) {

@@ -13,7 +13,7 @@ constexpr int panorama_width = 1280;
 constexpr std::chrono::seconds health_window{3};
 constexpr std::chrono::seconds overload_window{5};
 
-/// Null if the show has no sound. Only AAC suits every file and protocol.
+/// Null if the show has no audio. Only AAC suits every file and protocol.
 const output::SoundEncoder* sound_encoder_of(const Show& show) {
   if (!show.sound) return nullptr;
   const output::SoundEncoder* encoder = output::sound_encoder_for(output::container_of(".mp4"));

@@ -17,7 +17,7 @@ class SoundTrack {
   [[nodiscard]] const std::string& name() const { return name_; }
   /// In seconds; 0 if it cannot seek.
   [[nodiscard]] double length() const { return length_; }
-  /// It is silent where the recording has no sound, and shorter at the end. Only the first call may
+  /// It is silent where the recording has no audio, and shorter at the end. Only the first call may
   /// be made unless it has a length.
   std::vector<float> read(double start, double seconds);
 

@@ -1,6 +1,8 @@
 #include "core/stitch/analysis/rig_analysis.h"
 
 #include <algorithm>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 namespace seamline {
@@ -10,6 +12,8 @@ namespace {
 constexpr int converging_rounds = 6;
 /// The least seconds between two measurements of the gains. No camera changes its exposure faster.
 constexpr double gain_interval = 0.09;
+/// A small part of a frame at 60 fps.
+constexpr std::chrono::microseconds longest_catch_up(2000);
 
 }  // namespace
 
@@ -62,6 +66,18 @@ void RigAnalysis::apply_results(Stream stream) {
     side_queue_->join(stream.handle());
     apply_stages();
   });
+}
+
+bool RigAnalysis::catch_up(Stream stream) {
+  if (!live_ || !analysed_picture_ || stream.backend() != Backend::cuda) return false;
+  const auto deadline = std::chrono::steady_clock::now() + longest_catch_up;
+  while (!side_queue_->finished()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(longest_catch_up / 10);
+  }
+  apply_results(stream);
+  update_maps(stream);
+  return true;
 }
 
 void RigAnalysis::apply_stages() {

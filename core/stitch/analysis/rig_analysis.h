@@ -40,6 +40,7 @@ class RigAnalysis {
 
   /// Live, nothing waits for the stages: if they are late, older results stay and frames go unseen.
   void set_live(bool live) { live_ = live; }
+  [[nodiscard]] bool is_live() const { return live_; }
   /// Forgets all results at the next frame, but for gains that are held.
   void restart() {
     must_forget_ = true;
@@ -47,6 +48,9 @@ class RigAnalysis {
   }
   /// Puts the stages' last results in force, if they are ready or are to be waited for.
   void apply_results(Stream stream);
+  /// Live on a GPU, after end_frame(): gives the stages a moment to finish, and lays the maps of
+  /// their results. False if the next frame has to.
+  bool catch_up(Stream stream);
   /// Takes over the results that another has in force. Call it before the first frame. It waits for
   /// the stream, which must be ordered after the other's last frame.
   void continue_from(const RigAnalysis& previous, Stream stream);

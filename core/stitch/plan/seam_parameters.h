@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "core/stitch/plan/footprint.h"
+#include "kernels/seam/bands.h"
 #include "kernels/warp/blending.h"
 #include "seamline/stitcher.h"
 
@@ -11,7 +12,7 @@ namespace seamline {
 /// How finely and how far the seams are worked on. It depends on the cameras and the settings, and
 /// on no view. Angles are radians, and sizes a strip's pixels.
 struct SeamParameters {
-  static constexpr int band_cell = 2;
+  static constexpr int band_cell = kernels::DifferenceStep::cell;
 
   /// What the strips must be good for.
   enum class Detail {

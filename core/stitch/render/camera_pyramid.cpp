@@ -1,6 +1,7 @@
 #include "core/stitch/render/camera_pyramid.h"
 
 #include <algorithm>
+#include <bitset>
 #include <utility>
 
 #include "core/image/frame_layout.h"
@@ -107,18 +108,23 @@ CameraPyramid::Input CameraPyramid::lay_out(int input, const ConstFrame& frame) 
   return made;
 }
 
-CameraPyramid::Levels CameraPyramid::levels_for(double radians_per_pixel, double slack) const {
-  Levels wanted{};
-  for (int input = 0; input < std::ssize(frames_); ++input) {
-    const Double2 excess = inputs_[input].pixels_per_radian * radians_per_pixel;
-    const std::vector<Level>& levels = inputs_[input].levels;
-    int& level = wanted[input] = frames_[input] ? static_cast<int>(levels.size()) - 1 : -1;
-    while (level >= 0 && (levels[level].across > std::max(excess.x + slack, 1.0) ||
-                          levels[level].down > std::max(excess.y + slack, 1.0))) {
-      --level;
-    }
-  }
-  return wanted;
+double CameraPyramid::least_pixel_for(Choice choice, Detail detail) const {
+  if (choice.level < 0) return 0;
+  const Input& input = inputs_[input_of(choice.camera)];
+  const Level& level = input.levels[choice.level];
+  const double slack = detail == Detail::sharp ? near_enough_to_be_sharp : near_enough;
+  const auto least = [&](int factor, double pixels_per_radian) {
+    return factor > 1 ? (factor - slack) / pixels_per_radian : 0;
+  };
+  return std::max(least(level.across, input.pixels_per_radian.x),
+                  least(level.down, input.pixels_per_radian.y));
+}
+
+int CameraPyramid::level_for(int camera, double radians_per_pixel, Detail detail) const {
+  const int input = input_of(camera);
+  int level = frames_[input] ? static_cast<int>(inputs_[input].levels.size()) - 1 : -1;
+  while (level >= 0 && least_pixel_for({camera, level}, detail) > radians_per_pixel) --level;
+  return level;
 }
 
 kernels::WarpSource CameraPyramid::source_at(int input, int level) const {
@@ -151,17 +157,47 @@ void CameraPyramid::add_shrinking(int input, int level, Parts parts) {
 }
 
 WarpSources CameraPyramid::sources_for(double radians_per_pixel, Stream stream, Parts parts) {
-  return make(levels_for(radians_per_pixel, near_enough), parts, stream);
+  std::array<Choice, max_cameras> choices{};
+  for (int camera = 0; camera < std::ssize(plan_.cameras); ++camera)
+    choices[camera] = {camera, level_for(camera, radians_per_pixel, Detail::plain)};
+  return sources_at(std::span(choices).first(plan_.cameras.size()), Detail::plain, stream, parts);
 }
 
-WarpSources CameraPyramid::sharp_sources_for(double radians_per_pixel, Stream stream) {
-  const Levels wanted = levels_for(radians_per_pixel, near_enough_to_be_sharp);
-  WarpSources sources = make(wanted, {}, stream);
+WarpSources CameraPyramid::sources_at(std::span<const Choice> choices, Detail detail, Stream stream,
+                                      Parts parts) {
+  shrink(choices, parts, stream);
+  WarpSources sources{};
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    const int input = input_of(choices[i].camera);
+    if (frames_[input]) sources[i] = source_at(input, choices[i].level);
+  }
+  if (detail == Detail::sharp) sharpen(choices, sources, stream);
+  return sources;
+}
+
+void CameraPyramid::shrink(std::span<const Choice> choices, Parts parts, Stream stream) {
+  // By input.
+  std::array<std::bitset<factors.size()>, max_cameras> wanted, halved;
+  for (const auto [camera, level] : choices) {
+    if (level >= 0) wanted[input_of(camera)].set(level);
+    for (int from = level - 2; from + 2 >= direct_levels; from -= 2)
+      halved[input_of(camera)].set(from);
+  }
+  for (int level = 0; level < std::ssize(factors); ++level) {
+    shrinking_.clear();
+    for (int input = 0; input < std::ssize(frames_); ++input) {
+      if ((wanted[input] | halved[input])[level] && !inputs_[input].levels[level].is_made)
+        add_shrinking(input, level, halved[input][level] ? Parts{} : parts);
+    }
+    launch(kernels::ShrinkJob{shrinking_}, stream);
+  }
+}
+
+void CameraPyramid::sharpen(std::span<const Choice> choices, WarpSources& sources, Stream stream) {
   sharpening_.clear();
-  for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
-    const int input = plan_.rig->cameras[i].input;
-    if (wanted[input] < 0) continue;
-    Level& level = inputs_[input].levels[wanted[input]];
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    if (choices[i].level < 0) continue;
+    Level& level = inputs_[input_of(choices[i].camera)].levels[choices[i].level];
     if (level.is_frame()) continue;
     sources[i].planes[0].view = level.sharp;
     if (std::exchange(level.is_sharpened, true)) continue;
@@ -170,27 +206,6 @@ WarpSources CameraPyramid::sharp_sources_for(double radians_per_pixel, Stream st
         {level.planes[0], level.sharp, elements.first_channels, elements.channel_bytes});
   }
   launch(kernels::SharpenJob{sharpening_}, stream);
-  return sources;
-}
-
-WarpSources CameraPyramid::make(const Levels& wanted, Parts parts, Stream stream) {
-  for (int level = 0; level < std::ssize(factors); ++level) {
-    shrinking_.clear();
-    for (int input = 0; input < std::ssize(frames_); ++input) {
-      const int above = wanted[input] - level;
-      const bool is_needed =
-          above == 0 || (above > 0 && above % 2 == 0 && level + 2 >= direct_levels);
-      if (is_needed && !inputs_[input].levels[level].is_made)
-        add_shrinking(input, level, above == 0 ? parts : Parts{});
-    }
-    launch(kernels::ShrinkJob{shrinking_}, stream);
-  }
-  WarpSources sources{};
-  for (std::size_t i = 0; i < plan_.cameras.size(); ++i) {
-    const int input = plan_.rig->cameras[i].input;
-    if (frames_[input]) sources[i] = source_at(input, wanted[input]);
-  }
-  return sources;
 }
 
 }  // namespace seamline

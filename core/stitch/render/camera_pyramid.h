@@ -33,9 +33,21 @@ class CameraPyramid {
   /// By camera, the coarsest level whose pixels are not much larger than this. It has no maps.
   /// If there are `parts`, only those positions in each input may be read.
   WarpSources sources_for(double radians_per_pixel, Stream stream, Parts parts = {});
-  /// For a view that keeps all the detail that its pixels can hold: the coarsest level whose pixels
-  /// are no larger, with its luma or RGB sharpened.
-  WarpSources sharp_sources_for(double radians_per_pixel, Stream stream);
+
+  /// A sharp level is for a view that keeps all the detail that its pixels can hold: its pixels are
+  /// no larger than the view's, and its luma or RGB is sharpened.
+  enum class Detail { plain, sharp };
+  struct Choice {
+    int camera;
+    int level;  ///< -1 for the frame itself, or for none.
+  };
+  /// The coarsest that suits pixels of this size on the camera's axis.
+  [[nodiscard]] int level_for(int camera, double radians_per_pixel, Detail detail) const;
+  /// The least radians per pixel that a level suits.
+  [[nodiscard]] double least_pixel_for(Choice choice, Detail detail) const;
+  /// One for each choice, of which there are at most max_cameras.
+  WarpSources sources_at(std::span<const Choice> choices, Detail detail, Stream stream,
+                         Parts parts = {});
 
  private:
   static constexpr std::array factors{1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128};
@@ -60,13 +72,11 @@ class CameraPyramid {
   };
 
   [[nodiscard]] Input lay_out(int input, const ConstFrame& frame) const;
-  /// By input; -1 for the frame itself, or for none.
-  using Levels = std::array<int, max_cameras>;
-
-  [[nodiscard]] Levels levels_for(double radians_per_pixel, double slack) const;
+  [[nodiscard]] int input_of(int camera) const { return plan_.rig->cameras[camera].input; }
   [[nodiscard]] kernels::WarpSource source_at(int input, int level) const;
   void add_shrinking(int input, int level, Parts parts);
-  WarpSources make(const Levels& wanted, Parts parts, Stream stream);
+  void shrink(std::span<const Choice> choices, Parts parts, Stream stream);
+  void sharpen(std::span<const Choice> choices, WarpSources& sources, Stream stream);
 
   const StitchPlan& plan_;
   std::vector<std::optional<ConstFrame>> frames_;

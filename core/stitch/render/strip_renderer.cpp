@@ -56,7 +56,8 @@ StripRenderer::StripRenderer(const StitchPlan& plan, const StripAtlas& atlas,
 
 kernels::StripPictures StripRenderer::draw(CameraPyramid& cameras, const CameraSet& live,
                                            int picture, Stream stream) {
-  if (culled_for_ != live) renderer_.cull(live, nullptr, {kernels::Mixing::equal, 1, 1}, 0, stream);
+  if (culled_for_ != live)
+    renderer_.cull(live, nullptr, {kernels::Mixing::equal, 1, 1}, 0, {}, stream);
   culled_for_ = live;
   const Frame& frame = pictures_[picture].view();
   renderer_.draw(cameras.frames(), cameras.sources_for(source_pixel_, stream, parts_), nullptr,

@@ -24,7 +24,8 @@ void TileRenderer::set_view(const kernels::Panorama& panorama, Stream stream) {
 }
 
 void TileRenderer::cull(const CameraSet& live, const kernels::CorrectionMaps* maps,
-                        const kernels::Blending& blending, double corrected_within, Stream stream) {
+                        const kernels::Blending& blending, double corrected_within,
+                        const kernels::SourceLadder& ladder, Stream stream) {
   blending_ = blending;
   const kernels::Tiles all = tiling_.tiles();
   const auto cameras = static_cast<std::uint32_t>(live.to_ulong());
@@ -39,8 +40,10 @@ void TileRenderer::cull(const CameraSet& live, const kernels::CorrectionMaps* ma
     if (corrected_within > 0) measure.exact_within = 0.5F / blending.seam_slope;
     launch(kernels::SeamStepJob{all.columns, all.rows, layers, measure}, stream);
   }
-  const kernels::CullStep step{
-      all, culled_.data(), cameras, ranges_.data(), blending, static_cast<float>(corrected_within)};
+  const kernels::CullStep step{all,      culled_.data(),
+                               cameras,  ranges_.data(),
+                               blending, static_cast<float>(corrected_within),
+                               ladder};
   launch(kernels::SeamStepJob{all.columns, all.rows, 1, step}, stream);
 }
 
@@ -50,12 +53,12 @@ kernels::Tiles TileRenderer::culled_tiles() const {
   return culled;
 }
 
-void TileRenderer::draw(Inputs inputs, const WarpSources& sources,
+void TileRenderer::draw(Inputs inputs, std::span<const kernels::WarpSource> sources,
                         const kernels::PhotometricCorrection* corrections, bool coarse_shifts,
                         const Frame& output, Stream stream) {
   update_colours(inputs, output.format, stream);
   const kernels::WarpJob job{culled_tiles(),
-                             {sources.data(), rig_.cameras.size()},
+                             sources,
                              colours_.data(),
                              corrections,
                              direct_ && corrections == nullptr,

@@ -24,11 +24,12 @@ class TileRenderer {
   /// Leaves only the live cameras in the tiles, each filling in for the others where it can, and of
   /// those only what the seams let show. `maps` is in the back end's memory.
   void cull(const CameraSet& live, const kernels::CorrectionMaps* maps,
-            const kernels::Blending& blending, double corrected_within, Stream stream);
+            const kernels::Blending& blending, double corrected_within,
+            const kernels::SourceLadder& ladder, Stream stream);
 
-  /// `sources` are `inputs` as the warp reads them. They need maps unless all weigh the same.
-  /// `coarse_shifts` is kernels::WarpJob's.
-  void draw(Inputs inputs, const WarpSources& sources,
+  /// `sources` are `inputs` as the warp reads them, in the ladder's order. They need maps unless
+  /// all weigh the same. `coarse_shifts` is kernels::WarpJob's.
+  void draw(Inputs inputs, std::span<const kernels::WarpSource> sources,
             const kernels::PhotometricCorrection* corrections, bool coarse_shifts,
             const Frame& output, Stream stream);
 

@@ -37,7 +37,7 @@ bool has_shape_of(const Box& crop, int width, int height);
 
 /// Radians for each pixel, a third of the way from the middle to the side. A wide flat picture
 /// has coarser pixels than that in its middle, and finer ones in most of its area. For a map it
-/// is two thirds of the way, as the cameras have little detail to spare on the far ground.
+/// is two thirds of the way, as most of a map is far ground.
 double typical_pixel(const kernels::Panorama& panorama);
 
 /// Holds all that the picture shows. It is the whole sphere unless the picture is narrow.

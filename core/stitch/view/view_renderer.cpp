@@ -87,23 +87,29 @@ void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seco
   analysis.end_frame(stream);
 }
 
+void prepare_next_frame(RigAnalysis& analysis, std::span<const ViewTarget> targets, Stream stream) {
+  if (!analysis.catch_up(stream)) return;
+  for (const auto& [view, output] : targets) {
+    if (!view->has_moved_) view->cull(analysis, stream);
+    view->side_.join(stream);
+  }
+}
+
 /// The analysis makes these when they are first asked for, which must not be on a view's stream.
 void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const ViewTarget> targets,
                                       Stream stream) {
+  bool shrinks = false;
+  for (const ViewTarget& target : targets)
+    shrinks = target.view->choose_levels(analysis.cameras()) || shrinks;
   const auto shrink = [&](Stream own) {
-    for (const auto& [view, output] : targets) {
-      if (view->view_ == View::mask) continue;
-      const double pixel = typical_pixel(view->panorama_);
-      view->sources_ = view->interpolation_ == Interpolation::bicubic
-                           ? analysis.cameras().sharp_sources_for(pixel, own)
-                           : analysis.cameras().sources_for(pixel, own);
-    }
+    for (const auto& [view, output] : targets)
+      view->sources_ = analysis.cameras().sources_at(view->chosen_.choices, view->detail(), own);
   };
   // Strips are drawn from the same pyramid, so it can grow beside the rest only once they are.
   ViewRenderer& first = *targets[0].view;
-  const bool shrinks_beside = stream.backend() == Backend::cuda && analysis.has_stages();
-  if (shrinks_beside) analysis.strips(stream);
-  shrinks_beside ? first.side_.run(stream, shrink) : shrink(stream);
+  const bool has_strips = stream.backend() == Backend::cuda && analysis.has_stages();
+  if (has_strips) analysis.strips(stream);
+  has_strips&& shrinks ? first.side_.run(stream, shrink) : shrink(stream);
 
   for (const ViewTarget& target : targets) target.view->cull(analysis, stream);
   int planes = 0;
@@ -150,6 +156,7 @@ ViewRenderer::ViewRenderer(std::shared_ptr<const StitchPlan> plan, const ViewSet
       tiled_look_(look_),
       tiles_(*plan_->rig, tile_panorama(panorama_, plan_->tiled_cameras, stream),
              style_of(view_, interpolation_), stream.backend()),
+      scales_(plan_->cameras, panorama_),
       band_maps_(*plan_, view_, stream),
       side_(stream.backend()) {}
 
@@ -204,7 +211,8 @@ void ViewRenderer::turn(const RigAnalysis& analysis, const CameraSet& live, Stre
   drawn_look_ = look == on_rig ? look_
                 : pose         ? look_along(to_world(*pose, axes_of_look(look)), look.fov)
                                : look;
-  if (!is_tiled_ || look != tiled_look_ || tiles_.tiling().needs_room()) {
+  has_moved_ = look != tiled_look_;
+  if (!is_tiled_ || has_moved_ || tiles_.tiling().needs_room()) {
     is_tiled_ = false;
     culled_for_.reset();
     tiled_look_ = look;
@@ -212,6 +220,7 @@ void ViewRenderer::turn(const RigAnalysis& analysis, const CameraSet& live, Stre
     // A map takes no pitch or roll from a look, but it does undo the rig's.
     if (is_map_ && pose) panorama_.axes = to_local(*pose, panorama_.axes);
     side_.run(stream, [&](Stream own) { tiles_.set_view(panorama_, own); });
+    scales_.set_view(panorama_);
     is_tiled_ = true;
   }
   blend_ = blend_for(analysis.settings());
@@ -234,13 +243,24 @@ void ViewRenderer::add_shown_directions(std::optional<kernels::ShownDirections>&
                                   static_cast<float>(std::cos(cone.radius + margin))};
 }
 
+CameraPyramid::Detail ViewRenderer::detail() const {
+  return interpolation_ == Interpolation::bicubic ? CameraPyramid::Detail::sharp
+                                                  : CameraPyramid::Detail::plain;
+}
+
+/// True if any camera is shrunk.
+bool ViewRenderer::choose_levels(const CameraPyramid& pyramid) {
+  if (view_ != View::mask) chosen_ = choose_sources(pyramid, plan_->cameras, scales_, detail());
+  return std::ranges::any_of(chosen_.choices, [](const auto& choice) { return choice.level > 0; });
+}
+
 void ViewRenderer::cull(RigAnalysis& analysis, Stream stream) {
   const std::tuple wanted{analysis.geometry_version(), blend_.blending.seam_slope,
-                          blend_.corrected_within};
+                          blend_.corrected_within, chosen_.ladder};
   if (culled_for_ == wanted) return;
   side_.run(stream, [&](Stream own) {
     tiles_.cull(analysis.live_cameras(), analysis.seam_maps(own).in_back_end(), blend_.blending,
-                blend_.corrected_within, own);
+                blend_.corrected_within, chosen_.ladder, own);
   });
   culled_for_ = wanted;
 }
@@ -253,12 +273,14 @@ void ViewRenderer::draw(RigAnalysis& analysis, const BandMaps& bands, const Fram
     launch(kernels::TileMaskJob{tiles_.culled_tiles(), view_of(output.planes[0])}, stream);
     return;
   }
-  for (std::size_t i = 0; i < plan_->cameras.size(); ++i) {
-    sources_[i].maps = seams.on_host()[i];
-    if (blend_.bands) sources_[i].maps.bands = bands.of_camera(i);
+  const std::span sources = std::span(sources_).first(chosen_.choices.size());
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    const int camera = chosen_.choices[i].camera;
+    sources[i].maps = seams.on_host()[camera];
+    if (blend_.bands) sources[i].maps.bands = bands.of_camera(camera);
   }
   const bool coarse_shifts = seams.node_spacing() >= 4 * typical_pixel(panorama_);
-  tiles_.draw(analysis.cameras().frames(), sources_, analysis.corrections(), coarse_shifts, output,
+  tiles_.draw(analysis.cameras().frames(), sources, analysis.corrections(), coarse_shifts, output,
               stream);
 }
 

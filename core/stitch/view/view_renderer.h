@@ -6,6 +6,7 @@
 
 #include "core/stitch/view/band_maps.h"
 #include "core/stitch/view/keep_inside.h"
+#include "core/stitch/view/view_sources.h"
 
 namespace seamline {
 
@@ -22,6 +23,10 @@ struct ViewTarget {
 void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
                 std::span<const ViewTarget> targets, Stream stream,
                 const std::function<void()>& drawn = {});
+
+/// After draw_views(), between a live pipeline's frames: does what the next frame needs that does
+/// not depend on its pictures, so that it leaves sooner. No pixel changes by it.
+void prepare_next_frame(RigAnalysis& analysis, std::span<const ViewTarget> targets, Stream stream);
 
 /// A projection, a look and a size, drawn straight from the cameras. It owns its tiles and its band
 /// maps, and only reads the analysis.
@@ -53,6 +58,8 @@ class ViewRenderer {
   friend void draw_views(RigAnalysis& analysis, Inputs inputs, std::optional<double> seconds,
                          std::span<const ViewTarget> targets, Stream stream,
                          const std::function<void()>& drawn);
+  friend void prepare_next_frame(RigAnalysis& analysis, std::span<const ViewTarget> targets,
+                                 Stream stream);
 
   static void make_shared_inputs(RigAnalysis& analysis, std::span<const ViewTarget> targets,
                                  Stream stream);
@@ -62,6 +69,8 @@ class ViewRenderer {
   void check_output(const Frame& output) const;
   void turn(const RigAnalysis& analysis, const CameraSet& live, Stream stream);
   void add_shown_directions(std::optional<kernels::ShownDirections>& shown) const;
+  [[nodiscard]] CameraPyramid::Detail detail() const;
+  bool choose_levels(const CameraPyramid& pyramid);
   void cull(RigAnalysis& analysis, Stream stream);
   void draw(RigAnalysis& analysis, const BandMaps& bands, const Frame& output, Stream stream);
 
@@ -80,11 +89,14 @@ class ViewRenderer {
   Look drawn_look_;
   Look tiled_look_;  ///< The same, from the rig.
   bool is_tiled_ = true;
+  bool has_moved_ = false;  ///< In the last frame.
   TileRenderer tiles_;
+  ViewScales scales_;
   BandMaps band_maps_;
-  /// The version of the seams and the blend that the tiles are culled for.
-  std::optional<std::tuple<std::uint64_t, float, double>> culled_for_;
+  /// The version of the seams, the blend and the sources that the tiles are culled for.
+  std::optional<std::tuple<std::uint64_t, float, double, kernels::SourceLadder>> culled_for_;
   ViewBlend blend_;  ///< This frame's, as are the sources.
+  ViewSources chosen_;
   WarpSources sources_{};
   SideStream side_;  ///< Last, as its work uses the rest.
 };
