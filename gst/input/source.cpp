@@ -56,6 +56,11 @@ Owned<GstElement> make_source(const Location& location, unsigned latency_ms) {
   if (location.scheme().starts_with("rtsp") || !location.sets("latency")) {
     set_if_present(made, "latency", std::to_string(latency_ms));
   }
+  // A key frame of 4K video comes in one burst, which overflows the usual socket buffer.
+  const std::string socket_bytes = std::to_string(8 << 20);
+  set_if_present(made, "udp-buffer-size", socket_bytes);
+  if (location.scheme() == "udp" && !location.sets("buffer-size"))
+    set_if_present(made, "buffer-size", socket_bytes);
   // By default, an attempt on a camera that is switched off takes 20 s.
   set_if_present(made, "tcp-timeout", std::to_string(5 * G_USEC_PER_SEC));
   // MediaMTX waits a second for each stream when the name starts with "GStreamer".

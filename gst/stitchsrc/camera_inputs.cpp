@@ -165,9 +165,11 @@ void CameraInputs::add_recording(int camera, bool heard) {
   if (!heard) return;
   gst_ghost_pad_set_target(GST_GHOST_PAD(audio_), input.audio());
   gst_pad_set_offset(audio_, time_offset(camera));
-  // A seek makes up for some of the offset.
   add_probe(input.audio(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
             [=, this](GstPad*, GstPadProbeInfo* info) {
+              // A muxer would write them out, and they may say where the recording was made.
+              if (GST_EVENT_TYPE(info->data) == GST_EVENT_TAG) return GST_PAD_PROBE_DROP;
+              // A seek makes up for some of the offset.
               if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT)
                 gst_pad_set_offset(audio_, time_offset(camera));
               return GST_PAD_PROBE_OK;

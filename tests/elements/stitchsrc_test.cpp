@@ -82,6 +82,25 @@ BACKEND_TEST(stitchsrc, files_give_every_frame_and_the_chosen_sound_and_seek,
   assert_text(pipeline.warnings(), "");
 }
 
+PLAIN_TEST(stitchsrc, a_recordings_tags_reach_no_muxer, needs_element("x264enc"),
+           needs_h264_decoder(), needs_program("ffmpeg")) {
+  Scratch scratch;
+  const std::string tagged = scratch / "tagged.mkv";
+  const Finished ffmpeg =
+      run_program({"ffmpeg", "-i", "file:" + record(scratch, 0, true), "-c", "copy", "-metadata",
+                   "title=12 Elm Street", "-metadata", "comment=12 Elm Street", tagged});
+  fail_unless(ffmpeg.status == 0, "%s", ffmpeg.err.c_str());
+  Pipeline pipeline(
+      "stitchsrc name=s ! video/x-raw,format=I420 ! queue ! matroskamux name=m ! filesink "
+      "name=file s.audio ! queue ! m.");
+  set_cameras(pipeline, {tagged, tagged});
+  pipeline.set("file", "location", scratch / "out.mkv");
+  pipeline.run();
+  const std::string written = read_file(scratch / "out.mkv");
+  assert_contains(written, "A_PCM");
+  fail_unless(written.find("Elm Street") == std::string::npos);
+}
+
 PLAIN_TEST(stitchsrc, a_flush_with_no_seek_takes_nothing_from_files, needs_element("x264enc"),
            needs_h264_decoder()) {
   Scratch scratch;
