@@ -1,6 +1,7 @@
 // scoreboard: draws team names, a score and a clock on frames, in the memory that they are in.
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/operations/overlay.h"
 #include "gst/base/transform.h"

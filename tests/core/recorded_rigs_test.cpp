@@ -1,4 +1,4 @@
-// Rigs that are read from recordings: Insta360's calibrations, and 360 tags.
+// Rigs that are read from recordings: Insta360's calibrations, and 360 metadata.
 #include <fstream>
 #include <random>
 #include <sstream>
@@ -187,7 +187,8 @@ TEST(RecordedRigs, ADamagedTrailerSaysHowToGoOn) {
   EXPECT_FALSE(rig_of_bytes(movie + std::string(100, '\0')));
   EXPECT_FALSE(rig_of_bytes(movie + chained_trailer(field(2, "Insta360"))));
   Scratch folder;
-  EXPECT_ERROR(read_rig(folder.write("bare.insv", movie)), "no lens calibration and no 360 tags");
+  EXPECT_ERROR(read_rig(folder.write("bare.insv", movie)),
+               "no lens calibration and no 360 metadata");
 }
 
 // ExifTool tagged the pictures and the V1 movie, and FFmpeg wrote the V2 files. All are 64x32.
@@ -214,7 +215,7 @@ TEST(RecordedRigs, TagsGiveTheAreaThePoseAndTheEye) {
             to_json(read_rig(sample("tagged/v2-area.mkv"))));
   EXPECT_ERROR(camera("cubemap.mkv"), "cubemap.mkv: its projection is 'cubemap', and only");
   std::string wrong = read_file(sample("tagged/area.jpg"));
-  EXPECT_ERROR(rig_of_bytes(wrong.replace(wrong.find("3600"), 4, "0900")), "tags are damaged");
+  EXPECT_ERROR(rig_of_bytes(wrong.replace(wrong.find("3600"), 4, "0900")), "metadata is damaged");
 }
 
 TEST(RecordedRigs, AChangedByteGivesARigOrAnError) {

@@ -63,13 +63,8 @@ bool lie_on_a_line(const std::vector<GroundPoint>& points) {
 
 std::vector<GroundPoint> read_ground_points(const std::filesystem::path& file) {
   const std::string text = formats::read_text(file, "file of points");
-  try {
-    return ground_points_in(formats::plain_utf8(text));
-  } catch (const formats::LineError& error) {
-    refuse(file.string() + ":" + std::to_string(error.line()) + ": " + error.what());
-  } catch (const Error& error) {
-    refuse(file.string() + ": " + error.what());
-  }
+  return formats::in_file(file, Error::Kind::invalid_argument,
+                          [&] { return ground_points_in(formats::plain_utf8(text)); });
 }
 
 void check_ground_points(const std::vector<GroundPoint>& points, const std::vector<Camera>& cameras,

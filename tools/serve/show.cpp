@@ -286,13 +286,11 @@ formats::Document parse_show(std::string_view text) try {
 
 Show read_show(const fs::path& file) {
   const std::string text = formats::read_text(file, "show");
-  try {
+  return formats::in_file(file, Error::Kind::invalid_argument, [&] {
     const formats::Document document =
         formats::at_line(1, [&] { return parse_show(formats::plain_utf8(text)); });
     return ShowReader(file).read({document.root(), "the show", document.root().line});
-  } catch (const formats::LineError& error) {
-    refuse(file.string() + ':' + std::to_string(error.line()) + ": " + error.what());
-  }
+  });
 }
 
 }  // namespace seamline::serve

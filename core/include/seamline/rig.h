@@ -132,7 +132,7 @@ struct Rig {
 Lens lens_with_fov(const std::string& model, double fov, int width, int height);
 
 /// Reads a rig in any known format, which it tells by the content. Errors name the file and line.
-/// The file may be a recording that holds its own rig: Insta360's, or a panorama with 360 tags.
+/// The file may be a recording that holds its own rig: Insta360's, or a panorama with 360 metadata.
 Rig read_rig(const std::filesystem::path& file);
 
 /// What a calibration file may leave open.

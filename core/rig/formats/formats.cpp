@@ -24,19 +24,6 @@ const Format* format_among(Syntax syntax, const Source& source) {
   return found == known_formats.end() ? nullptr : *found;
 }
 
-/// Runs work(), and starts the message of any error with the file's name.
-template <class Work>
-decltype(auto) in_file(const std::string& name, Work&& work) {
-  try {
-    return work();
-  } catch (const LineError& error) {
-    refuse_rig((error.file().empty() ? name : error.file()) + ":" + std::to_string(error.line()) +
-               ": " + error.what());
-  } catch (const Error& error) {
-    refuse_rig(name + ": " + error.what());
-  }
-}
-
 /// Text that was copied from a web page or a PDF has no-break spaces for some of its spaces.
 /// Those in quotes stay, since they may be part of a file's name.
 std::string with_plain_spaces(std::string_view text) {
@@ -59,7 +46,7 @@ Rig import_recording(const std::filesystem::path& file, std::size_t file_count,
   if (!rig) {
     refuse_rig(name +
                ": this is not a rig, but a picture or a video with no lens calibration and "
-               "no 360 tags; 'seamline calibrate' finds a rig from pictures");
+               "no 360 metadata; 'seamline calibrate' finds a rig from pictures");
   }
   if (hints.width > 0 || !hints.model.empty() || hints.unit != 0) {
     warn(*rig, name + ": --size, --model and --unit are ignored: a recording leaves nothing open");
@@ -139,7 +126,7 @@ Rig parse_rig(std::span<const NamedText> files, const ImportHints& hints) {
     if (text.size() <= max_rig_bytes && text.find("\xC2\xA0") != std::string::npos) {
       source.text = retyped.emplace_back(with_plain_spaces(text));
     }
-    const Format* own = in_file(name, [&] { return &recognise(source); });
+    const Format* own = in_file(name, Error::Kind::rig, [&] { return &recognise(source); });
     if (format != nullptr && (own != format || !own->joins_files)) {
       refuse_rig((name + " (" + own->name + ") cannot be joined to ").append(names) + " (" +
                  format->name + "): only OpenCV's files, or only ROS's, make one rig");
@@ -147,7 +134,7 @@ Rig parse_rig(std::span<const NamedText> files, const ImportHints& hints) {
     format = own;
     names.append(names.empty() ? "" : ", ").append(name);
   }
-  return in_file(names, [&] {
+  return in_file(names, Error::Kind::rig, [&] {
     Rig rig = format->parse(sources, hints);
     check_rig(rig);
     const auto has_size = [&](const Camera& camera) {

@@ -1,4 +1,5 @@
-// Rigs that come out of a recording: an Insta360 camera's calibration, or a panorama's 360 tags.
+// Rigs that come out of a recording: an Insta360 camera's calibration, or a panorama's 360
+// metadata.
 #pragma once
 
 #include <filesystem>

@@ -26,7 +26,7 @@ Box pixels_of(LeftEye eye, double width, double height) {
 
 void check_tags(const SphereTags& tags) {
   const auto refuse_tags = [](const std::string& reason) {
-    refuse_rig("its 360 tags are damaged (" + reason + "). Correct them, or give --rig");
+    refuse_rig("its 360 metadata is damaged (" + reason + "). Correct it, or give --rig");
   };
   if (!tags.damage.empty()) refuse_tags(tags.damage);
   if (tags.projection != "equirectangular") {

@@ -34,6 +34,19 @@ decltype(auto) at_line(int line, Work&& work) {
   }
 }
 
+/// Runs work(), and makes any error one of this kind that starts with the file's name and the line.
+template <class Work>
+decltype(auto) in_file(const std::string& name, Error::Kind kind, Work&& work) {
+  try {
+    return work();
+  } catch (const LineError& error) {
+    throw Error(kind, (error.file().empty() ? name : error.file()) + ":" +
+                          std::to_string(error.line()) + ": " + error.what());
+  } catch (const Error& error) {
+    throw Error(kind, name + ": " + error.what());
+  }
+}
+
 /// Adds a warning, unless the rig has it already, or has so many that nobody would read on.
 void warn(Rig& rig, const std::string& message);
 

@@ -21,13 +21,8 @@ std::string CameraPath::row_of(double seconds, const Look& look) {
 
 CameraPath::CameraPath(const std::filesystem::path& file, const Output& output, const Look& rest) {
   const std::string text = formats::read_text(file, "path");
-  try {
-    read(formats::plain_utf8(text), output, rest);
-  } catch (const formats::LineError& error) {
-    refuse(file.string() + ":" + std::to_string(error.line()) + ": " + error.what());
-  } catch (const Error& error) {
-    refuse(file.string() + ": " + error.what());
-  }
+  formats::in_file(file, Error::Kind::invalid_argument,
+                   [&] { read(formats::plain_utf8(text), output, rest); });
   for (Curve& curve : curves_) find_slopes(curve);
 }
 
