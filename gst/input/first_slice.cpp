@@ -14,10 +14,11 @@ namespace {
 /// The bytes that state each NAL unit's length, from that place in the caps' configuration record.
 /// 0 for a byte stream.
 guint8 length_bytes_in(const GstCaps* caps, gsize place) {
-  const GValue* record = gst_structure_get_value(gst_caps_get_structure(caps, 0), "codec_data");
-  if (record == nullptr) return 0;
+  const GstStructure* format = gst_caps_get_structure(caps, 0);
+  if (g_strcmp0(gst_structure_get_string(format, "stream-format"), "byte-stream") == 0) return 0;
   guint8 field = 3;
-  gst_buffer_extract(gst_value_get_buffer(record), place, &field, 1);
+  if (const GValue* record = gst_structure_get_value(format, "codec_data"))
+    gst_buffer_extract(gst_value_get_buffer(record), place, &field, 1);
   return (field & 3) + 1;
 }
 

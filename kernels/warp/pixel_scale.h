@@ -28,9 +28,11 @@ SEAMLINE_HOST_DEVICE Real row_stretch(const BasicPanorama<Real>& panorama, Real 
   return 1 / greater<Real>(std::cos((y - panorama.centre.y) * panorama.step.y), Real(1e-4));
 }
 
-/// In 32nds of an octave. 0 is a pixel or less.
+/// In 16ths of an octave, from 1 up. Scales below a pixel count too, as frames may be larger than
+/// the rig's.
 SEAMLINE_HOST_DEVICE std::uint8_t scale_code(float scale) {
-  return static_cast<std::uint8_t>(lesser(32 * std::log2(greater(scale, 1.0F)) + 0.5F, 255.0F));
+  return static_cast<std::uint8_t>(
+      clamped(16 * std::log2(greater(scale, 1e-3F)) + 112.5F, 1.0F, 255.0F));
 }
 
 /// A warp's first sources are each camera's finest. Each may lead on to a coarser one of that

@@ -202,32 +202,47 @@ TEST_P(Warp, AShrunkCameraKeepsTheDetailThatTheViewCanHold) {
 }
 
 TEST_P(Warp, EachPartOfALittlePlanetIsFilteredForItsOwnScale) {
-  const Rig rig{
-      {{.width = 1600, .height = 1600, .lens = lens_with_fov("equidistant", 270, 1600, 1600)}},
-      {"stereographic", 256, 256, 250}};
+  const auto rig_with = [](int side, int cameras) {
+    Rig rig{{}, {"stereographic", 256, 256, 250}};
+    for (int i = 0; i < cameras; ++i) {
+      rig.cameras.push_back({.input = i,
+                             .width = side,
+                             .height = side,
+                             .lens = lens_with_fov("equidistant", 270, side, side)});
+    }
+    return rig;
+  };
   // The rings are three of the view's pixels apart at its rim, and one in its middle.
   const Picture rings = reference_shot(
-      rig.cameras[0], frame_format(PixelFormat::nv12, 1600, 1600), [](const Triple& d) {
+      rig_with(1600, 1).cameras[0], frame_format(PixelFormat::nv12, 1600, 1600),
+      [](const Triple& d) {
         const double level = 0.5 + 0.2 * std::sin(std::acos(d[2]) * 2 * std::numbers::pi / 0.03);
         return Triple{level, level, level};
       });
-  for (const auto& [settings, least] : {std::pair(bicubic, 0.95), {plain, 0.5}}) {
-    const Picture result = stitch(rig, settings, {rings}, PixelFormat::rgba, stream());
-    const auto amplitude_between = [&](double inner, double outer) {
-      double squares = 0;
-      int count = 0;
-      for (int i = 0; i < 256 * 256; ++i) {
-        const int x = i % 256;
-        const int y = i / 256;
+  const auto amplitude_between = [](const Picture& planet, double inner, double outer) {
+    double squares = 0;
+    int count = 0;
+    for (int y = 0; y < 256; ++y) {
+      for (int x = 0; x < 256; ++x) {
         const double radius = std::hypot(x - 127.5, y - 127.5);
         if (radius < inner || radius > outer) continue;
-        squares += std::pow(result.code(1, x, y) / 255.0 - 0.5, 2);
+        squares += std::pow(planet.code(1, x, y) / 255.0 - 0.5, 2);
         ++count;
       }
-      return std::sqrt(2 * squares / count) / 0.2;
-    };
-    EXPECT_GT(amplitude_between(105, 125), least);
-    EXPECT_LT(amplitude_between(0, 20), 0.5);
+    }
+    return std::sqrt(2 * squares / count) / 0.2;
+  };
+  // Frames may be larger than the rig's, and cameras that are out leave their room to the others.
+  for (const auto& [side, cameras] : {std::pair(1600, 1), {200, 1}, {1600, 16}}) {
+    for (const auto& [settings, least] : {std::pair(bicubic, 0.95), {plain, 0.5}}) {
+      Stitcher stitcher(rig_with(side, cameras), 256, 256, settings, stream());
+      std::vector<const Picture*> inputs(cameras);
+      inputs.back() = &rings;
+      const Picture planet =
+          stitch(stitcher, inputs, frame_format(PixelFormat::rgba, 256, 256), stream());
+      EXPECT_GT(amplitude_between(planet, 105, 125), least) << side << ", " << cameras;
+      EXPECT_LT(amplitude_between(planet, 0, 20), 0.5) << side << ", " << cameras;
+    }
   }
 }
 

@@ -60,8 +60,8 @@ class RigAnalysis {
   void begin_frame(Inputs inputs, std::optional<double> seconds, Stream stream);
   void end_frame(Stream stream);
 
-  // Between those two calls. The strips and their differences are made when they are first asked
-  // for.
+  // Of the last frame that has begun. The strips and their differences are made when they are first
+  // asked for, which must be before end_frame().
   [[nodiscard]] const CameraSet& live_cameras() const { return live_cameras_; }
   [[nodiscard]] const kernels::PhotometricCorrection* corrections() const {
     return gains_.corrections();

@@ -109,7 +109,8 @@ void ViewRenderer::make_shared_inputs(RigAnalysis& analysis, std::span<const Vie
   ViewRenderer& first = *targets[0].view;
   const bool has_strips = stream.backend() == Backend::cuda && analysis.has_stages();
   if (has_strips) analysis.strips(stream);
-  has_strips&& shrinks ? first.side_.run(stream, shrink) : shrink(stream);
+  const bool shrinks_beside = has_strips && shrinks;
+  shrinks_beside ? first.side_.run(stream, shrink) : shrink(stream);
 
   for (const ViewTarget& target : targets) target.view->cull(analysis, stream);
   int planes = 0;
@@ -248,7 +249,7 @@ CameraPyramid::Detail ViewRenderer::detail() const {
                                                   : CameraPyramid::Detail::plain;
 }
 
-/// True if any camera is shrunk.
+/// True if it needs more than the finest level.
 bool ViewRenderer::choose_levels(const CameraPyramid& pyramid) {
   if (view_ != View::mask) chosen_ = choose_sources(pyramid, plan_->cameras, scales_, detail());
   return std::ranges::any_of(chosen_.choices, [](const auto& choice) { return choice.level > 0; });

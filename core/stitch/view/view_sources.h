@@ -18,8 +18,8 @@ struct ViewSources {
   kernels::SourceLadder ladder;
 };
 
-/// The warp has room for only so many. Where they are too few, a patch reads a finer level than it
-/// should.
+/// The warp has room for only so many, which the cameras share. A patch whose own level is left out
+/// reads a finer one, or its camera's finest.
 ViewSources choose_sources(const CameraPyramid& pyramid, const std::vector<Footprint>& cameras,
                            const ViewScales& scales, CameraPyramid::Detail detail);
 
