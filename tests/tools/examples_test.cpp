@@ -281,11 +281,17 @@ PLAIN_TEST(stream_recipes, usb_cameras, needs_streaming()) {
   const fs::path video = scratch / "desk ! 1.mp4";
   Show show(example("usb-cameras",
                     {scratch.write("a rig.pto", two_camera_rig), "test", "test-raw", video}));
-  show.wait_for("fragment", [&] {
-    return fs::exists(video) && read_file(video).find("moof") != std::string::npos;
+  const Sample ideal = scene_through(two_camera_rig, -1);
+  // The second camera may miss the first fragments.
+  show.wait_for("panorama", [&] {
+    if (!fs::exists(video) || read_file(video).find("moof") == std::string::npos) return false;
+    Audience so_far(video, ideal, false);
+    while (const std::optional<Sample> frame = so_far.next()) {
+      if (rgba_psnr(*frame, ideal) > same_picture) return true;
+    }
+    return false;
   });
   show.press_ctrl_c();
-  const Sample ideal = scene_through(two_camera_rig, -1);
   Audience(video, ideal, false).watch_for(ideal);
 }
 

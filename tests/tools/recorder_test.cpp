@@ -1,6 +1,8 @@
 // The recorder, in a pipeline whose faults the test makes.
 #include "tools/output/recorder.h"
 
+#include <gst/app/gstappsink.h>
+
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -10,6 +12,7 @@
 #include "tests/elements/pipeline.h"
 #include "tests/elements/playback.h"
 #include "tools/output/video_encoder.h"
+#include "tools/output/whole_fragments.h"
 
 namespace seamline::test {
 namespace {
@@ -136,6 +139,33 @@ PLAIN_TEST(recorder, an_error_on_the_bus_keeps_a_live_recording, needs_recording
     expect_all_kept(file, *session.recorder);
     assert_contains(probed(file), sphere_side_data);
   }
+}
+
+PLAIN_TEST(recorder, an_mp4_plays_with_no_error_after_any_write, needs_recording_tools()) {
+  Pipeline pipeline(
+      "videotestsrc num-buffers=9 ! video/x-raw,width=64,height=64,framerate=10/1 ! x264enc "
+      "tune=zerolatency ! mp4mux fragment-duration=250 streamable=true ! appsink name=out "
+      "sync=false");
+  pipeline.play();
+  const Scratch scratch;
+  const fs::path path = scratch / "take.mp4";
+  output::RecordingFile file(path, true);
+  output::WholeFragments fragments;
+  std::string given;
+  int probes = 0;
+  while (const auto sample =
+             adopt(gst_app_sink_pull_sample(GST_APP_SINK(pipeline.element("out"))))) {
+    GstBuffer* buffer = gst_sample_get_buffer(sample.get());
+    std::string bytes(gst_buffer_get_size(buffer), 0);
+    gst_buffer_extract(buffer, 0, bytes.data(), bytes.size());
+    fragments.write(file, given.size(), bytes);
+    given += bytes;
+    if (read_file(path).find("moof") == std::string::npos) continue;
+    assert_contains(probed(path), "nb_read_frames=");
+    ++probes;
+  }
+  fail_unless(probes > 8, "%d", probes);
+  fail_unless(read_file(path) == given);
 }
 
 PLAIN_TEST(recorder, an_encoder_that_fails_keeps_a_live_recording, needs_recording_tools()) {

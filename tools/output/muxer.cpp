@@ -191,7 +191,11 @@ void Muxer::write(std::string_view bytes, GstClockTime time) {
     ++writes_;
     return;
   }
-  file_.write(place_, bytes);
+  if (destination_.container->layout == Layout::mp4) {
+    fragments_.write(file_, place_, bytes);
+  } else {
+    file_.write(place_, bytes);
+  }
   place_ += bytes.size();
   if (writes_++ == 0 && file_.name() != destination_.file) {
     post(sink_, GST_MESSAGE_WARNING,

@@ -10,6 +10,7 @@
 #include "tools/output/elements.h"
 #include "tools/output/numbered_files.h"
 #include "tools/output/recording_file.h"
+#include "tools/output/whole_fragments.h"
 
 namespace seamline::output {
 
@@ -63,6 +64,7 @@ class Muxer {
   std::mutex mutex_;  ///< Guards the rest.
   RecordingFile file_;
   std::optional<NumberedFiles> numbered_;  ///< In its place.
+  WholeFragments fragments_;
   GstClockTime first_time_ = 0;
   std::uint64_t place_ = 0;  ///< Of the next write.
   std::uint64_t writes_ = 0;
