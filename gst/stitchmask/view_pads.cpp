@@ -79,8 +79,9 @@ void ViewPads::release(GstPad* pad) {
   const std::scoped_lock lock(mutex_);
   join_idle();
   released_.push_back({adopt(GST_PAD(gst_object_ref(pad)))});
-  gst_element_remove_pad(element_, pad);
+  // In this order: a pad that has lost its element cannot be deactivated.
   gst_pad_set_active(pad, FALSE);
+  gst_element_remove_pad(element_, pad);
 }
 
 void ViewPads::join_idle() {

@@ -74,6 +74,28 @@ BACKEND_TEST(views, a_view_that_comes_and_goes_changes_no_pixel_of_the_others) {
   }
 }
 
+PLAIN_TEST(views, a_released_one_leaves_no_thread) {
+  Pipeline pipeline(
+      "videotestsrc is-live=true ! video/x-raw,width=64,height=32,framerate=100/1 ! stitchmask "
+      "name=s ! appsink name=out max-buffers=1 drop=true appsink name=view async=false "
+      "max-buffers=1 drop=true");
+  pipeline.set("s", "rig-data", "p f2 w64 h32 v360\ni w64 h32 f4 v360\n");
+  pipeline.pull();
+  const auto threads_after = [&](int views) {
+    for (int i = 0; i < views; ++i) {
+      const auto pad = adopt(gst_element_request_pad_simple(pipeline.element("s"), "src_%u"));
+      gst_pad_link(pad.get(),
+                   adopt(gst_element_get_static_pad(pipeline.element("view"), "sink")).get());
+      while (!gst_pad_has_current_caps(pad.get())) pipeline.pull();
+      gst_element_release_request_pad(pipeline.element("s"), pad.get());
+    }
+    return std::distance(fs::directory_iterator("/proc/self/task"), {});
+  };
+  const auto before = threads_after(2);
+  // Thread pools may grow meanwhile.
+  fail_unless(threads_after(60) < before + 30);
+}
+
 BACKEND_TEST(views, live_a_blocked_view_delays_no_other_and_comes_back_with_the_present) {
   Studio studio;
   GstHarness* other = gst_harness_new_with_element(studio.harness()->element, nullptr, "src_1");
