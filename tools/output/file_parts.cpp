@@ -8,6 +8,10 @@ std::string make_box(const char* type, const std::string& body) {
   return big_endian(8 + body.size(), 4) + type + body;
 }
 
+bool is_box(std::string_view bytes, const char* type) {
+  return bytes.starts_with(big_endian(bytes.size(), 4) + type);
+}
+
 std::vector<Part> PartEditor::all(const Part& parent, std::string_view type, std::uint64_t skip) {
   std::vector<Part> parts = read_parts(bytes_, read_part_, parent.body + skip, parent.end);
   std::erase_if(parts, [&](const Part& part) { return !type.empty() && part.type != type; });

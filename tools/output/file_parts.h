@@ -12,6 +12,8 @@
 namespace seamline::output {
 
 std::string make_box(const char* type, const std::string& body);
+/// Whether the bytes are one whole box of this type.
+bool is_box(std::string_view bytes, const char* type);
 
 /// A header in memory, whose parts are found by their types, and changed.
 class PartEditor {

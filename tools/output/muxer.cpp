@@ -207,7 +207,7 @@ bool Muxer::is_header(std::string_view bytes) const {
   switch (destination_.container->layout) {
     case Layout::picture: return true;
     case Layout::matroska: return writes_ < 2;
-    case Layout::mp4: return bytes.starts_with(big_endian(bytes.size(), 4) + "moov");
+    case Layout::mp4: return is_box(bytes, "moov");
   }
   return false;
 }

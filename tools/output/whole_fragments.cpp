@@ -3,13 +3,13 @@
 #include <sstream>
 #include <string>
 
-#include "core/runtime/container_parts.h"
+#include "tools/output/file_parts.h"
 
 namespace seamline::output {
 
 void WholeFragments::write(RecordingFile& file, std::uint64_t place, std::string_view bytes) {
   constexpr std::size_t type_place = 4;
-  if (!index_ && bytes.starts_with(big_endian(bytes.size(), 4) + "moof")) {
+  if (!index_ && is_box(bytes, "moof")) {
     file.write(place, std::string(bytes).replace(type_place, 4, "free"));
     index_ = place;
     return;
