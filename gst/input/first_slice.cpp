@@ -72,13 +72,16 @@ FirstSlice first_of_h265(const GstCaps* caps, const GstMapInfo& packet) {
 
 }  // namespace
 
+bool is_h264_or_h265(const GstCaps* caps) {
+  return media_type(caps) == "video/x-h264" || media_type(caps) == "video/x-h265";
+}
+
 FirstSlice first_slice_of(const GstCaps* caps, GstBuffer* packet) {
-  const bool is_h264 = media_type(caps) == "video/x-h264";
   GstMapInfo map;
-  if ((!is_h264 && media_type(caps) != "video/x-h265") ||
+  if (!is_h264_or_h265(caps) ||
       !gst_buffer_map(packet, &map, GST_MAP_READ))
     return {};
-  const FirstSlice slice = is_h264 ? first_of_h264(caps, map) : first_of_h265(caps, map);
+  const FirstSlice slice = media_type(caps) == "video/x-h264" ? first_of_h264(caps, map) : first_of_h265(caps, map);
   gst_buffer_unmap(packet, &map);
   return slice;
 }

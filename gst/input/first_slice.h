@@ -12,6 +12,8 @@ struct FirstSlice {
   bool is_b_frame = false;
 };
 
+bool is_h264_or_h265(const GstCaps* caps);
+
 /// All false for another codec, or for a packet with no slice.
 FirstSlice first_slice_of(const GstCaps* caps, GstBuffer* packet);
 

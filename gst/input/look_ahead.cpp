@@ -24,7 +24,6 @@ void LookAhead::note_event(GstEvent* event) {
   if (GstCaps* caps = caps_in(event)) {
     gst_structure_get_fraction(gst_caps_get_structure(caps, 0), "framerate", &stated_rate_.frames,
                                &stated_rate_.seconds);
-    interlaced_ = is_interlaced(caps);
     caps_ = adopt(gst_caps_ref(caps));
   }
   if (const GstSegment* segment = time_segment_in(event)) {
@@ -42,8 +41,7 @@ void LookAhead::note_packet(GstBuffer* packet) {
 
 bool LookAhead::can_start_at(const GstBuffer* packet) const {
   // The parsers of older codecs miss some key frames.
-  const std::string_view codec = caps_ ? media_type(caps_.get()) : "";
-  return (codec != "video/x-h264" && codec != "video/x-h265") ||
+  return !caps_ || !is_h264_or_h265(caps_.get()) ||
          !GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT);
 }
 
@@ -86,7 +84,7 @@ FrameRate LookAhead::measured_rate() const {
       usual_rate(decoded.size() > shown.size() ? decoded : shown, stated_rate_);
   // H.264 may hold each field in a packet of its own.
   const bool counts_fields =
-      interlaced_ && std::abs(measured.per_second() - 2 * stated_rate_.per_second()) < 1;
+      caps_ && is_interlaced(caps_.get()) && std::abs(measured.per_second() - 2 * stated_rate_.per_second()) < 1;
   return counts_fields ? stated_rate_ : measured;
 }
 

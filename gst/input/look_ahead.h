@@ -49,7 +49,6 @@ class LookAhead {
   GstSegment segment_{};
   bool in_later_segment_ = false;
   FrameRate stated_rate_;
-  bool interlaced_ = false;
   std::shared_ptr<GstCaps> caps_;
   bool has_b_frames_ = false;
 };
