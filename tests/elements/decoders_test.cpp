@@ -136,7 +136,7 @@ Obstacle needs_mock_to_be_first() {
                 needs_element("nvh264dec").empty() ? "the test is for a machine with no GPU" : ""});
 }
 
-const std::string open_groups =
+const std::string short_groups =
     "-c:v libx264 -preset ultrafast -crf 8 -pix_fmt yuv420p -bf 2 -g 12";
 
 struct LiveClip : ClipPipeline {
@@ -147,7 +147,7 @@ PLAIN_TEST(decoders, hardware_comes_first_and_gets_the_form_that_it_takes,
            needs_mock_to_be_first()) {
   const Scratch scratch;
   MockDecoder::install(HardwareFault::none);
-  expect_read_as_by_ffmpeg(write_clip(scratch / "clip.mp4", {open_groups}));
+  expect_read_as_by_ffmpeg(write_clip(scratch / "clip.mp4", {short_groups}));
   fail_unless_equals_int(MockDecoder::frames, 30);
 }
 
@@ -155,7 +155,7 @@ void expect_full_range_to_be_kept(HardwareFault habit) {
   const Scratch scratch;
   for (const char* name : {"clip.mp4", "clip.ts"}) {
     MockDecoder::install(habit);
-    expect_read_as_by_ffmpeg(write_clip(scratch / name, {open_groups + " -pix_fmt yuvj420p"}));
+    expect_read_as_by_ffmpeg(write_clip(scratch / name, {short_groups + " -pix_fmt yuvj420p"}));
     fail_unless_equals_int(MockDecoder::frames, 30);
   }
 }
@@ -170,8 +170,8 @@ PLAIN_TEST(decoders, a_range_is_kept_if_caps_come_before_any_packet, needs_mock_
 
 PLAIN_TEST(decoders, software_takes_over_and_no_frame_is_lost, needs_mock_to_be_first()) {
   const Scratch scratch;
-  const fs::path file = write_clip(scratch / "clip.mp4", {open_groups, "30", 90, 3});
-  const fs::path brief = write_clip(scratch / "brief.mkv", {open_groups});
+  const fs::path file = write_clip(scratch / "clip.mp4", {short_groups, "30", 90, 3});
+  const fs::path brief = write_clip(scratch / "brief.mkv", {short_groups});
   for (const HardwareFault fault :
        {HardwareFault::does_not_open, HardwareFault::not_negotiated, HardwareFault::error_later,
         HardwareFault::error_message, HardwareFault::silence, HardwareFault::gives_444}) {
@@ -182,11 +182,21 @@ PLAIN_TEST(decoders, software_takes_over_and_no_frame_is_lost, needs_mock_to_be_
   }
 }
 
+PLAIN_TEST(decoders, software_takes_over_at_a_key_frame_that_is_no_idr, needs_mock_to_be_first()) {
+  const Scratch scratch;
+  for (const char* name : {"clip.mp4", "clip.ts"}) {
+    MockDecoder::install(HardwareFault::error_later);
+    expect_read_as_by_ffmpeg(
+        write_clip(scratch / name, {short_groups + " -x264-params open-gop=1", "30", 60, 2}));
+    fail_unless(MockDecoder::frames > 12);
+  }
+}
+
 PLAIN_TEST(decoders, hardware_that_failed_on_air_is_tried_again_at_the_next_connection,
            needs_mock_to_be_first()) {
   const Scratch scratch;
   MockDecoder::install(HardwareFault::not_negotiated);
-  LiveClip pipeline(write_clip(scratch / "clip.mp4", {open_groups}));
+  LiveClip pipeline(write_clip(scratch / "clip.mp4", {short_groups}));
   pipeline.pull();
   fail_unless_equals_int(MockDecoder::frames, 0);
   MockDecoder::fault = HardwareFault::none;
@@ -198,7 +208,7 @@ PLAIN_TEST(decoders, a_camera_waits_for_a_key_frame_even_if_its_decoder_flags_no
            needs_mock_to_be_first()) {
   const Scratch scratch;
   MockDecoder::install(HardwareFault::none);
-  const fs::path whole = write_clip(scratch / "whole.mkv", {open_groups + " -bf 0"});
+  const fs::path whole = write_clip(scratch / "whole.mkv", {short_groups + " -bf 0"});
   LiveClip pipeline(run_ffmpeg("-i INPUT -ss 0.1 -c copy -copyinkf", scratch / "cut.mkv", whole));
   const ClipFrame first = frame_in(pipeline.pull());
   fail_unless(first.number >= 12 && first.colours[9] > 240, "frame %d", first.number);
