@@ -46,10 +46,10 @@ configure_file(output: 'seamline_config.h', configuration: config)
 root_include = include_directories('.')
 
 # A parent project's options reach its subprojects. Seamline needs C++20 whatever they are, and is
-# far too slow for video without the optimiser.
+# far too slow for video without the optimiser. Its files are grouped as in its own build.
 product_options = []
 if meson.is_subproject()
-  product_options = ['cpp_std=c++20', 'optimization=3', 'unity=on']
+  product_options = ['cpp_std=c++20', 'optimization=3', 'unity=on', 'unity_size=16']
 endif
 
 # Outside /usr the loader has to be told where libseamline is. Relative paths let an install move.
