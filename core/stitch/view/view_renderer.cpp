@@ -234,7 +234,7 @@ void ViewRenderer::add_shown_directions(std::optional<kernels::ShownDirections>&
   for (const Footprint& camera : plan_->cameras) {
     margin = std::max(margin, 3 * camera.grid().step / camera.model().pixels_per_radian());
   }
-  const kernels::Cone cone = cone_around(panorama_);
+  const kernels::Cone& cone = scales_.shown();
   if (!shown || shown->count == kernels::ShownDirections::most_cones ||
       cone.radius + margin >= kernels::pi) {
     shown.reset();

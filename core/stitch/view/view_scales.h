@@ -22,6 +22,7 @@ class ViewScales {
 
   /// Of the same projection.
   void set_view(const kernels::Panorama& panorama);
+  [[nodiscard]] const Cone& shown() const { return shown_; }
   /// 0 for a camera that cannot show.
   [[nodiscard]] Interval of_camera(int camera) const;
 
