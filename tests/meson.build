@@ -55,6 +55,7 @@ core_test_sources = files(
 )
 
 element_test_sources = files(
+  'elements/arrival_forecast_test.cpp',
   'elements/cameras_test.cpp',
   'elements/changes_test.cpp',
   'elements/chapters_test.cpp',

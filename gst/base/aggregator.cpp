@@ -192,16 +192,18 @@ void lead_to_own_source(GstPad* sink) {
   gst_pad_set_iterate_internal_links_function(sink, to_own_source);
 }
 
-bool is_past_deadline(GstAggregator* aggregator) {
-  if (!clock_of(aggregator).now()) {
-    g_usleep(1000);  // The base class asks again at once.
-    return false;
-  }
-  const GstClockTime due = GST_AGGREGATOR_GET_CLASS(aggregator)->get_next_time(aggregator);
+std::int64_t time_to_deadline(GstAggregator* aggregator, GstClockTime due) {
   const GstClockTime latency = gst_aggregator_get_latency(aggregator);
   const GstClockTime now = gst_element_get_current_running_time(GST_ELEMENT(aggregator));
-  if (!GST_CLOCK_TIME_IS_VALID(due) || !GST_CLOCK_TIME_IS_VALID(latency)) return true;
-  return GST_CLOCK_TIME_IS_VALID(now) && now >= due + latency;
+  const bool is_known = GST_CLOCK_TIME_IS_VALID(due) && GST_CLOCK_TIME_IS_VALID(latency) &&
+                        GST_CLOCK_TIME_IS_VALID(now);
+  return is_known ? GST_CLOCK_DIFF(now, due + latency) : 0;
+}
+
+bool is_past_deadline(GstAggregator* aggregator, GstClockTime due) {
+  if (clock_of(aggregator).now()) return time_to_deadline(aggregator, due) <= 0;
+  g_usleep(1000);  // The base class asks again at once.
+  return false;
 }
 
 GstVideoInfo info_of(const GstCaps* caps, const std::string& name) {

@@ -67,8 +67,11 @@ inline bool is_live(GstAggregator* aggregator) {
 /// that other source pads can take it from there, in order with their frames.
 void lead_to_own_source(GstPad* sink);
 
+/// Of the frame that is `due` at that running time. 0 if it has no deadline.
+std::int64_t time_to_deadline(GstAggregator* aggregator, GstClockTime due);
+
 /// For when the base class reports a timeout, which it also does before the element is playing.
-bool is_past_deadline(GstAggregator* aggregator);
+bool is_past_deadline(GstAggregator* aggregator, GstClockTime due);
 
 /// Whether this is what the base class queues for a gap event.
 inline bool is_gap(GstBuffer* buffer) {

@@ -8,6 +8,7 @@
 #include "gst/caps/output_caps.h"
 #include "gst/gobject/errors.h"
 #include "gst/plugin.h"
+#include "gst/stitchmask/arrival_forecast.h"
 #include "gst/stitchmask/caps.h"
 #include "gst/stitchmask/session.h"
 
@@ -167,11 +168,32 @@ class StitchMask {
            });
   }
 
+  [[nodiscard]] GstClockTime next_frame_time() const {
+    const GstClockTime time = gst_aggregator_simple_get_next_time(aggregator());
+    return GST_CLOCK_TIME_IS_VALID(time) ? clock_of(element_).running_time(time) : time;
+  }
+
+  /// The base class times out once this and the latency have passed, and again and again from then
+  /// on. So it does the polling, and sees to events in between.
+  [[nodiscard]] GstClockTime waking_time() const {
+    const GstClockTime due = next_frame_time();
+    const GstClockTime lead = forecast_.lead();
+    return GST_CLOCK_TIME_IS_VALID(due) && due >= lead ? due - lead : due;
+  }
+
   GstFlowReturn aggregate(bool timed_out) {
+    const GstClockTime due = next_frame_time();
+    const std::int64_t to_spare = time_to_deadline(aggregator(), due);
+    const bool is_overdue = timed_out && is_past_deadline(aggregator(), due);
     GstFlowReturn flow = GST_FLOW_OK;
-    return in_session([&](auto& session) { flow = session.make_frames(timed_out); })
-               ? flow
-               : flow_after_error;
+    if (!in_session([&](auto& session) { flow = session.make_frames(is_overdue); }))
+      return flow_after_error;
+    if (flow == GST_AGGREGATOR_FLOW_NEED_DATA) {
+      if (timed_out) forecast_.note_poll(to_spare);
+    } else if (accelerator_of(element_).backend() == Backend::cuda) {
+      forecast_.note_frame(to_spare, timed_out);
+    }
+    return flow;
   }
 
   GstElement* element_;
@@ -179,6 +201,7 @@ class StitchMask {
   /// A flush during shutdown can restart the source pad's thread, which stop() would then race.
   std::recursive_mutex session_mutex_;
   std::optional<StitchSession> session_;
+  ArrivalForecast forecast_;  ///< Of the source pad's thread.
   std::atomic<guint32> last_seek_ = GST_SEQNUM_INVALID;
 };
 
@@ -269,12 +292,9 @@ void StitchMask::class_init(Class* klass) {
   // Each view negotiates for itself.
   aggregator->negotiate = [](GstAggregator* /*self*/) -> gboolean { return TRUE; };
   aggregator->aggregate = [](GstAggregator* self, gboolean timed_out) {
-    return Type::of(self).aggregate(timed_out && is_past_deadline(self));
+    return Type::of(self).aggregate(timed_out != FALSE);
   };
-  aggregator->get_next_time = [](GstAggregator* self) {
-    const GstClockTime time = gst_aggregator_simple_get_next_time(self);
-    return GST_CLOCK_TIME_IS_VALID(time) ? clock_of(self).running_time(time) : time;
-  };
+  aggregator->get_next_time = [](GstAggregator* self) { return Type::of(self).waking_time(); };
   aggregator->peek_next_sample = [](GstAggregator* /*self*/, GstAggregatorPad* pad) {
     return CameraPad::Type::of(pad).sample().release();
   };

@@ -63,6 +63,7 @@ void FrameDrawer::draw(RigAnalysis& analysis, std::span<const SelectedFrame> inp
       view->built()->colours.convert(stitched, encoding_of(colours_), output,
                                      encoding_of(view->info().colorimetry), stream);
     }
+    for (const DueFrame& due : outputs) due.view->label(due.buffer.get(), analysis.motion());
     const bool hurries =
         analysis.is_live() && stream.backend() == Backend::cuda && !outputs.empty();
     if (hurries && last_wait_ < longest_spin)

@@ -340,7 +340,7 @@ void StitchSession::send(std::vector<DueFrame>& frames) {
   }
   const StickyEvents events = controls_.views.events_before_frame();
   for (DueFrame& frame : frames)
-    frame.view->send(std::move(frame.buffer), frame.time, setup_.analysis()->motion(), events);
+    frame.view->send(std::move(frame.buffer), frame.time, events);
 }
 
 /// As GstFlowCombiner, but a branch that is being stopped or started does not stop the others.

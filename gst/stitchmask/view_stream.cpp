@@ -166,21 +166,23 @@ Owned<GstBuffer> ViewStream::new_frame(const OutputFrameTime& time, bool wait) c
   return frame;
 }
 
-void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const RigMotion& motion,
-                      const StickyEvents& events) {
+void ViewStream::label(GstBuffer* frame, const RigMotion& motion) const {
   const Rotation pose = rotation_of(motion.pose().value_or(unturned));
   const Look look = built_->renderer.drawn_look();
   gst_structure_set(
-      gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame.get(), view_meta_name)),
+      gst_custom_meta_get_structure(gst_buffer_add_custom_meta(frame, view_meta_name)),
       "projection", G_TYPE_STRING, built_->renderer.output().projection.c_str(), "yaw",
       G_TYPE_DOUBLE, look.yaw, "pitch", G_TYPE_DOUBLE, look.pitch, "roll", G_TYPE_DOUBLE, look.roll,
       "fov", G_TYPE_DOUBLE, look.fov, "span", G_TYPE_DOUBLE, built_->renderer.span(), "pose-yaw",
       G_TYPE_DOUBLE, pose.yaw, "pose-pitch", G_TYPE_DOUBLE, pose.pitch, "pose-roll", G_TYPE_DOUBLE,
       pose.roll, "pose-measured", G_TYPE_BOOLEAN, motion.is_pose_measured() ? TRUE : FALSE,
       nullptr);
-  sent_look_ = look;
+  if (follower_) follower_->label(frame);
+}
+
+void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const StickyEvents& events) {
+  sent_look_ = built_->renderer.drawn_look();
   pad_->set_followed_look(follower_ ? sent_look_ : std::nullopt);
-  if (follower_) follower_->label(frame.get());
   pad_->send_frame(std::move(frame), format_.caps.get(), time.period, events);
 }
 

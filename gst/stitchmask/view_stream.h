@@ -49,9 +49,10 @@ class ViewStream {
   void steer(const OutputFrameTime& time, const RigAnalysis& analysis, bool on_air);
   /// Null while flushing or, without `wait`, if downstream holds all of its pool.
   [[nodiscard]] Owned<GstBuffer> new_frame(const OutputFrameTime& time, bool wait) const;
-  /// Labels a frame that has been drawn, and hands it to the pad's thread.
-  void send(Owned<GstBuffer> frame, const OutputFrameTime& time, const RigMotion& motion,
-            const StickyEvents& events);
+  /// Adds the metas, once the frame's drawing has been queued.
+  void label(GstBuffer* frame, const RigMotion& motion) const;
+  /// Hands a frame that has been drawn to the pad's thread.
+  void send(Owned<GstBuffer> frame, const OutputFrameTime& time, const StickyEvents& events);
 
  private:
   struct Format {
