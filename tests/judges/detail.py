@@ -3,7 +3,8 @@
 
 usage: detail.py DATA/rigs
 
-The ideal at each size is nona's full panorama, shrunk with no loss below the new Nyquist frequency.
+The ideal is drawn at twice the rig's size with a sinc filter, so that it favours neither side's cubic.
+It is shrunk to each size with no loss below the new Nyquist frequency.
 Detail is the share of the ideal's high frequencies that a picture has, and aliasing is the rest of
 its own.
 """
@@ -23,10 +24,12 @@ RIGS = {
     "ipcam2-office": (["cam0.jpg", "cam1.jpg"], (2048, 960), [(0, 0.38), (0.62, 1)]),
     "theta-s-park": (["dual.jpg"], (2048, 1024), [(0.33, 0.67)]),
 }
+# nona's numbers for its interpolators. The first is its default.
+CUBIC, SINC_256 = 0, 3
 
 
-def by_nona(folder, width, height, scratch):
-    script = (folder / "rig.pto").read_text()
+def by_nona(folder, width, height, scratch, interpolator=CUBIC):
+    script = re.sub(r"(?m)^m .*", f"m i{interpolator}", (folder / "rig.pto").read_text())
     script = re.sub(r'(?m)^(p f2) w\d+ h\d+(.*) n".*"', rf'\1 w{width} h{height}\2 n"PNG"', script)
     script = re.sub(r' n"([^"]*\.(jpg|png))"', lambda name: f' n"{folder / name[1]}"', script)
     (scratch / "rig.pto").write_text(script)
@@ -63,7 +66,7 @@ def detail_and_aliasing(picture, ideal, counted):
 
 def compare(folder, scratch):
     cameras, size, columns = RIGS[folder.name]
-    full = luma(by_nona(folder, *size, scratch))
+    full = luma(by_nona(folder, 2 * size[0], 2 * size[1], scratch, SINC_256))
     for scale in (1, 0.75, 0.5, 0.375, 0.25):
         width, height = (round(side * scale) for side in size)
         theirs = by_nona(folder, width, height, scratch)
@@ -72,7 +75,7 @@ def compare(folder, scratch):
         for first, end in columns:
             counted[height // 5 : -height // 5, round(first * width) : round(end * width)] = True
         counted &= cv2.erode(theirs[..., 3], np.ones((21, 21), np.uint8)) > 0
-        ideal = shrunk(full, scale)
+        ideal = shrunk(full, scale / 2)
         a, b = (detail_and_aliasing(luma(each), ideal, counted) for each in (ours, theirs))
         print(
             f"{folder.name} at {width}x{height}: detail {a[0]:.3f}, Hugin's {b[0]:.3f};"
