@@ -2,6 +2,7 @@ json = dependency('nlohmann_json', include_type: 'system')
 png = dependency('libpng', include_type: 'system')
 yaml = dependency('yaml-cpp', include_type: 'system')
 xml = dependency('expat', include_type: 'system')
+public_include = include_directories('include')
 
 core_sources = files(
   'image/colour_converter.cpp',
@@ -10,6 +11,7 @@ core_sources = files(
   'image/frame_layout.cpp',
   'image/pixel_format.cpp',
   'image/plane.cpp',
+  'image/widen.cpp',
   'operations/add.cpp',
   'operations/deinterlace.cpp',
   'operations/flip.cpp',
@@ -77,13 +79,12 @@ core_sources = files(
 subdir('rig')
 subdir('stereo')
 
-public_include = include_directories('include')
 libseamline = shared_library('seamline', core_sources,
   include_directories: [root_include, public_include],
-  link_whole: [kernels, vector_kernels],
+  link_whole: [kernels, vector_kernels, rig_files],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
   link_depends: 'exports.map',
-  dependencies: [kernel_dependencies, json, png, xml, yaml, dependency('dl')],
+  dependencies: [kernel_dependencies, dependency('dl')],
   override_options: product_options,
   soversion: 0,
   install: true,

@@ -50,7 +50,7 @@ endif
 
 kernels = static_library('seamline-kernels', kernel_sources,
   include_directories: root_include,
-  dependencies: kernel_dependencies,
+  dependencies: [highway, tbb],
   override_options: product_options,
   pic: true,
 )

@@ -3,6 +3,14 @@ core_sources += files(
   'camera_model.cpp',
   'field.cpp',
   'fitting_output.cpp',
+  'ground.cpp',
+  'outline.cpp',
+  'rig_rules.cpp',
+  'transform.cpp',
+)
+
+# The readers and writers of files need no speed, and their libraries' headers are slow to optimise.
+rig_files = static_library('seamline-rig-files',
   'formats/camera_matrix.cpp',
   'formats/formats.cpp',
   'formats/gyroflow.cpp',
@@ -18,8 +26,6 @@ core_sources += files(
   'formats/ros.cpp',
   'formats/seamline_json.cpp',
   'formats/videostitch.cpp',
-  'ground.cpp',
-  'outline.cpp',
   'recordings/insta360.cpp',
   'recordings/insta360_lenses.cpp',
   'recordings/insta360_trailer.cpp',
@@ -30,7 +36,6 @@ core_sources += files(
   'recordings/recorded_rig.cpp',
   'recordings/sphere_tags.cpp',
   'recordings/sphere_xml.cpp',
-  'rig_rules.cpp',
   'syntax/document.cpp',
   'syntax/json.cpp',
   'syntax/number_table.cpp',
@@ -38,5 +43,8 @@ core_sources += files(
   'syntax/protobuf.cpp',
   'syntax/xml.cpp',
   'syntax/yaml.cpp',
-  'transform.cpp',
+  include_directories: [root_include, public_include],
+  dependencies: [json, png, xml, yaml],
+  override_options: product_options + ['optimization=1'],
+  pic: true,
 )

@@ -1,5 +1,4 @@
 core_sources += files(
-  '../image/widen.cpp',
   'camera_info.cpp',
   'left_aligner.cpp',
   'range_finder.cpp',
