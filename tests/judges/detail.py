@@ -3,10 +3,9 @@
 
 usage: detail.py DATA/rigs
 
-The ideal is drawn at twice the rig's size with a sinc filter, so that it favours neither side's cubic.
-It is shrunk to each size with no loss below the new Nyquist frequency.
-Detail is the share of the ideal's high frequencies that a picture has, and aliasing is the rest of
-its own.
+The ideal is drawn at twice the rig's size with a sinc filter, which favours neither side's cubic.
+It is shrunk to each size with no loss below the new Nyquist frequency. Detail is the share of the
+ideal's high frequencies that a picture has, and aliasing is the rest of its own.
 """
 
 import re
