@@ -78,10 +78,9 @@ bool is_h264_or_h265(const GstCaps* caps) {
 
 FirstSlice first_slice_of(const GstCaps* caps, GstBuffer* packet) {
   GstMapInfo map;
-  if (!is_h264_or_h265(caps) ||
-      !gst_buffer_map(packet, &map, GST_MAP_READ))
-    return {};
-  const FirstSlice slice = media_type(caps) == "video/x-h264" ? first_of_h264(caps, map) : first_of_h265(caps, map);
+  if (!is_h264_or_h265(caps) || !gst_buffer_map(packet, &map, GST_MAP_READ)) return {};
+  const FirstSlice slice =
+      media_type(caps) == "video/x-h264" ? first_of_h264(caps, map) : first_of_h265(caps, map);
   gst_buffer_unmap(packet, &map);
   return slice;
 }

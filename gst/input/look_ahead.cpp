@@ -83,8 +83,8 @@ FrameRate LookAhead::measured_rate() const {
   const FrameRate measured =
       usual_rate(decoded.size() > shown.size() ? decoded : shown, stated_rate_);
   // H.264 may hold each field in a packet of its own.
-  const bool counts_fields =
-      caps_ && is_interlaced(caps_.get()) && std::abs(measured.per_second() - 2 * stated_rate_.per_second()) < 1;
+  const bool counts_fields = caps_ && is_interlaced(caps_.get()) &&
+                             std::abs(measured.per_second() - 2 * stated_rate_.per_second()) < 1;
   return counts_fields ? stated_rate_ : measured;
 }
 

@@ -27,8 +27,8 @@ class FrameDrawer {
   FrameDrawer& operator=(const FrameDrawer&) = delete;
   ~FrameDrawer();
 
-  /// As draw_views(). It labels the outputs, and waits for the work. `send` is called as soon as the outputs are whole,
-  /// and is told whether a buffer had to be copied to or from the GPU.
+  /// As draw_views(). It labels the outputs, and waits for the work. `send` is called as soon as
+  /// the outputs are whole, and is told whether a buffer had to be copied to or from the GPU.
   void draw(RigAnalysis& analysis, std::span<const SelectedFrame> inputs,
             std::optional<double> seconds, std::span<const DueFrame> outputs,
             const std::function<void(bool copied)>& send);

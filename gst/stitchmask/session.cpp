@@ -339,8 +339,7 @@ void StitchSession::send(std::vector<DueFrame>& frames) {
     frame.view->pad().guard_settings(live_ ? controls_.accepted_rig().rig : nullptr);
   }
   const StickyEvents events = controls_.views.events_before_frame();
-  for (DueFrame& frame : frames)
-    frame.view->send(std::move(frame.buffer), frame.time, events);
+  for (DueFrame& frame : frames) frame.view->send(std::move(frame.buffer), frame.time, events);
 }
 
 /// As GstFlowCombiner, but a branch that is being stopped or started does not stop the others.

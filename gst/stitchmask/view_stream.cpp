@@ -180,7 +180,8 @@ void ViewStream::label(GstBuffer* frame, const RigMotion& motion) const {
   if (follower_) follower_->label(frame);
 }
 
-void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time, const StickyEvents& events) {
+void ViewStream::send(Owned<GstBuffer> frame, const OutputFrameTime& time,
+                      const StickyEvents& events) {
   sent_look_ = built_->renderer.drawn_look();
   pad_->set_followed_look(follower_ ? sent_look_ : std::nullopt);
   pad_->send_frame(std::move(frame), format_.caps.get(), time.period, events);
