@@ -72,6 +72,7 @@ element_test_sources = files(
   'elements/media_colour_test.cpp',
   'elements/media_combinations_test.cpp',
   'elements/media_damage_test.cpp',
+  'elements/media_seeks_test.cpp',
   'elements/media_server.cpp',
   'elements/media_shape_test.cpp',
   'elements/media_time_test.cpp',

@@ -63,6 +63,10 @@ inline bool is_live(GstAggregator* aggregator) {
   return GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator));
 }
 
+/// The base class stops its thread for a seek, and leaves it stopped if the inputs refuse. So a
+/// seek must be refused before it gets there.
+bool inputs_refuse_seeks(GstAggregator* aggregator);
+
 /// Has a sink pad pass on what the element does not handle to the base class's source pad alone, so
 /// that other source pads can take it from there, in order with their frames.
 void lead_to_own_source(GstPad* sink);

@@ -76,8 +76,9 @@ void FramePairing::set_deadline(int side, const InputFrame& frame) {
 }
 
 bool FramePairing::is_overdue() {
+  if (overdue_ || !is_live(element_)) return overdue_;
   const GstClockTime due = GST_AGGREGATOR_GET_CLASS(element_)->get_next_time(element_);
-  overdue_ = overdue_ || (is_live(element_) && is_past_deadline(element_, due) && deadline_);
+  overdue_ = is_past_deadline(element_, due) && deadline_;
   return overdue_;
 }
 

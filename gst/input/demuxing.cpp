@@ -7,7 +7,9 @@
 
 #include "gst/input/colour_labels.h"
 #include "gst/input/quicktime.h"
+#include "gst/input/seek_overrun.h"
 #include "gst/input/seek_search.h"
+#include "gst/input/seekability.h"
 #include "gst/input/transport_stream.h"
 #include "gst/input/wiring.h"
 
@@ -166,16 +168,28 @@ GstElement* make_parsebin() {
 void prepare_for_parsing(GstElement* element, const Location& location, unsigned latency_ms) {
   const bool is_recording = location.is_recording();
   const std::string_view name = factory_name(element);
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+  };
   if (is_of_class(gst_element_get_factory(element), "Demux")) {
     for_source_pads(element, [](GstPad* pad) { edit_caps(pad, set_container_colorimetry_aside); });
   }
   if (name.starts_with("avdemux_")) refuse_reads_past_the_end(element);
   if (name == "y4mdec") read_range_of_y4m(element);
   if (name == "qtdemux") correct_quicktime(element);
+  if (is_among({"qtdemux", "matroskademux", "flvdemux", "mxfdemux"}))
+    read_past_stops_of_seeks(element);
+  // These would refuse, or land elsewhere.
+  if (is_among({"avidemux", "flvdemux", "asfdemux", "oggdemux", "mxfdemux"}))
+    judge_seeks_in_pushed_bytes(element, [] { return false; });
+  if (is_among({"matroskademux", "mpegpsdemux"}))
+    judge_seeks_in_pushed_bytes(element, [] { return std::nullopt; });
+  // It says no while it cannot estimate the duration, which a search does not need.
+  if (name == "tsdemux" && is_recording) judge_seeks_in_pushed_bytes(element, [] { return true; });
   if (name == "tsdemux") set_if_present(element, "latency", std::to_string(latency_ms));
   if (name == "tsdemux" && is_recording)
     keep_transport_stream_times(element, location.local_path());
-  if ((name == "tsdemux" || name == "mpegpsdemux") && is_recording) {
+  if (is_among({"tsdemux", "mpegpsdemux"}) && is_recording) {
     for_source_pads(element, start_at_the_beginning);
   }
   if (name == "mpegpsdemux" && is_recording) search_on_seeks(element, [] { return false; });

@@ -9,6 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "gst/input/fragment_seeking.h"
+#include "gst/input/seek_overrun.h"
+#include "gst/input/seekability.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -137,17 +140,15 @@ void QuickTimeHeader::read(GstPadProbeInfo* piece) {
   }
 }
 
-/// Only an edit or a seek should end a segment.
+/// Only an edit or a seek should end a segment. A seek that is overrun has its end put back later.
 void correct_segment_ends(GstPad* stream, const std::shared_ptr<QuickTimeHeader>& header,
                           const std::shared_ptr<std::atomic<bool>>& seek_has_end) {
   add_probe(stream, GST_PAD_PROBE_TYPE_EVENT_BOTH, [=](GstPad*, GstPadProbeInfo* info) {
     GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
     if (event->type == GST_EVENT_SEEK) {
-      double rate = 1;
-      GstSeekType type = GST_SEEK_TYPE_NONE;
-      gint64 stop = -1;
-      gst_event_parse_seek(event, &rate, nullptr, nullptr, nullptr, nullptr, &type, &stop);
-      if (type != GST_SEEK_TYPE_NONE || rate < 0) *seek_has_end = stop >= 0 || rate < 0;
+      const Seek seek(event);
+      if (seek.stop_type != GST_SEEK_TYPE_NONE || seek.rate < 0)
+        *seek_has_end = (seek.stop >= 0 && !is_overrun(seek)) || seek.rate < 0;
     }
     const GstSegment* given = time_segment_in(event);
     if (given == nullptr || *seek_has_end) return GST_PAD_PROBE_OK;
@@ -183,13 +184,8 @@ bool answer_movie_duration(GstPad* pad, GstQuery* query, gint64 stated) {
 void ignore_edits_of_sound(GstElement* demuxer) {
   add_probe(static_pad(demuxer, "sink"), GST_PAD_PROBE_TYPE_BUFFER,
             [](GstPad*, GstPadProbeInfo* info) {
-              GstBuffer* piece = GST_PAD_PROBE_INFO_BUFFER(info);
-              // The demuxer looks at a box's size and type before it pulls the box.
-              if (piece == nullptr || gst_buffer_get_size(piece) <= 16 ||
-                  gst_buffer_memcmp(piece, 4, "moov", 4) != 0)
-                return GST_PAD_PROBE_OK;
-              std::string header(gst_buffer_get_size(piece), 0);
-              gst_buffer_extract(piece, 0, header.data(), header.size());
+              const std::string header = pulled_box(info, "moov");
+              if (header.empty()) return GST_PAD_PROBE_OK;
               constexpr std::string_view edits = "edts\0\0"sv;
               for (auto box = header.find(edits); box != std::string::npos;
                    box = header.find(edits, box + 1)) {
@@ -210,6 +206,11 @@ void correct_quicktime(GstElement* demuxer) {
               if (info->data != nullptr) header->read(info);
               return GST_PAD_PROBE_OK;
             });
+  seek_by_fragments(demuxer, [header](std::int64_t time) {
+    header->duration = std::max<gint64>(header->duration, time);
+  });
+  judge_seeks_in_pushed_bytes(
+      demuxer, [header] { return header->fragmented ? std::optional(false) : std::nullopt; });
   const auto seek_has_end = std::make_shared<std::atomic<bool>>(false);
   for_source_pads(demuxer, [=](GstPad* pad) {
     header->passed = true;

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gst/input/seekability.h"
 #include "gst/input/wiring.h"
 #include "seamline/error.h"
 
@@ -94,14 +95,9 @@ Owned<GstSample> Reader::seek(GstClockTime time, GstSeekFlags flags) {
 GstClockTime Reader::duration() const {
   if (live_) return 0;
   gst_element_get_state(pipeline_.get(), nullptr, nullptr, GST_SECOND);
-  const auto query = adopt(gst_query_new_seeking(GST_FORMAT_TIME));
-  gboolean seekable = FALSE;
-  if (gst_element_query(pipeline_.get(), query.get())) {
-    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
-  }
   gint64 duration = 0;
   gst_element_query_duration(pipeline_.get(), GST_FORMAT_TIME, &duration);
-  return seekable && duration > 0 ? duration : 0;
+  return is_seekable(pipeline_.get(), GST_FORMAT_TIME) == true && duration > 0 ? duration : 0;
 }
 
 Flip Reader::orientation() const {

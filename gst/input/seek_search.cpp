@@ -31,7 +31,10 @@ class SeekSearch {
  private:
   enum class State { playing, flushing, looking, too_late };
 
-  bool attempt(GstPad* pad, const Seek& asked, std::int64_t from, guint32 number);
+  bool attempt(GstPad* pad, double rate, std::int64_t from, guint32 number);
+  void give_up();
+  /// A demuxer has taken a seek once it flushes.
+  [[nodiscard]] bool may_be_refused() const { return state_ == State::flushing && !is_repeat_; }
   void judge(const GstBuffer* packet);
 
   std::function<bool()> needs_beginning_;
@@ -41,10 +44,10 @@ class SeekSearch {
   std::mutex mutex_;
   std::condition_variable changed_;
   State state_ = State::playing;
-  GstSegment segment_{};     ///< As it was asked for.
-  GstClockTime time_0_ = 0;  ///< Its timestamp.
-  guint32 asked_number_ = GST_SEQNUM_INVALID;
-  guint32 attempt_number_ = GST_SEQNUM_INVALID;
+  GstSegment segment_{};                       ///< As it was asked for.
+  GstClockTime time_0_ = 0;                    ///< Its timestamp.
+  guint32 asked_number_ = GST_SEQNUM_INVALID;  ///< Valid while that segment is in force.
+  bool is_repeat_ = false;                     ///< The latest attempt is not the search's first.
   GstPad* judged_ = nullptr;
   std::int64_t from_ = 0;  ///< Key frames before this are passed over. With 0, nothing is.
 };
@@ -53,12 +56,14 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
   GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
   if (event->type != GST_EVENT_SEEK || event == own_seek_) return GST_PAD_PROBE_OK;
   const Seek asked(event);
-  if (asked.format != GST_FORMAT_TIME || asked.rate <= 0 || asked.start < 0 ||
-      (asked.flags & GST_SEEK_FLAG_FLUSH) == 0 || asked.start_type != GST_SEEK_TYPE_SET) {
-    return GST_PAD_PROBE_OK;
-  }
+  if (asked.format != GST_FORMAT_TIME) return GST_PAD_PROBE_OK;
   const std::scoped_lock alone(seeking_);
   std::unique_lock lock(mutex_);
+  if (asked.rate <= 0 || asked.start < 0 || (asked.flags & GST_SEEK_FLAG_FLUSH) == 0 ||
+      asked.start_type != GST_SEEK_TYPE_SET) {
+    give_up();
+    return GST_PAD_PROBE_OK;
+  }
   guint32 number = gst_event_get_seqnum(event);
   // Each sink sends the same seek.
   bool searches = number != asked_number_;
@@ -69,14 +74,15 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
   }
   asked_number_ = number;
   for (std::int64_t back = 2 * longest_sound_lead; searches; number = gst_util_seqnum_next()) {
+    const std::int64_t from = from_ = std::max<gint64>(asked.start - back, 0);
+    state_ = State::flushing;
+    is_repeat_ = number != asked_number_;
+    judged_ = pad;
     lock.unlock();
-    const bool is_taken = attempt(pad, asked, std::max<gint64>(asked.start - back, 0), number);
+    const bool is_taken = attempt(pad, asked.rate, from, number);
     lock.lock();
-    if (!is_taken || state_ == State::flushing) {
-      state_ = State::playing;
-      asked_number_ = attempt_number_ = GST_SEQNUM_INVALID;
-      if (!is_taken) return GST_PAD_PROBE_DROP;
-    }
+    if (!is_taken || state_ == State::flushing) give_up();
+    if (!is_taken) return GST_PAD_PROBE_DROP;
     while (state_ == State::looking && gst_pad_is_active(pad)) {
       changed_.wait_for(lock, std::chrono::milliseconds(100));
     }
@@ -87,19 +93,11 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
   return GST_PAD_PROBE_HANDLED;
 }
 
-bool SeekSearch::attempt(GstPad* pad, const Seek& asked, std::int64_t from, guint32 number) {
+bool SeekSearch::attempt(GstPad* pad, double rate, std::int64_t from, guint32 number) {
   GST_CAT_DEBUG_OBJECT(input_log(), pad, "looking for a key frame from %" GST_STIME_FORMAT,
                        GST_STIME_ARGS(from));
-  {
-    const std::scoped_lock lock(mutex_);
-    state_ = State::flushing;
-    attempt_number_ = number;
-    judged_ = pad;
-    from_ = from;
-  }
-  GstEvent* seek =
-      gst_event_new_seek(asked.rate, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET,
-                         needs_beginning_() ? 0 : from, GST_SEEK_TYPE_NONE, -1);
+  GstEvent* seek = gst_event_new_seek(rate, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET,
+                                      needs_beginning_() ? 0 : from, GST_SEEK_TYPE_NONE, -1);
   gst_event_set_seqnum(seek, number);
   own_seek_ = seek;
   const bool is_taken = gst_pad_send_event(pad, seek) != FALSE;
@@ -107,11 +105,19 @@ bool SeekSearch::attempt(GstPad* pad, const Seek& asked, std::int64_t from, guin
   return is_taken;
 }
 
+/// Leaves what follows to the demuxer.
+void SeekSearch::give_up() {
+  state_ = State::playing;
+  asked_number_ = GST_SEQNUM_INVALID;
+  is_repeat_ = false;
+}
+
+/// A segment's number does not tell which seek it answers: when its source pushes, tsdemux notes
+/// the number only after data has begun to flow again.
 void SeekSearch::correct_segment(GstPadProbeInfo* info) {
-  GstEvent* event = GST_PAD_PROBE_INFO_EVENT(info);
-  const GstSegment* given = time_segment_in(event);
+  const GstSegment* given = time_segment_in(GST_PAD_PROBE_INFO_EVENT(info));
   const std::scoped_lock lock(mutex_);
-  if (given == nullptr || gst_event_get_seqnum(event) != attempt_number_) return;
+  if (given == nullptr || asked_number_ == GST_SEQNUM_INVALID || may_be_refused()) return;
   GstSegment segment = segment_;
   time_0_ = given->start - given->time;
   segment.position = segment.start += time_0_;
@@ -136,12 +142,11 @@ void SeekSearch::judge(const GstBuffer* packet) {
 GstPadProbeReturn SeekSearch::pass(GstPad* pad, GstPadProbeInfo* info) {
   const GstEventType type = GST_IS_EVENT(info->data) ? GST_EVENT_TYPE(info->data) : GstEventType{};
   const std::scoped_lock lock(mutex_);
-  const bool is_repeat = attempt_number_ != asked_number_;
   if (type == GST_EVENT_FLUSH_START || type == GST_EVENT_FLUSH_STOP) {
     if (type == GST_EVENT_FLUSH_STOP && state_ == State::flushing && pad == judged_) {
       state_ = from_ > 0 ? State::looking : State::playing;
     }
-    return is_repeat && own_seek_ != nullptr ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+    return is_repeat_ && own_seek_ != nullptr ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
   }
   if (GST_IS_EVENT(info->data) && type != GST_EVENT_EOS && type != GST_EVENT_GAP) {
     return GST_PAD_PROBE_OK;
@@ -151,11 +156,8 @@ GstPadProbeReturn SeekSearch::pass(GstPad* pad, GstPadProbeInfo* info) {
     if (GST_IS_BUFFER(info->data)) judge(GST_PAD_PROBE_INFO_BUFFER(info));
     if (state_ != State::looking) changed_.notify_all();
   }
-  // Until the first flush, the demuxer may still refuse.
-  if (state_ != State::playing && (state_ != State::flushing || is_repeat)) {
-    return GST_PAD_PROBE_DROP;
-  }
-  if (type == GST_EVENT_EOS && is_repeat) {
+  if (state_ != State::playing && !may_be_refused()) return GST_PAD_PROBE_DROP;
+  if (type == GST_EVENT_EOS && is_repeat_) {
     replace_event(info, gst_event_new_eos());
     gst_event_set_seqnum(GST_PAD_PROBE_INFO_EVENT(info), asked_number_);
   }

@@ -20,9 +20,7 @@ void StatedLength::watch(GstElement* demuxer) {
   // Others estimate their duration from what the file holds.
   if (name != "qtdemux" && name != "matroskademux" && name != "flvdemux") return;
   for_source_pads(demuxer, [this](GstPad* added) {
-    add_probe(added,
-              GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM |
-                  GST_PAD_PROBE_TYPE_EVENT_FLUSH,
+    add_probe(added, GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
               [this](GstPad* pad, GstPadProbeInfo* info) {
                 note(pad, info);
                 return GST_PAD_PROBE_OK;
@@ -60,9 +58,6 @@ void StatedLength::note(GstPad* pad, GstPadProbeInfo* info) {
     if (end <= furthest_) return;
     last_step_ = furthest_ > 0 ? end - furthest_ : 0;
     furthest_ = end;
-  } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_FLUSH_STOP) {
-    const std::scoped_lock lock(mutex_);
-    sought_ = true;
   } else if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS &&
              g_str_has_prefix(GST_PAD_NAME(pad), "video")) {
     gint64 duration = 0;
@@ -77,7 +72,7 @@ std::string StatedLength::shortfall() const {
   if (lacks_bytes_) return "It is truncated: it is shorter than it says";
   const std::scoped_lock lock(mutex_);
   const GstClockTime tolerance = std::max<GstClockTime>(GST_SECOND / 4, 2 * last_step_);
-  if (sought_ || untimed_ || furthest_ + tolerance >= stated_) return "";
+  if (untimed_ || furthest_ + tolerance >= stated_) return "";
   return "It is truncated or damaged: it says that it lasts " + seconds_text(stated_) +
          ", and ends after " + seconds_text(furthest_);
 }

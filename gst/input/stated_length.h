@@ -27,7 +27,6 @@ class StatedLength {
   GstClockTime stated_ = 0;
   GstClockTime furthest_ = 0;
   GstClockTime last_step_ = 0;
-  bool sought_ = false;
   bool untimed_ = false;  ///< The last frame had no time.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gst/input/seekability.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -21,17 +22,12 @@ constexpr std::int64_t slightest_lead = GST_SECOND / 10;
 /// Some cameras refresh their picture bit by bit, and never send a key frame.
 constexpr std::int64_t key_frame_patience = 10 * GST_SECOND;
 
-/// tsdemux offers to seek even in a pipe, and the source of a live playlist offers it too.
-bool can_seek(GstElement* source, GstPad* packets) {
-  const auto is_seekable = [](GstFormat format, const auto& ask) {
-    const auto query = adopt(gst_query_new_seeking(format));
-    gboolean seekable = FALSE;
-    if (ask(query.get()))
-      gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
-    return seekable != FALSE;
-  };
-  return is_seekable(GST_FORMAT_BYTES, std::bind_front(gst_element_query, source)) &&
-         is_seekable(GST_FORMAT_TIME, std::bind_front(gst_pad_query, packets));
+/// Whether reading ahead takes no waiting. The source of a live playlist offers to seek too.
+bool is_stored(GstElement* source, GstPad* packets) {
+  gint64 duration = 0;
+  return is_seekable(source, GST_FORMAT_BYTES) == true &&
+         (is_seekable(packets, GST_FORMAT_TIME) == true ||
+          (gst_pad_query_duration(packets, GST_FORMAT_TIME, &duration) && duration > 0));
 }
 
 std::optional<std::int64_t> packet_time(GstPad* pad, const GstBuffer* packet) {
@@ -121,14 +117,14 @@ GstPadProbeReturn Timeline::watch(Track track, GstPad* pad, GstPadProbeInfo* inf
   Stream& seen = stream(track);
   const bool is_packet = GST_IS_BUFFER(info->data);
   const bool opens_video = is_packet && track == Track::video && packets_seen(track) == 0;
-  const bool seekable = opens_video && !options_.camera && can_seek(options_.source, pad);
+  const bool stored = opens_video && !options_.camera && is_stored(options_.source, pad);
 
   std::unique_lock lock(mutex_);
   bool enough = false;
   if (is_packet) {
     GstBuffer* packet = GST_PAD_PROBE_INFO_BUFFER(info);
     if (opens_video) {
-      enough_packets_ = !options_.camera ? (seekable ? packets_of_file : packets_of_pipe)
+      enough_packets_ = !options_.camera ? (stored ? packets_of_file : packets_of_pipe)
                         : seen.ahead.stated_rate().frames > 0 ? 1
                                                               : packets_of_camera;
     }

@@ -7,6 +7,7 @@
 #include "gst/caps/caps.h"
 #include "gst/caps/output_caps.h"
 #include "gst/gobject/errors.h"
+#include "gst/input/seekability.h"
 #include "gst/plugin.h"
 #include "gst/stitchmask/arrival_forecast.h"
 #include "gst/stitchmask/caps.h"
@@ -49,6 +50,7 @@ class StitchMask {
     const std::scoped_lock lock(session_mutex_);
     const auto load = [&] {
       controls_.start();
+      forecast_ = {};
       const auto rig = controls_.accepted_rig().rig;
       for (const auto& camera : CameraPad::all_of(element_)) camera->check_against(*rig);
       controls_.stats.reset(rig->input_count());
@@ -121,12 +123,7 @@ class StitchMask {
 
   [[nodiscard]] bool cameras_can_seek() const {
     return std::ranges::all_of(CameraPad::all_of(element_), [](const auto& camera) {
-      const auto query = adopt(gst_query_new_seeking(GST_FORMAT_TIME));
-      gboolean seekable = FALSE;
-      if (gst_pad_peer_query(camera.pad.get(), query.get())) {
-        gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
-      }
-      return seekable != FALSE;
+      return is_peer_seekable(camera.pad.get(), GST_FORMAT_TIME) == true;
     });
   }
 
@@ -157,10 +154,7 @@ class StitchMask {
   }
 
   bool seek(Owned<GstEvent> event) {
-    // The base class stops its thread for a seek, and leaves it stopped if the cameras refuse.
-    if (is_live(aggregator()) && !cameras_can_seek()) {
-      return false;
-    }
+    if (inputs_refuse_seeks(aggregator())) return false;
     // Each sink sends the same seek, and 1.22 leaks the repeats.
     const guint32 number = gst_event_get_seqnum(event.get());
     return last_seek_.exchange(number) == number || CameraPad::with_moved_seeks(element_, [&] {

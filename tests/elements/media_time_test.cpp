@@ -1,4 +1,4 @@
-// Rates, pauses, cuts, seeks and audio sync, in files as cameras and editors write them.
+// Rates, pauses, cuts and audio sync, in files as cameras and editors write them.
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -86,101 +86,6 @@ BACKEND_TEST(media_time, later_parts_of_a_recording_start_at_their_first_frame, 
     fail_unless(expect_read_as_by_ffmpeg(scratch / ("part1." + container)).numbers() ==
                 counted(128, 112));
   }
-}
-
-BACKEND_TEST(media_time, a_seek_counts_from_the_first_frame, needs_clips()) {
-  const Scratch scratch;
-  for (const std::string container : {"mkv", "mp4"}) {
-    ClipPipeline pipeline(write_clip(scratch / ("late." + container),
-                                     {h264_420 + "-g 15 -output_ts_offset 10", "30", 90, 3}));
-    fail_unless_equals_int(frame_in(pipeline.pull()).number, 0);
-    gint64 duration = 0;
-    fail_unless(gst_element_query_duration(pipeline.get(), GST_FORMAT_TIME, &duration));
-    fail_unless(std::abs(1e-9 * duration - 3) < 0.1, "%s lasts %f s", container.c_str(),
-                1e-9 * duration);
-    fail_unless(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME,
-                                        GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
-                                        1700 * GST_MSECOND));
-    const std::vector<Sample> rest = pipeline.pull_all();
-    fail_unless_equals_int(frame_in(rest.at(0)).number, 51);
-    fail_unless_equals_int(rest.size(), 39);
-  }
-}
-
-/// Each seek must give what playing through gives from that frame on.
-void expect_seeks_as_played(const fs::path& file, const std::vector<int>& played) {
-  ClipPipeline pipeline(file, "max-buffers=2 s.audio ! fakesink");
-  pipeline.pull();
-  const int count = static_cast<int>(played.size());
-  for (const int from : {count - 50, count / 2, 0, count * 2 / 3, count / 4, count - 10}) {
-    const int end = std::min(from + 45, count);
-    fail_unless(gst_element_seek(pipeline.get(), 1, GST_FORMAT_TIME,
-                                 GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
-                                 GST_SEEK_TYPE_SET, from * GST_SECOND / 30, GST_SEEK_TYPE_SET,
-                                 end * GST_SECOND / 30));
-    std::string found;
-    std::string wanted;
-    for (const Sample& sample : pipeline.pull_all()) {
-      const ClipFrame frame = frame_in(sample);
-      found +=
-          std::to_string(std::lround(30 * frame.time)) + ":" + std::to_string(frame.number) + " ";
-    }
-    for (int i = from; i < end; ++i)
-      wanted += std::to_string(i) + ":" + std::to_string(played[i]) + " ";
-    fail_unless(found == wanted, "%s gives %s, not %s", file.filename().c_str(), found.c_str(),
-                wanted.c_str());
-  }
-}
-
-PLAIN_TEST(media_time, a_seek_is_exact_in_pauses_and_with_no_index, needs_clips()) {
-  const Scratch scratch;
-  const std::string pauses = " -vf select='not(between(t,2,4.5)+between(t,7,8.5))'";
-  const std::string uneven = " -vf noise=c0s=40:c0f=t:enable='gt(t,12)'";
-  const std::vector<std::pair<std::string, std::string>> files{
-      {"paused.ts", h264_420 + "-c:a aac -g 25" + pauses},
-      {"uneven.m2ts", quick_h265 + "-pix_fmt yuv420p -g 140" + uneven},
-      {"paused.mkv", h264_420 + "-g 25" + pauses},
-      {"open.mp4", h264_420 + "-g 15 -x264-params open-gop=1:bframes=2"},
-      {"uneven.mpg", "-c:v mpeg2video -q:v 2 -bf 2" + uneven}};
-  for (const auto& [name, options] : files) {
-    const fs::path file = write_clip(scratch / name, {options, "30", 420, 14});
-    expect_seeks_as_played(file, read_with_stitchsrc(file).numbers());
-  }
-}
-
-PLAIN_TEST(media_time, a_seek_counts_the_parts_before_a_splice, needs_clips(),
-           needs_element("souphttpsrc"), needs_program("python3")) {
-  Scratch scratch;
-  const auto part = [&](int frames, const std::string& start) {
-    return read_file(write_clip(scratch / "part.ts",
-                                {h264_420 + "-g 25 -output_ts_offset " + start, "30", frames}));
-  };
-  const std::string first = part(150, "0");
-  for (const char* start : {"0", "100"}) {
-    const fs::path file = scratch.write("joined.ts", first + part(200, start));
-    const std::vector<int> played = read_with_stitchsrc(file).numbers();
-    // The last frame before the splice may be held for up to half a second.
-    std::vector<int> wanted = counted(0, 150);
-    wanted.resize(std::clamp<std::size_t>(played.size(), 350, 365) - 200, 149);
-    std::ranges::copy(counted(0, 200), std::back_inserter(wanted));
-    fail_unless(played == wanted, "%zu frames", played.size());
-    expect_seeks_as_played(file, played);
-    const Process server({"python3", source_path("tests/elements/range_server.py"), file},
-                         scratch / start);
-    while (!server.output().ends_with('\n')) g_usleep(10'000);
-    expect_seeks_as_played(server.output().substr(0, server.output().find('\n')), played);
-  }
-}
-
-BACKEND_TEST(media_time, prores_in_matroska_keeps_its_times, needs_clips()) {
-  const Scratch scratch;
-  const fs::path file = write_clip(
-      scratch / "prores.mkv",
-      {.options = "-c:v prores -c:a flac -output_ts_offset 5 -vf select='not(between(n,20,29))'",
-       .frames = 60,
-       .sound_seconds = 2,
-       .picture_delay = 0.5});
-  expect_seeks_as_played(file, expect_read_as_by_ffmpeg(file).numbers());
 }
 
 BACKEND_TEST(media_time, sound_may_start_and_end_long_before_or_after_the_picture, needs_clips()) {

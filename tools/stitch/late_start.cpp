@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "gst/input/chapter_source.h"
+#include "gst/input/seekability.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::stitch {
@@ -46,16 +47,12 @@ bool LateStart::can_seek() const {
   gst_iterator_free(elements);
   if (indexed != stitch_->numsinkpads) return false;
 
-  const auto query = gst::adopt(gst_query_new_seeking(GST_FORMAT_TIME));
-  gboolean seekable = FALSE;
-  if (gst_element_query(stitch_, query.get()))
-    gst_query_parse_seeking(query.get(), nullptr, &seekable, nullptr, nullptr);
   for (const GList* pad = stitch_->sinkpads; pad != nullptr; pad = pad->next) {
     gint64 length = 0;
     gst_pad_peer_query_duration(GST_PAD(pad->data), GST_FORMAT_TIME, &length);
     if (std::cmp_less_equal(length, start_)) return false;
   }
-  return seekable != FALSE;
+  return gst::is_seekable(stitch_, GST_FORMAT_TIME) == true;
 }
 
 void LateStart::proceed() {
