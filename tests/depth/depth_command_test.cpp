@@ -1,6 +1,7 @@
 // `seamline depth`, and the Python examples, from files to files.
 #include <csignal>
 #include <cstring>
+#include <span>
 #include <sstream>
 #include <thread>
 

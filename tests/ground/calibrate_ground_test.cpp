@@ -1,4 +1,5 @@
 // `seamline calibrate --ground`, as a user runs it: in the ray-traced yard, and on a real car.
+#include <algorithm>
 #include <iostream>
 #include <random>
 #include <sstream>

@@ -1,5 +1,6 @@
 // A real car on a chequered mat, through one `calibrate` and one `stitch`. The map's pixels are
 // centimetres.
+#include <algorithm>
 #include <iostream>
 #include <map>
 #include <numeric>

@@ -4,6 +4,7 @@
 #include "gst/input/uris.h"
 #include "tests/elements/pipeline.h"
 #include "tests/elements/playback.h"
+#include "tests/elements/stitching.h"
 #include "tests/serve/served.h"
 
 namespace seamline::test {

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "core/rig/camera_model.h"
 #include "core/rig/outline.h"
 #include "core/rig/pose.h"
 #include "tests/core/harness.h"

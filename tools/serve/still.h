@@ -6,6 +6,7 @@
 #include <future>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "gst/gobject/owned.h"
 #include "seamline/frame.h"
