@@ -9,6 +9,7 @@ plugin_sources = files(
   'base/paired_output.cpp',
   'base/qos.cpp',
   'base/rig_loading.cpp',
+  'base/seeking.cpp',
   'base/transform.cpp',
   'caps/caps.cpp',
   'caps/colour_matching.cpp',

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "core/runtime/arguments.h"
+#include "gst/base/seeking.h"
 #include "gst/caps/caps.h"
-#include "gst/input/seekability.h"
 #include "gst/memory/pools.h"
 
 namespace seamline::gst {
@@ -68,10 +68,7 @@ gboolean sink_event(GstAggregator* element, GstAggregatorPad* pad, GstEvent* eve
 }
 
 gboolean src_event(GstAggregator* element, GstEvent* event) {
-  if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK && inputs_refuse_seeks(element)) {
-    gst_event_unref(event);
-    return FALSE;
-  }
+  if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) return seek_inputs(element, adopt(event).get());
   qos_of(element).observe(event);
   return plain_class()->src_event(element, event);
 }
@@ -183,22 +180,6 @@ GType accelerated_aggregator_get_type() {
     return registered;
   }();
   return type;
-}
-
-bool inputs_refuse_seeks(GstAggregator* aggregator) {
-  const bool live = is_live(aggregator);
-  bool any_may_seek = false;
-  for (const auto& pad : children_of(GST_CHILD_PROXY(aggregator))) {
-    if (!GST_PAD_IS_SINK(pad.get())) continue;
-    const std::optional<bool> answer = is_peer_seekable(pad.get(), GST_FORMAT_TIME);
-    // A parser says no until it has seen some of its stream.
-    const bool refuses =
-        live ? answer != true : answer == false && gst_pad_has_current_caps(pad.get());
-    // One that has ended, such as a still, need not move.
-    if (refuses && (live || !gst_aggregator_pad_is_eos(GST_AGGREGATOR_PAD(pad.get())))) return true;
-    any_may_seek = any_may_seek || !refuses;
-  }
-  return !any_may_seek;
 }
 
 void lead_to_own_source(GstPad* sink) {

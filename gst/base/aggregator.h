@@ -26,7 +26,8 @@ struct AcceleratedAggregator {
   Accelerator* accelerator;
   LiveClock* clock;
   Qos* qos;
-  bool failed;  ///< In this run. Only through failure_of().
+  bool failed;        ///< In this run. Only through failure_of().
+  guint32 last_seek;  ///< Its number. Only for seek_inputs().
 };
 
 struct AcceleratedAggregatorClass {
@@ -62,10 +63,6 @@ bool unless_failed(void* aggregator, Work&& work) {
 inline bool is_live(GstAggregator* aggregator) {
   return GST_CLOCK_TIME_IS_VALID(gst_aggregator_get_latency(aggregator));
 }
-
-/// The base class stops its thread for a seek, and leaves it stopped if the inputs refuse. So a
-/// seek must be refused before it gets there.
-bool inputs_refuse_seeks(GstAggregator* aggregator);
 
 /// Has a sink pad pass on what the element does not handle to the base class's source pad alone, so
 /// that other source pads can take it from there, in order with their frames.

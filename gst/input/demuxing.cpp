@@ -121,6 +121,18 @@ void start_at_the_beginning(GstPad* stream) {
       });
 }
 
+/// A playlist's times count from its first frame, which MPEG-TS puts a second or two after its own
+/// zero. And the sound for a segment's first frames may be in the segment before.
+void seek_early_in_playlist(GstPad* stream) {
+  add_probe(stream, GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, [](GstPad*, GstPadProbeInfo* info) {
+    if (GST_EVENT_TYPE(info->data) != GST_EVENT_SEEK) return GST_PAD_PROBE_OK;
+    Seek seek(GST_PAD_PROBE_INFO_EVENT(info));
+    if (seek.is_plain()) seek.start -= std::min<gint64>(seek.start, 3 * GST_SECOND);
+    replace_event(info, seek.event());
+    return GST_PAD_PROBE_OK;
+  });
+}
+
 /// Motion JPEG over HTTP holds no times, and a camera sends each picture as it takes it.
 void stamp_with_arrival(GstPad* stream) {
   add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER,
@@ -177,10 +189,9 @@ void prepare_for_parsing(GstElement* element, const Location& location, unsigned
   if (name.starts_with("avdemux_")) refuse_reads_past_the_end(element);
   if (name == "y4mdec") read_range_of_y4m(element);
   if (name == "qtdemux") correct_quicktime(element);
-  if (is_among({"qtdemux", "matroskademux", "flvdemux", "mxfdemux"}))
-    read_past_stops_of_seeks(element);
+  if (is_among({"qtdemux", "matroskademux", "flvdemux"})) read_past_stops_of_seeks(element);
   // These would refuse, or land elsewhere.
-  if (is_among({"avidemux", "flvdemux", "asfdemux", "oggdemux", "mxfdemux"}))
+  if (is_among({"avidemux", "flvdemux", "asfdemux", "oggdemux", "mxfdemux", "y4mdec"}))
     judge_seeks_in_pushed_bytes(element, [] { return false; });
   if (is_among({"matroskademux", "mpegpsdemux"}))
     judge_seeks_in_pushed_bytes(element, [] { return std::nullopt; });
@@ -192,12 +203,14 @@ void prepare_for_parsing(GstElement* element, const Location& location, unsigned
   if (is_among({"tsdemux", "mpegpsdemux"}) && is_recording) {
     for_source_pads(element, start_at_the_beginning);
   }
-  if (name == "mpegpsdemux" && is_recording) search_on_seeks(element, [] { return false; });
+  if (is_among({"mpegpsdemux", "mxfdemux"}) && is_recording)
+    search_on_seeks(element, [] { return false; });
   if (name == "matroskademux") {
     set_if_present(element, "max-gap-time", "0");  // Or it closes pauses of over 2 s.
     for_source_pads(element, count_duration_from_start);
     for_source_pads(element, restore_prores_times);
   }
+  if (name == "hlsdemux") for_source_pads(element, seek_early_in_playlist);
   if (name == "multipartdemux" && location.scheme() != "file") {
     for_source_pads(element, stamp_with_arrival);
   }

@@ -24,7 +24,7 @@ class SeekOverrun {
 
  private:
   void move_stop(GstPadProbeInfo* info) {
-    const Seek seek(GST_PAD_PROBE_INFO_EVENT(info));
+    Seek seek(GST_PAD_PROBE_INFO_EVENT(info));
     if (seek.format != GST_FORMAT_TIME) return;
     if (seek.stop_type == GST_SEEK_TYPE_NONE) {
       asked_stop_ = stop_.load();
@@ -35,9 +35,8 @@ class SeekOverrun {
     if ((seek.flags & GST_SEEK_FLAG_FLUSH) == 0) stop_ = GST_CLOCK_TIME_NONE;
     if (!moves) return;
     // matroskademux takes no stop unless it pulls.
-    const gint64 stop = GST_PAD_MODE(bytes_) == GST_PAD_MODE_PULL ? seek.stop + overrun : -1;
-    replace_event(info, gst_event_new_seek(seek.rate, seek.format, seek.flags, seek.start_type,
-                                           seek.start, seek.stop_type, stop));
+    seek.stop = GST_PAD_MODE(bytes_) == GST_PAD_MODE_PULL ? seek.stop + overrun : -1;
+    replace_event(info, seek.event());
   }
 
   void restore_stop(GstPadProbeInfo* info) const {

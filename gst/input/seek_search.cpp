@@ -31,9 +31,9 @@ class SeekSearch {
  private:
   enum class State { playing, flushing, looking, too_late };
 
-  bool attempt(GstPad* pad, double rate, std::int64_t from, guint32 number);
-  void give_up();
-  /// A demuxer has taken a seek once it flushes.
+  void attempt(GstPad* pad, double rate, std::int64_t from, guint32 number);
+  GstPadProbeReturn give_up();
+  /// A demuxer has taken a seek once it flushes, whatever it answers.
   [[nodiscard]] bool may_be_refused() const { return state_ == State::flushing && !is_repeat_; }
   void judge(const GstBuffer* packet);
 
@@ -59,18 +59,14 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
   if (asked.format != GST_FORMAT_TIME) return GST_PAD_PROBE_OK;
   const std::scoped_lock alone(seeking_);
   std::unique_lock lock(mutex_);
-  if (asked.rate <= 0 || asked.start < 0 || (asked.flags & GST_SEEK_FLAG_FLUSH) == 0 ||
-      asked.start_type != GST_SEEK_TYPE_SET) {
-    give_up();
-    return GST_PAD_PROBE_OK;
-  }
+  if (!asked.is_plain()) return give_up();
   guint32 number = gst_event_get_seqnum(event);
   // Each sink sends the same seek.
   bool searches = number != asked_number_;
   if (searches &&
       !gst_segment_do_seek(&segment_, asked.rate, asked.format, asked.flags, asked.start_type,
                            asked.start, asked.stop_type, asked.stop, nullptr)) {
-    return GST_PAD_PROBE_DROP;
+    return give_up();
   }
   asked_number_ = number;
   for (std::int64_t back = 2 * longest_sound_lead; searches; number = gst_util_seqnum_next()) {
@@ -79,10 +75,9 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
     is_repeat_ = number != asked_number_;
     judged_ = pad;
     lock.unlock();
-    const bool is_taken = attempt(pad, asked.rate, from, number);
+    attempt(pad, asked.rate, from, number);
     lock.lock();
-    if (!is_taken || state_ == State::flushing) give_up();
-    if (!is_taken) return GST_PAD_PROBE_DROP;
+    if (state_ == State::flushing) return give_up();
     while (state_ == State::looking && gst_pad_is_active(pad)) {
       changed_.wait_for(lock, std::chrono::milliseconds(100));
     }
@@ -93,23 +88,23 @@ GstPadProbeReturn SeekSearch::take_seek(GstPad* pad, GstPadProbeInfo* info) {
   return GST_PAD_PROBE_HANDLED;
 }
 
-bool SeekSearch::attempt(GstPad* pad, double rate, std::int64_t from, guint32 number) {
+void SeekSearch::attempt(GstPad* pad, double rate, std::int64_t from, guint32 number) {
   GST_CAT_DEBUG_OBJECT(input_log(), pad, "looking for a key frame from %" GST_STIME_FORMAT,
                        GST_STIME_ARGS(from));
   GstEvent* seek = gst_event_new_seek(rate, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, GST_SEEK_TYPE_SET,
                                       needs_beginning_() ? 0 : from, GST_SEEK_TYPE_NONE, -1);
   gst_event_set_seqnum(seek, number);
   own_seek_ = seek;
-  const bool is_taken = gst_pad_send_event(pad, seek) != FALSE;
+  gst_pad_send_event(pad, seek);
   own_seek_ = nullptr;
-  return is_taken;
 }
 
-/// Leaves what follows to the demuxer.
-void SeekSearch::give_up() {
+/// Leaves the seek to the demuxer. A probe cannot refuse it.
+GstPadProbeReturn SeekSearch::give_up() {
   state_ = State::playing;
   asked_number_ = GST_SEQNUM_INVALID;
   is_repeat_ = false;
+  return GST_PAD_PROBE_OK;
 }
 
 /// A segment's number does not tell which seek it answers: when its source pushes, tsdemux notes

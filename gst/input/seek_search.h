@@ -6,9 +6,9 @@
 
 namespace seamline::gst {
 
-/// Makes a flushing seek exact in a new demuxer of a parsebin, whose container has no index. Such a
-/// demuxer guesses the place from the bit rate, and may land anywhere. So it is sent further and
-/// further back, until a key frame comes before the wanted time.
+/// Makes a flushing seek exact in a new demuxer of a parsebin that may land anywhere. MPEG's guess
+/// the place from the bit rate, and an MXF's index may call every frame a key frame. So the demuxer
+/// is sent further and further back, until a key frame comes before the wanted time.
 ///
 /// `needs_beginning` says whether times are only known to one who reads from the beginning.
 void search_on_seeks(GstElement* demuxer, std::function<bool()> needs_beginning);

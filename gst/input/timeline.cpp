@@ -238,7 +238,10 @@ GstPadProbeReturn Timeline::pass_event(Track track, GstPadProbeInfo* info) {
   Stream& passing = stream(track);
   if (event->type == GST_EVENT_SEEK) {
     seek_number_ = gst_event_get_seqnum(event);
-    replace_event(info, Seek(event).moved_by(origin_position_));
+    const Seek seek(event);
+    const bool is_exact = seek.is_plain() && (seek.flags & GST_SEEK_FLAG_KEY_UNIT) == 0;
+    seek_position_ = is_exact ? guint64(seek.start) + origin_position_ : 0;
+    replace_event(info, seek.moved_by(origin_position_));
   } else if (event->type == GST_EVENT_FLUSH_STOP) {
     passing.sought = true;
     if (track == Track::video) is_anchored_ = false;
@@ -263,6 +266,12 @@ GstPadProbeReturn Timeline::pass_event(Track track, GstPadProbeInfo* info) {
 GstSegment Timeline::shifted(Stream& stream, const GstSegment& segment) const {
   if (stream.sought) {
     GstSegment moved = segment;
+    // Some demuxers begin before the time that was asked for.
+    if (moved.base == 0 && moved.time < seek_position_) {
+      moved.start = moved.position =
+          std::min(moved.start + seek_position_ - moved.time, moved.stop);
+      moved.time = seek_position_;
+    }
     moved.time -= std::min<guint64>(moved.time, origin_position_);
     return moved;
   }

@@ -77,6 +77,7 @@ class Timeline {
   std::int64_t origin_ = 0;           ///< The running time that becomes 0.
   std::int64_t origin_position_ = 0;  ///< The same moment, as seeks and durations count.
   guint32 seek_number_ = GST_SEQNUM_INVALID;
+  guint64 seek_position_ = 0;  ///< Where that seek begins, or 0 if it may begin earlier.
   bool awaits_key_frame_ = true;
   std::optional<std::int64_t> first_packet_time_;
 };

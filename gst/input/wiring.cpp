@@ -150,6 +150,11 @@ Seek::Seek(GstEvent* event) {
   gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
 }
 
+bool Seek::is_plain() const {
+  return format == GST_FORMAT_TIME && rate > 0 && (flags & GST_SEEK_FLAG_FLUSH) != 0 &&
+         start_type == GST_SEEK_TYPE_SET && start >= 0;
+}
+
 GstEvent* Seek::moved_by(std::int64_t shift) const {
   const auto moved = [&](GstSeekType type, gint64 time) {
     const bool is_time = format == GST_FORMAT_TIME && type == GST_SEEK_TYPE_SET && time >= 0;

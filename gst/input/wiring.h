@@ -49,6 +49,10 @@ std::string pulled_box(GstPadProbeInfo* info, const char* type);
 /// What a seek event says.
 struct Seek {
   explicit Seek(GstEvent* event);
+  /// Whether it flushes, and plays forwards from a time that it gives.
+  [[nodiscard]] bool is_plain() const;
+  /// A new event, which has a number of its own.
+  [[nodiscard]] GstEvent* event() const { return moved_by(0); }
   /// The same for another time. No position may come before 0 by it.
   [[nodiscard]] GstEvent* moved_by(std::int64_t shift) const;
 

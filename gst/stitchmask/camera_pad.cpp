@@ -95,10 +95,7 @@ bool CameraPad::with_moved_seeks(GstElement* element, const std::function<bool()
 GstEvent* CameraPad::moved_seek(GstEvent* event) {
   if (event->type != GST_EVENT_SEEK) return nullptr;
   const Seek seek(event);
-  const bool is_plain = seek.rate > 0 && seek.format == GST_FORMAT_TIME &&
-                        (seek.flags & GST_SEEK_FLAG_FLUSH) != 0 &&
-                        seek.start_type == GST_SEEK_TYPE_SET && seek.start >= 0 &&
-                        std::max(seek.start, seek.stop) < latest_time;
+  const bool is_plain = seek.is_plain() && std::max(seek.start, seek.stop) < latest_time;
   const std::int64_t lead =
       is_plain ? std::min<std::int64_t>(settings_.get().time_offset + rig_offset_, seek.start) : 0;
   next_seek_lead_ = lead;

@@ -149,17 +149,8 @@ class StitchMask {
   }
 
   bool src_event(GstEvent* event) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_SEEK) return seek(adopt(event));
-    return parent()->src_event(aggregator(), event);
-  }
-
-  bool seek(Owned<GstEvent> event) {
-    if (inputs_refuse_seeks(aggregator())) return false;
-    // Each sink sends the same seek, and 1.22 leaks the repeats.
-    const guint32 number = gst_event_get_seqnum(event.get());
-    return last_seek_.exchange(number) == number || CameraPad::with_moved_seeks(element_, [&] {
-             return parent()->src_event(aggregator(), event.release()) != FALSE;
-           });
+    const auto send = [&] { return parent()->src_event(aggregator(), event) != FALSE; };
+    return event->type == GST_EVENT_SEEK ? CameraPad::with_moved_seeks(element_, send) : send();
   }
 
   [[nodiscard]] GstClockTime next_frame_time() const {
@@ -196,7 +187,6 @@ class StitchMask {
   std::recursive_mutex session_mutex_;
   std::optional<StitchSession> session_;
   ArrivalForecast forecast_;  ///< Of the source pad's thread.
-  std::atomic<guint32> last_seek_ = GST_SEQNUM_INVALID;
 };
 
 void StitchMask::class_init(Class* klass) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 
 #include "gst/input/wiring.h"
 #include "tests/elements/harness.h"
@@ -55,10 +56,10 @@ void expect_seeks_as_played(const fs::path& file, const std::vector<int>& played
   const int count = static_cast<int>(played.size());
   for (const int from : {count - 50, count / 2, 0, count * 2 / 3, count / 4, count - 10}) {
     const int end = std::min(from + 45, count);
+    const int snap = from % 2 == 0 ? GST_SEEK_FLAG_KEY_UNIT : GST_SEEK_FLAG_ACCURATE;
     fail_unless(gst_element_seek(pipeline.get(), 1, GST_FORMAT_TIME,
-                                 GstSeekFlags(GST_SEEK_FLAG_FLUSH | GST_SEEK_FLAG_ACCURATE),
-                                 GST_SEEK_TYPE_SET, from * GST_SECOND / 30, GST_SEEK_TYPE_SET,
-                                 end * GST_SECOND / 30),
+                                 GstSeekFlags(GST_SEEK_FLAG_FLUSH | snap), GST_SEEK_TYPE_SET,
+                                 from * GST_SECOND / 30, GST_SEEK_TYPE_SET, end * GST_SECOND / 30),
                 "%s refuses", file.c_str());
     std::string found;
     std::string wanted;
@@ -119,6 +120,21 @@ PLAIN_TEST(media_seeks, a_seek_that_stops_at_an_open_group_has_its_last_frames, 
     expect_seeks_as_played(write_clip(scratch / name, {open_groups, "30", 180}), counted(0, 180));
 }
 
+PLAIN_TEST(media_seeks, a_seek_is_exact_in_mxf_and_in_a_playlist, needs_clips(),
+           needs_element("mxfdemux"), needs_element("hlsdemux")) {
+  const Scratch scratch;
+  for (const auto& [name, options] :
+       {std::pair{"clip.mxf", ""}, {"clip.m3u8", "-hls_time 0.5 -hls_playlist_type vod"}}) {
+    const fs::path file = write_clip(scratch / name, {h264_420 + "-g 25 " + options, "30", 180, 6});
+    expect_seeks_as_played(file, counted(0, 180));
+    ClipPipeline pipeline(file, "max-buffers=2");
+    pipeline.pull();
+    fail_unless(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                                        20 * GST_SECOND));
+    fail_unless(pipeline.pull_all().size() <= 1);
+  }
+}
+
 PLAIN_TEST(media_seeks, a_seek_is_exact_in_fragments, needs_clips()) {
   const Scratch scratch;
   const fs::path whole = write_clip(scratch / "whole.mkv", {open_groups, "30", 900});
@@ -161,6 +177,33 @@ PLAIN_TEST(media_seeks, a_seek_that_cannot_be_exact_is_refused_and_playing_goes_
     const Process writer({"cp", clip(name), pipe}, scratch / "log");
     expect_refusal_and_every_frame(pipe);
   }
+}
+
+PLAIN_TEST(media_seeks, playing_goes_on_after_a_seek_that_the_demuxer_refuses, needs_clips()) {
+  const Scratch scratch;
+  ClipPipeline pipeline(write_clip(scratch / "clip.ts", {h264_420, "30", 60}), "max-buffers=2");
+  pipeline.pull();
+  fail_if(gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                           GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND));
+  const std::vector<Sample> rest = pipeline.pull_all();
+  // The attempt has flushed the frames that were on their way to the sink.
+  fail_unless(rest.size() >= 55 && rest.size() < 60, "%zu frames", rest.size());
+  for (const Sample& sample : rest)
+    fail_unless_equals_int(frame_in(sample).number, std::lround(30 * frame_in(sample).time));
+}
+
+PLAIN_TEST(media_seeks, a_seek_before_the_file_is_open_is_refused, needs_clips()) {
+  const Scratch scratch;
+  const fs::path pipe = scratch / "pipe";
+  fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
+  const std::string clip = read_file(write_clip(scratch / "clip.ts", {h264_420, "30", 30}));
+  std::fstream writer(pipe, std::ios::in | std::ios::out);
+  ClipPipeline pipeline(pipe);
+  gst_element_set_state(pipeline.get(), GST_STATE_PAUSED);
+  fail_if(gst_element_seek_simple(pipeline.get(), GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH, 0));
+  writer << clip;
+  writer.close();
+  fail_unless_equals_int(pipeline.pull_all().size(), 30);
 }
 
 PLAIN_TEST(media_seeks, a_seek_counts_the_parts_before_a_splice, needs_clips(),
