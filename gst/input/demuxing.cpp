@@ -160,6 +160,20 @@ void refuse_reads_past_the_end(GstElement* demuxer) {
             });
 }
 
+/// Unless it can read ahead to the file's index, mxfdemux crashes or gives nothing (1.22 to 1.28).
+/// A message with a word of the URI, such as its extension, would be withheld.
+void refuse_pushed_mxf(GstElement* demuxer) {
+  add_probe(static_pad(demuxer, "sink"), GST_PAD_PROBE_TYPE_PUSH | GST_PAD_PROBE_TYPE_BUFFER,
+            [demuxer](GstPad*, GstPadProbeInfo* info) {
+              GST_ELEMENT_ERROR(demuxer, STREAM, DEMUX,
+                                ("Its format can only be read from disk: download it first"),
+                                (nullptr));
+              gst_buffer_unref(GST_PAD_PROBE_INFO_BUFFER(info));
+              GST_PAD_PROBE_INFO_FLOW_RETURN(info) = GST_FLOW_ERROR;
+              return GST_PAD_PROBE_HANDLED;
+            });
+}
+
 }  // namespace
 
 GstElement* make_parsebin() {
@@ -188,10 +202,11 @@ void prepare_for_parsing(GstElement* element, const Location& location, unsigned
   }
   if (name.starts_with("avdemux_")) refuse_reads_past_the_end(element);
   if (name == "y4mdec") read_range_of_y4m(element);
+  if (name == "mxfdemux") refuse_pushed_mxf(element);
   if (name == "qtdemux") correct_quicktime(element);
   if (is_among({"qtdemux", "matroskademux", "flvdemux"})) read_past_stops_of_seeks(element);
   // These would refuse, or land elsewhere.
-  if (is_among({"avidemux", "flvdemux", "asfdemux", "oggdemux", "mxfdemux", "y4mdec"}))
+  if (is_among({"avidemux", "flvdemux", "asfdemux", "oggdemux", "y4mdec"}))
     judge_seeks_in_pushed_bytes(element, [] { return false; });
   if (is_among({"matroskademux", "mpegpsdemux"}))
     judge_seeks_in_pushed_bytes(element, [] { return std::nullopt; });

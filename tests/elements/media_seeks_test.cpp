@@ -179,6 +179,13 @@ PLAIN_TEST(media_seeks, a_seek_that_cannot_be_exact_is_refused_and_playing_goes_
   }
 }
 
+PLAIN_TEST(media_seeks, mxf_from_a_server_is_an_error, needs_clips(), needs_element("mxfdemux"),
+           needs_element("souphttpsrc"), needs_program("python3")) {
+  const Scratch scratch;
+  const ServedFile file(write_clip(scratch / "clip.mxf", {h264_420, "30", 30}));
+  assert_contains(ClipPipeline(file.uri()).only_error(), "can only be read from disk");
+}
+
 PLAIN_TEST(media_seeks, playing_goes_on_after_a_seek_that_the_demuxer_refuses, needs_clips()) {
   const Scratch scratch;
   ClipPipeline pipeline(write_clip(scratch / "clip.ts", {h264_420, "30", 60}), "max-buffers=2");
