@@ -12,11 +12,6 @@ namespace {
 
 GstAggregatorClass* parent_class = nullptr;
 
-/// For what GstVideoAggregator would handle in terms of its own choice of frames.
-GstAggregatorClass* plain_class() {
-  return GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR));
-}
-
 GstStateChangeReturn change_state(GstElement* element, GstStateChange change) {
   if (change == GST_STATE_CHANGE_READY_TO_PAUSED) failure_of(element) = false;
   return GST_ELEMENT_CLASS(parent_class)->change_state(element, change);

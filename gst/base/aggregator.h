@@ -36,6 +36,11 @@ struct AcceleratedAggregatorClass {
 
 GType accelerated_aggregator_get_type();
 
+/// For what GstVideoAggregator would handle in terms of its own choice of frames.
+inline GstAggregatorClass* plain_class() {
+  return GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR));
+}
+
 inline Accelerator& accelerator_of(void* aggregator) {
   return *static_cast<AcceleratedAggregator*>(aggregator)->accelerator;
 }

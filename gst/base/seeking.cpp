@@ -63,7 +63,7 @@ bool seek_inputs(GstAggregator* aggregator, GstEvent* seek) {
   if (taken == number) return true;
   if (inputs_refuse_seeks(aggregator)) return false;
 
-  const auto send = GST_AGGREGATOR_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->src_event;
+  const auto send = plain_class()->src_event;
   Owned<GstEvent> way_back = seek_to_the_rest(aggregator);
   if (send(aggregator, made_exact(seek).release())) {
     taken = number;

@@ -7,8 +7,9 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
+#include "core/runtime/container_parts.h"
+#include "gst/input/pulled_boxes.h"
 #include "gst/input/wiring.h"
 
 namespace seamline::gst {
@@ -18,23 +19,12 @@ using namespace std::string_view_literals;
 
 /// Bytes past the end are left out.
 std::uint64_t number_at(std::string_view bytes, std::size_t place, std::size_t size) {
-  std::uint64_t number = 0;
-  for (const char byte : bytes.substr(std::min(place, bytes.size()), size))
-    number = number << 8U | static_cast<guint8>(byte);
-  return number;
+  return from_big_endian(bytes.substr(std::min(place, bytes.size()), size));
 }
 
 /// Of the box's times and offsets, which depends on its version.
 std::size_t field_size(std::string_view bytes, std::size_t box) {
   return number_at(bytes, box + 4, 1) == 1 ? 8 : 4;
-}
-
-/// Every place of a box's type.
-std::vector<std::size_t> boxes_in(std::string_view bytes, std::string_view type) {
-  std::vector<std::size_t> boxes;
-  for (auto box = bytes.find(type); box != std::string_view::npos; box = bytes.find(type, box + 1))
-    boxes.push_back(box);
-  return boxes;
 }
 
 /// Of a tfra box, in its track's timescale.

@@ -26,6 +26,7 @@ media_input = declare_dependency(
     'orientation_tags.cpp',
     'picture_orientation.cpp',
     'picture_stream.cpp',
+    'pulled_boxes.cpp',
     'quicktime.cpp',
     'reader.cpp',
     'seek_overrun.cpp',

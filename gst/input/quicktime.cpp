@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "gst/input/fragment_seeking.h"
+#include "gst/input/pulled_boxes.h"
 #include "gst/input/seek_overrun.h"
 #include "gst/input/seekability.h"
 #include "gst/input/wiring.h"
@@ -186,9 +187,7 @@ void ignore_edits_of_sound(GstElement* demuxer) {
             [](GstPad*, GstPadProbeInfo* info) {
               const std::string header = pulled_box(info, "moov");
               if (header.empty()) return GST_PAD_PROBE_OK;
-              constexpr std::string_view edits = "edts\0\0"sv;
-              for (auto box = header.find(edits); box != std::string::npos;
-                   box = header.find(edits, box + 1)) {
+              for (const std::size_t box : boxes_in(header, "edts\0\0"sv)) {
                 const std::size_t handler = header.find("hdlr", box);
                 if (handler == std::string::npos || header.find("soun", handler) != handler + 12)
                   continue;

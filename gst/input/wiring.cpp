@@ -135,17 +135,6 @@ void for_new_children(GstElement* bin, std::function<void(GstElement*)> handler)
       [](gpointer data, GClosure*) { delete_handler<Handler>(data); }, GConnectFlags(0));
 }
 
-std::string pulled_box(GstPadProbeInfo* info, const char* type) {
-  GstBuffer* piece = GST_PAD_PROBE_INFO_BUFFER(info);
-  // The demuxer looks at a box's size and type before it pulls the box.
-  if (piece == nullptr || gst_buffer_get_size(piece) <= 16 ||
-      gst_buffer_memcmp(piece, 4, type, 4) != 0)
-    return "";
-  std::string box(gst_buffer_get_size(piece), 0);
-  gst_buffer_extract(piece, 0, box.data(), box.size());
-  return box;
-}
-
 Seek::Seek(GstEvent* event) {
   gst_event_parse_seek(event, &rate, &format, &flags, &start_type, &start, &stop_type, &stop);
 }

@@ -43,9 +43,6 @@ void for_source_pads(GstElement* element, std::function<void(GstPad*)> handler);
 /// Calls the handler for each element that a bin adds, at any depth.
 void for_new_children(GstElement* bin, std::function<void(GstElement*)> handler);
 
-/// The MP4 box that a demuxer has pulled, if it is of this type. Otherwise empty.
-std::string pulled_box(GstPadProbeInfo* info, const char* type);
-
 /// What a seek event says.
 struct Seek {
   explicit Seek(GstEvent* event);

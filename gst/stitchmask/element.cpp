@@ -98,7 +98,7 @@ class StitchMask {
     }
     gst_child_proxy_child_removed(GST_CHILD_PROXY(element_), G_OBJECT(pad), GST_OBJECT_NAME(pad));
     // GstVideoAggregator would set the output's time back to zero when the last pad goes.
-    GST_ELEMENT_CLASS(g_type_class_peek(GST_TYPE_AGGREGATOR))->release_pad(element_, pad);
+    GST_ELEMENT_CLASS(plain_class())->release_pad(element_, pad);
   }
 
   bool sink_query(GstAggregatorPad* pad, GstQuery* query) {
