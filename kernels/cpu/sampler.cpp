@@ -152,13 +152,17 @@ void sample_plane(const SampledPlane& plane, Channels channels, const float* xs,
 /// which are weighed in pairs as 16-bit numbers.
 class CubicByteSampler {
  public:
-  static constexpr int run = 64;
+  static constexpr int run = 128;
 
   /// False, and nothing is read, if any position is near an edge.
   HWY_INLINE bool sample(const SampledPlane& plane, const float* xs, const float* ys,
                          float* values) {
     if (!locate(plane, xs, ys)) return false;
-    fetch(plane.view.data, plane.view.stride);
+    // One waits for loads and the other for arithmetic, so they overlap.
+    for (int i = 0; i < run; i += hn::Lanes(real)) {
+      weigh(i);
+      fetch(plane.view.data, plane.view.stride, i);
+    }
     mix(values);
     return true;
   }
@@ -166,6 +170,7 @@ class CubicByteSampler {
  private:
   static constexpr hn::CappedTag<float, 16> real{};
   static constexpr hn::CappedTag<std::int32_t, 16> whole{};
+  static constexpr hn::Repartition<std::int16_t, hn::CappedTag<std::int32_t, 16>> halves{};
   using Reals = hn::Vec<decltype(real)>;
   using Wholes = hn::Vec<decltype(whole)>;
 
@@ -200,9 +205,9 @@ class CubicByteSampler {
   }
 
   /// Broadcasts and blends: gathers, and inserts into wider vectors, take longer.
-  HWY_INLINE void fetch(const std::uint8_t* first, std::ptrdiff_t stride) {
+  HWY_INLINE void fetch(const std::uint8_t* first, std::ptrdiff_t stride, int begin) {
     const hn::FixedTag<std::int32_t, 4> four;
-    for (int i = 0; i < run; i += 4) {
+    for (int i = begin; i < begin + static_cast<int>(hn::Lanes(real)); i += 4) {
       std::array<std::uint32_t, 4> offsets;
       for (int k = 0; k < 4; ++k) offsets[k] = offsets_[i + k];
       for (int j = 0; j < 4; ++j) {
@@ -228,20 +233,30 @@ class CubicByteSampler {
     return {hn::Mul(outer, u), hn::Sub(hn::Sub(set(sum), outer), third), third, hn::Mul(outer, t)};
   }
 
-  HWY_INLINE void mix(float* values) const {
-    const hn::Repartition<std::int16_t, decltype(whole)> halves;
-    const hn::Repartition<std::uint16_t, decltype(whole)> unsigned_halves;
+  HWY_INLINE void weigh(int i) {
     constexpr float unit = 1 << 14;
     const auto pair = [&](Reals low, Reals high) HWY_ATTR {
-      return hn::OddEven(
-          hn::BitCast(halves, hn::ShiftLeft<16>(hn::BitCast(whole, hn::Add(high, set(rounder))))),
-          hn::BitCast(halves, hn::Add(low, set(rounder))));
+      return hn::BitCast(whole,
+                         hn::OddEven(hn::BitCast(halves, hn::ShiftLeft<16>(hn::BitCast(
+                                                             whole, hn::Add(high, set(rounder))))),
+                                     hn::BitCast(halves, hn::Add(low, set(rounder)))));
     };
+    const auto x = weights(hn::Load(real, &across_[i]), unit);
+    const auto y = weights(hn::Load(real, &down_[i]), 1);
+    hn::Store(pair(x[0], x[2]), whole, &even_weights_[i]);
+    hn::Store(pair(x[1], x[3]), whole, &odd_weights_[i]);
+    for (int j = 0; j < 4; ++j) hn::Store(y[j], real, &row_weights_[j][i]);
+    // The others make up for the corners, whose weight is so small that 1 / (1 - c) is 1 + c + c^2.
+    const auto corners = hn::Mul(hn::Mul(hn::Add(x[0], x[3]), set(1 / unit)), hn::Add(y[0], y[3]));
+    const auto scale = set(1 / (255 * unit));
+    hn::Store(hn::MulAdd(hn::MulAdd(corners, scale, scale), corners, scale), real, &scales_[i]);
+  }
+
+  HWY_INLINE void mix(float* values) const {
+    const hn::Repartition<std::uint16_t, decltype(whole)> unsigned_halves;
     for (int i = 0; i < run; i += hn::Lanes(real)) {
-      const auto x = weights(hn::Load(real, &across_[i]), unit);
-      const auto y = weights(hn::Load(real, &down_[i]), 1);
-      const auto even = pair(x[0], x[2]);
-      const auto odd = pair(x[1], x[3]);
+      const auto even = hn::BitCast(halves, hn::Load(whole, &even_weights_[i]));
+      const auto odd = hn::BitCast(halves, hn::Load(whole, &odd_weights_[i]));
       const auto along = [&](int j, bool corners) HWY_ATTR {
         const auto word = hn::BitCast(unsigned_halves, hn::Load(whole, &rows_[j][i]));
         const auto bytes = [&](auto of, int mask) HWY_ATTR {
@@ -255,29 +270,25 @@ class CubicByteSampler {
             whole, corners ? hn::BitCast(halves, shifted) : bytes(shifted, 0xFF), odd, sum, other);
         return hn::ConvertTo(real, hn::RearrangeToOddPlusEven(sum, other));
       };
+      const auto y = [&](int j) HWY_ATTR { return hn::Load(real, &row_weights_[j][i]); };
       const auto sum =
-          hn::MulAdd(along(0, false), y[0],
-                     hn::MulAdd(along(1, true), y[1],
-                                hn::MulAdd(along(2, true), y[2], hn::Mul(along(3, false), y[3]))));
-      // The others make up for the corners, whose weight is so small that 1 / (1 - c) is 1 + c +
-      // c^2.
-      const auto corners =
-          hn::Mul(hn::Mul(hn::Add(x[0], x[3]), set(1 / unit)), hn::Add(y[0], y[3]));
-      const auto scale = set(1 / (255 * unit));
-      hn::Store(hn::Mul(sum, hn::MulAdd(hn::MulAdd(corners, scale, scale), corners, scale)), real,
-                values + i);
+          hn::MulAdd(along(0, false), y(0),
+                     hn::MulAdd(along(1, true), y(1),
+                                hn::MulAdd(along(2, true), y(2), hn::Mul(along(3, false), y(3)))));
+      hn::Store(hn::Mul(sum, hn::Load(real, &scales_[i])), real, values + i);
     }
   }
 
-  alignas(64) std::array<float, run> across_, down_;
-  alignas(64) std::array<std::int32_t, run> offsets_;
+  alignas(64) std::array<float, run> across_, down_, scales_;
+  alignas(64) std::array<std::int32_t, run> offsets_, even_weights_, odd_weights_;
+  alignas(64) std::array<std::array<float, run>, 4> row_weights_;
   alignas(64) std::array<std::array<std::int32_t, run>, 4> rows_;
 };
 #endif
 
 void sample_plane_bicubic(const SampledPlane& plane, Channels channels, const float* xs,
                           const float* ys, int count) {
-  constexpr int run = 64;
+  constexpr int run = 128;
   constexpr int taps = 5;
   for (int first = 0; first < count; first += run) {
 #if HWY_TARGET != HWY_SCALAR

@@ -21,7 +21,7 @@ struct Channels {
 void sample(const SampledPlane& plane, const Channels& channels, const float* xs, const float* ys,
             int count);
 
-/// The same with the cubic of CubicTaps, for a multiple of 64.
+/// The same with the cubic of CubicTaps, for a multiple of 128.
 void sample_bicubic(const SampledPlane& plane, const Channels& channels, const float* xs,
                     const float* ys, int count);
 

@@ -7,7 +7,7 @@
 
 namespace seamline::kernels {
 
-/// Runs work beside the caller's, one piece at a time: on a stream or a thread of its own.
+/// Runs work beside the caller's, one piece at a time: on a stream of its own, or in the pool.
 /// Destroying it waits for the work.
 class SideQueue {
  public:

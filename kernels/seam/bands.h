@@ -35,13 +35,15 @@ struct BandNodes {
   int subdivision;
 };
 
-/// The directions that some views show, as a cone about each.
+/// The directions that some views show, as a cone about each, cut off above and below.
 struct ShownDirections {
   static constexpr int most_cones = 8;
 
   struct Cone {
     Float3 axis;
     float cosine;
+    Float3 down;
+    float sine;  ///< Of the angle from the plane across `down`.
   };
   std::array<Cone, most_cones> cones;
   int count;  ///< 0 stands for all directions.
@@ -49,7 +51,9 @@ struct ShownDirections {
   /// By one of the cones.
   [[nodiscard]] SEAMLINE_HOST_DEVICE bool holds(const Float3& ray) const {
     for (int i = 0; i < count; ++i) {
-      if (dot(ray, cones[i].axis) >= cones[i].cosine) return true;
+      const Cone& cone = cones[i];
+      if (dot(ray, cone.axis) >= cone.cosine && std::abs(dot(ray, cone.down)) <= cone.sine)
+        return true;
     }
     return false;
   }
@@ -110,7 +114,7 @@ struct BandStep {
     const float code = nodes.seam_subdivision == bands[camera].subdivision
                            ? nearest_element<std::uint16_t>(nodes.seam, node)
                            : interpolate<std::uint16_t>(nodes.seam, node);
-    const float nearest = (code / 65535 - field_zero) * 2 * map.seam_range;
+    const float nearest = (code * (1.0F / 65535) - field_zero) * 2 * map.seam_range;
     if (nearest < -first_width) return {};
     Float3 change{};
     if (coarse.data != nullptr) {
@@ -118,7 +122,7 @@ struct BandStep {
                Float3{1, 1, 1} * (field_zero * band_span);
     }
     if (nearest > greater(widest, first_width) / 2 ||
-        (shown.count > 0 && !shown.holds(SeamMap::ray_at(nodes, at).xyz())))
+        (shown.count > 0 && !shown.holds(nearest_element<Float4>(nodes.rays, at).xyz())))
       return change;
 
     // For each band: the neighbours' differences times their odds against this camera, and those
@@ -127,13 +131,13 @@ struct BandStep {
     map.visit_seams(
         camera, at, widest / 2 + map.path_range, [&](const SeamMap::SeamSample& sample) {
           if (sample.strip == nullptr) return;
-          const float margin = sample.margin + sample.strip->beyond(sample.place);
+          const float widths =
+              (sample.margin + sample.strip->beyond(sample.place)) * (1 / first_width);
           Float3 coarser{};
           SEAMLINE_UNROLL
           for (int plane = max_levels - 1; plane >= 0; --plane) {
             if (plane >= differences.count) continue;
-            const float share =
-                lesser(smoothstep(0.5F - margin / (first_width * (1 << plane))), 0.999F);
+            const float share = lesser(smoothstep(0.5F - widths * rough_exp2(-plane)), 0.999F);
             if (share == 0) continue;
             const auto sum = differences.read<Float4>(*sample.strip, plane, sample.place);
             // Where the overlap ends, the coarser plane carries on.

@@ -65,8 +65,9 @@ struct MeasurePatches {
   static SEAMLINE_HOST_DEVICE Float2 range_of_nodes(const ConstPlaneView& nodes, int left, int top,
                                                     int right, int bottom) {
     constexpr int block = 4;
-    int least = 65535;
-    int most = 0;
+    // For each column of a block, so that a CPU compares them at once.
+    std::array<std::uint16_t, block> least{65535, 65535, 65535, 65535};
+    std::array<std::uint16_t, block> most{};
     for (int x = left; x <= right; x += block) {
       const int first = greater(lesser(x, right + 1 - block), 0);
       for (int y = top; y <= bottom; y += 2 * block) {
@@ -74,11 +75,12 @@ struct MeasurePatches {
         for (int j = 0; j < 2 * block; ++j) {
           const auto* row = nodes.row<const std::uint16_t>(lesser(y + j, bottom)) + first;
           for (int i = 0; i < block; ++i)
-            least = lesser<int>(least, row[i]), most = greater<int>(most, row[i]);
+            least[i] = lesser(least[i], row[i]), most[i] = greater(most[i], row[i]);
         }
       }
     }
-    return {1.0F * least, 1.0F * most};
+    return {1.0F * lesser(lesser(least[0], least[1]), lesser(least[2], least[3])),
+            1.0F * greater(greater(most[0], most[1]), greater(most[2], most[3]))};
   }
 
   static SEAMLINE_HOST_DEVICE Float2 range_between(const ConstPlaneView& nodes, const Float2& first,

@@ -148,9 +148,7 @@ struct PushPull {
     const float size = 1 << (after.first_level + plane);
     const Strip& strip = atlas.strip_at(static_cast<int>(row * size));
     const bool top = plane + 1 == after.count;
-    const Float2 wider =
-        top ? Float2{}
-            : after.read<Float2>(strip, plane + 1, {(column + 0.5F) * size, (row + 0.5F) * size});
+    const Float2 wider = top ? Float2{} : from_coarser(strip, column, row);
     const Float4 sum = sums.planes[plane].row<Float4>(row)[column];
     const float doubt = top ? 0.003F : 0.03F;
     // The calibration's error changes slowly along a seam.
@@ -169,6 +167,21 @@ struct PushPull {
         strip.make_due(changed, (row - 0.5F) * size, (row + 1.5F) * size - 1);
     }
     after.planes[plane].row<Float2>(row)[column] = found;
+  }
+
+ private:
+  /// Bilinear: the middle of a cell lies a quarter of the way from one coarser cell to the next.
+  [[nodiscard]] SEAMLINE_HOST_DEVICE Float2 from_coarser(const Strip& strip, int column,
+                                                         int row) const {
+    const PlaneView& coarser = after.planes[plane + 1];
+    const auto next_to = [](int index) { return (index >> 1) + 2 * (index & 1) - 1; };
+    const int beside = clamped(next_to(column), 0, coarser.width - 1);
+    const auto along = [&](int y) {
+      const auto* cells = coarser.row<const Float2>(y);
+      return cells[column >> 1] * 0.75F + cells[beside] * 0.25F;
+    };
+    return along(row >> 1) * 0.75F +
+           along(strip.own_row(next_to(row), after.first_level + plane + 1)) * 0.25F;
   }
 };
 

@@ -25,6 +25,13 @@ struct alignas(16) Neighbour {
   int camera;
   ConstPlaneView seam_distances;  ///< Of SeamDistance, on the coarse nodes.
   std::array<int, 2> strips;      ///< Negative for none.
+  /// Optional, of Float2: the coarse nodes' places in the first strip, which save two arc tangents
+  /// for each fine node. An x is `unplaced` where they cannot be interpolated, as at a pole or
+  /// where the strip's ends meet.
+  ConstPlaneView places;
+
+  /// So large that the least share of it shows in a sum.
+  static constexpr float unplaced = 1e30F;
 };
 
 /// A camera's coarse nodes hold what depends on the rig alone. Its maps' nodes subdivide them.
@@ -53,6 +60,7 @@ struct SeamMap {
   float correction_radius;  ///< Radians from a seam within which anything is corrected.
   float path_range;         ///< Radians that a seam may move.
   float edge_margin;        ///< Radians that it keeps from where a camera may not show.
+  bool has_places = true;   ///< The neighbours' places are in these `strips`.
 
   /// A node, and a neighbour's seam.
   struct SeamSample {
@@ -75,7 +83,7 @@ struct SeamMap {
       const auto [margin, room] = interpolate<SeamDistance>(neighbour.seam_distances, at);
       SeamSample sample{margin, margin};
       if (neighbour.strips[0] >= 0 && std::abs(margin) < near) {
-        find_strip(neighbour, ray_at(nodes, at).xyz(), sample);
+        find_strip(nodes, neighbour, at, sample);
         sample.sign = sample.strip->cameras[0] == camera ? 1 : -1;
         if (path != nullptr && sample.strip->lines > 0) follow_path(room, sample);
       }
@@ -90,9 +98,15 @@ struct SeamMap {
   }
 
  private:
-  SEAMLINE_HOST_DEVICE void find_strip(const Neighbour& neighbour, const Float3& direction,
-                                       SeamSample& sample) const {
+  SEAMLINE_HOST_DEVICE void find_strip(const CameraNodes& nodes, const Neighbour& neighbour,
+                                       const Float2& at, SeamSample& sample) const {
     const Strip* strip = &strips[neighbour.strips[0]];
+    if (has_places && neighbour.places.data != nullptr) {
+      sample.strip = strip;
+      sample.place = interpolate<Float2>(neighbour.places, at);
+      if (sample.place.x < 1e-15F * Neighbour::unplaced) return;
+    }
+    const Float3 direction = ray_at(nodes, at).xyz();
     if (neighbour.strips[1] >= 0) {
       const Strip* other = &strips[neighbour.strips[1]];
       if (dot(direction, other->front) > dot(direction, strip->front)) strip = other;

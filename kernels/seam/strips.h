@@ -88,7 +88,7 @@ struct alignas(16) Strip {
   template <class Element>
   [[nodiscard]] SEAMLINE_HOST_DEVICE Element read(const ConstPlaneView& cells, int level,
                                                   const Float2& place) const {
-    const float scale = 1.0F / (1 << level);
+    const float scale = rough_exp2(-level);
     const float y = clamped<float>(place.y, top, top + rows);
     return bilinear({place.x * scale - 0.5F, y * scale - 0.5F}, cells.width, [&](int x, int row) {
       return cells.row<const Element>(own_row(row, level))[x];

@@ -6,6 +6,7 @@ namespace seamline {
 namespace {
 
 using kernels::CameraNodes;
+using kernels::Float2;
 using kernels::Float4;
 
 /// A node just past the lens's rim is still interpolated with, so it takes a neighbour's ray.
@@ -21,6 +22,33 @@ std::vector<Float4> rays_of(const Footprint& camera) {
       rays[a] = {rays[b].x, rays[b].y, rays[b].z, rays[a].w};
   });
   return rays;
+}
+
+/// A kernels::Neighbour's places, up to `reach` radians from its seam.
+std::vector<Float2> places_in(const kernels::Strip& strip, const Seams::Neighbour& neighbour,
+                              double reach, const Grid& grid, const std::vector<Float4>& rays) {
+  constexpr Float2 unplaced{kernels::Neighbour::unplaced, 0};
+  std::vector<Float2> exact(grid.size(), unplaced);
+  for (int node = 0; node < grid.size(); ++node) {
+    if (std::abs(neighbour.seam_distances[node].to_seam) < reach)
+      exact[node] = strip.place_of(rays[node].xyz());
+  }
+  std::vector<Float2> places = exact;
+  const auto check_line = [&](int before, int node, int after) {
+    // Halfway between two nodes, a line errs by an eighth of the second difference.
+    constexpr float most_pixels = 0.1F;
+    const Float2 bend = exact[before] + exact[after] - exact[node] * 2;
+    if (std::max(std::abs(bend.x), std::abs(bend.y)) > 8 * most_pixels)
+      places[before] = places[node] = places[after] = unplaced;
+  };
+  for (int row = 0, node = 0; row < grid.rows; ++row) {
+    for (int column = 0; column < grid.columns; ++column, ++node) {
+      if (column > 0 && column + 1 < grid.columns) check_line(node - 1, node, node + 1);
+      if (row > 0 && row + 1 < grid.rows)
+        check_line(node - grid.columns, node, node + grid.columns);
+    }
+  }
+  return places;
 }
 
 /// Into how many parts to split the coarse nodes' spacing, for it to be about `angle`.
@@ -66,7 +94,8 @@ SeamMaps::SeamMaps(const StitchPlan& plan, Stream stream) : plan_(plan) {
     const Footprint& camera = plan.cameras[i];
     const Grid& grid = camera.grid();
     const kernels::CameraGeometry& geometry = camera.model().geometry();
-    CameraNodes nodes{.rays = keep(grid, rays_of(camera), stream),
+    const std::vector<Float4> rays = rays_of(camera);
+    CameraNodes nodes{.rays = keep(grid, rays, stream),
                       .spacing = to_float(geometry.position_of({grid.step, grid.step}) -
                                           geometry.position_of({0, 0})),
                       .first_neighbour = static_cast<int>(neighbours.size()),
@@ -79,8 +108,15 @@ SeamMaps::SeamMaps(const StitchPlan& plan, Stream stream) : plan_(plan) {
     nodes.seam = make_map(size, 2);
     if (parameters.disparities > 0) nodes.shift = make_map(size, 4);
     for (const Seams::Neighbour& neighbour : plan.seams.neighbours_of(i)) {
-      neighbours.push_back({neighbour.camera, keep(grid, neighbour.seam_distances, stream),
-                            strips_between(plan.atlas.layout, i, neighbour.camera)});
+      const std::array strips = strips_between(plan.atlas.layout, i, neighbour.camera);
+      neighbours.push_back(
+          {neighbour.camera, keep(grid, neighbour.seam_distances, stream), strips});
+      if (strips[0] >= 0 && strips[1] < 0 && parameters.detail == SeamParameters::Detail::pixels) {
+        const double reach = parameters.correction_radius + parameters.path_range + 5 * nodes.step;
+        neighbours.back().places =
+            keep(grid, places_in(plan.atlas.layout.strips[strips[0]], neighbour, reach, grid, rays),
+                 stream);
+      }
     }
     nodes_.push_back(nodes);
     maps_.push_back({{nodes.seam, placement_of(camera, nodes.seam_subdivision)}});

@@ -110,6 +110,7 @@ void BandMaps::update(RigAnalysis& analysis, const ViewBlend::Bands& bands,
     step.first_width = static_cast<float>(width);
     if (bands.show == Show::difference) {
       step.map.strips = atlas().strips.data();
+      step.map.has_places = !own_strips_;
       step.differences = absolute_differences(analysis, stream);
     } else if (count > 0) {
       const kernels::Pyramid& all = analysis.differences(bands.first_plane + bands.planes, stream);

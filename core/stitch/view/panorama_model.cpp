@@ -168,6 +168,13 @@ kernels::Cone cone_around(const kernels::Panorama& panorama) {
   return radius < kernels::radians(70) ? kernels::Cone{*axis, 1.1 * radius} : kernels::Cone{};
 }
 
+double latitude_bound(const kernels::Panorama& panorama) {
+  if (is_cube(panorama.projection)) return kernels::pi / 2;
+  // No projection puts a direction nearer to its horizon than the latitude.
+  return std::max(panorama.centre.y + 0.5, panorama.height - 0.5 - panorama.centre.y) *
+         panorama.step.y;
+}
+
 bool meets_itself(const kernels::Panorama& panorama) {
   return goes_round(panorama.projection) &&
          std::abs(panorama.step.x * panorama.width - 2 * kernels::pi) <= panorama.step.x / 2;

@@ -42,6 +42,8 @@ double typical_pixel(const kernels::Panorama& panorama);
 
 /// Holds all that the picture shows. It is the whole sphere unless the picture is narrow.
 kernels::Cone cone_around(const kernels::Panorama& panorama);
+/// Nothing that it shows is more radians than this above or below its own horizon.
+double latitude_bound(const kernels::Panorama& panorama);
 
 /// True if its left edge is its right.
 bool meets_itself(const kernels::Panorama& panorama);

@@ -240,8 +240,11 @@ void ViewRenderer::add_shown_directions(std::optional<kernels::ShownDirections>&
     shown.reset();
     return;
   }
-  shown->cones[shown->count++] = {to_float(cone.axis),
-                                  static_cast<float>(std::cos(cone.radius + margin))};
+  const double latitude = latitude_bound(panorama_) + margin;
+  shown->cones[shown->count++] = {
+      to_float(cone.axis), static_cast<float>(std::cos(cone.radius + margin)),
+      to_float(panorama_.axes.y),
+      latitude < kernels::pi / 2 ? static_cast<float>(std::sin(latitude)) : HUGE_VALF};
 }
 
 CameraPyramid::Detail ViewRenderer::detail() const {
