@@ -70,14 +70,14 @@ void count_duration_from_start(GstPad* stream) {
 }
 
 /// matroskademux puts a header before each ProRes frame, and loses the frame's time in doing so
-/// (1.22 to 1.28). Its position is still that time.
+/// (1.22 to 1.28). Its position is still that time, unless it plays backwards.
 void restore_prores_times(GstPad* stream) {
   if (media_type(caps_at(stream).get()) != "video/x-prores") return;
   add_probe(stream, GST_PAD_PROBE_TYPE_BUFFER, [](GstPad* pad, GstPadProbeInfo* info) {
     gint64 position = 0;
-    if (!GST_BUFFER_PTS_IS_VALID(info->data) &&
+    const GstSegment segment = time_segment_at(pad);
+    if (!GST_BUFFER_PTS_IS_VALID(info->data) && segment.rate > 0 &&
         gst_pad_query_position(pad, GST_FORMAT_TIME, &position)) {
-      const GstSegment segment = time_segment_at(pad);
       writable_buffer(info)->pts = position + segment.start - segment.time;
     }
     return GST_PAD_PROBE_OK;

@@ -128,6 +128,7 @@ void MediaInput::add_audio_branch() {
 
 GstPad* MediaInput::add_output(const char* name, GstElement* last) {
   GstPad* output = gst_ghost_pad_new(name, static_pad(last, "src"));
+  limit_seeks(output, seeks_);
   gst_element_add_pad(element(), output);
   if (video_ != nullptr) return output;
   add_probe(output, GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](GstPad*, GstPadProbeInfo* info) {
@@ -151,9 +152,12 @@ void MediaInput::parse(GstPad* source) {
   const auto in_container = std::make_shared<std::atomic<bool>>(false);
   for_new_children(parser, [=, this](GstElement* child) {
     GstElementFactory* factory = gst_element_get_factory(child);
+    const bool was_in_container = *in_container;
     if (is_of_class(factory, "Demux") || is_of_class(factory, "Depayloader")) *in_container = true;
     prepare_for_parsing(child, options_.location, options_.latency_ms);
     if (!options_.camera) length_.watch(child);
+    // In a playlist, seeks go to the playlist's demuxer.
+    if (const auto seeks = seeks_of(child); seeks && !was_in_container) seeks_ = *seeks;
   });
   for_source_pads(parser, [=, this](GstPad* stream) {
     try {
@@ -185,9 +189,12 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   }
   if (type.starts_with("image/") && !from_container) {
     is_picture_file_ = true;
+    seeks_ = Seeks::both_ways;
     stream = frame_pictures(bin(), stream, caps.get());
     if (type == "image/png" || type == "image/tiff") decode_deep_pictures(stream);
   }
+  if (from_container && seeks_ == Seeks::both_ways)
+    check_backward_packets(stream, std::bind_front(&MediaInput::give_up, this));
   if (!timeline_.add(Track::video, stream)) {
     if (options_.video) options_.warn("has more than one video track, and only the first is used");
   } else if (options_.camera && options_.sound) {

@@ -14,6 +14,7 @@
 #include "gst/input/chapter_source.h"
 #include "gst/input/frame_converter.h"
 #include "gst/input/location.h"
+#include "gst/input/seekability.h"
 #include "gst/input/stated_length.h"
 #include "gst/input/stream_decoder.h"
 #include "gst/input/timeline.h"
@@ -102,6 +103,7 @@ class MediaInput {
   std::atomic<int> video_tracks_ = 0;  ///< That have been found.
   std::atomic<bool> has_streams_ = false;
   std::atomic<bool> is_picture_file_ = false;
+  std::atomic<Seeks> seeks_ = Seeks::forwards;
   std::mutex mutex_;
   std::optional<Failure> deferred_;  ///< Until the packets before it have come out.
 };

@@ -16,6 +16,13 @@ std::optional<bool> ask(gboolean (*send)(Target*, GstQuery*), Target* target, Gs
   return seekable != FALSE;
 }
 
+GstPadProbeReturn answer_seeking(GstQuery* query, bool seeks_in_time) {
+  GstFormat format = GST_FORMAT_UNDEFINED;
+  gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
+  gst_query_set_seeking(query, format, seeks_in_time && format == GST_FORMAT_TIME, 0, -1);
+  return GST_PAD_PROBE_HANDLED;
+}
+
 }  // namespace
 
 std::optional<bool> is_seekable(GstElement* element, GstFormat format) {
@@ -42,15 +49,55 @@ void judge_seeks_in_pushed_bytes(GstElement* demuxer,
     }
     const std::optional<bool> seeks =
         is_peer_seekable(bytes, GST_FORMAT_BYTES) == true ? verdict() : false;
-    if (!seeks) return GST_PAD_PROBE_OK;
-    GstFormat format = GST_FORMAT_UNDEFINED;
-    gst_query_parse_seeking(query, &format, nullptr, nullptr, nullptr);
-    gst_query_set_seeking(query, format, *seeks && format == GST_FORMAT_TIME, 0, -1);
-    return GST_PAD_PROBE_HANDLED;
+    return seeks ? answer_seeking(query, *seeks) : GST_PAD_PROBE_OK;
   };
   for_source_pads(demuxer, [answer](GstPad* stream) {
     add_probe(stream, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH, answer);
   });
+}
+
+std::optional<Seeks> seeks_of(GstElement* element) {
+  const std::string_view name = factory_name(element);
+  if (name == "qtdemux" || name == "matroskademux") return Seeks::both_ways;
+  // It guesses a byte from the bit rate, and cannot find the next frame from there.
+  if (name == "ivfparse") return Seeks::none;
+  return std::nullopt;
+}
+
+void limit_seeks(GstPad* output, std::atomic<Seeks>& allowed) {
+  add_probe(output, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+            [&allowed](GstPad*, GstPadProbeInfo* info) {
+              GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+              if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || allowed != Seeks::none)
+                return GST_PAD_PROBE_OK;
+              return answer_seeking(query, false);
+            });
+  // A probe cannot refuse an event.
+  const auto take = [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
+    const Seeks most = *static_cast<const std::atomic<Seeks>*>(pad->eventdata);
+    if (event->type != GST_EVENT_SEEK ||
+        most >= (Seek(event).rate > 0 ? Seeks::forwards : Seeks::both_ways))
+      return gst_pad_event_default(pad, parent, event);
+    gst_event_unref(event);
+    return FALSE;
+  };
+  gst_pad_set_event_function_full(output, take, &allowed, nullptr);
+}
+
+void check_backward_packets(GstPad* video, std::function<void(const std::string&)> fail) {
+  add_probe(video, GST_PAD_PROBE_TYPE_BUFFER,
+            [fail = std::move(fail), key_time = GstClockTime{0}](GstPad* pad,
+                                                                 GstPadProbeInfo* info) mutable {
+              if (time_segment_at(pad).rate > 0) return GST_PAD_PROBE_OK;
+              const GstBuffer* packet = GST_PAD_PROBE_INFO_BUFFER(info);
+              if (!GST_BUFFER_FLAG_IS_SET(packet, GST_BUFFER_FLAG_DELTA_UNIT))
+                key_time = packet->pts;
+              const bool is_timed = GST_BUFFER_PTS_IS_VALID(packet);
+              if (is_timed && packet->pts >= key_time) return GST_PAD_PROBE_OK;
+              fail(std::string("It cannot be played backwards, as ") +
+                   (is_timed ? "it has open GOPs" : "its frames then have no timestamps"));
+              return GST_PAD_PROBE_DROP;
+            });
 }
 
 }  // namespace seamline::gst

@@ -3,8 +3,10 @@
 
 #include <gst/gst.h>
 
+#include <atomic>
 #include <functional>
 #include <optional>
+#include <string>
 
 namespace seamline::gst {
 
@@ -18,5 +20,18 @@ std::optional<bool> is_peer_seekable(GstPad* sink, GstFormat format);
 /// cannot seek unless they can. If they can, `verdict` says whether a seek would give the right
 /// frames, or gives nothing to leave the answer to the demuxer.
 void judge_seeks_in_pushed_bytes(GstElement* demuxer, std::function<std::optional<bool>()> verdict);
+
+/// The seeks that give the right frames.
+enum class Seeks { none, forwards, both_ways };
+
+/// Nothing unless it is a demuxer that differs from most, which seek forwards.
+std::optional<Seeks> seeks_of(GstElement* element);
+
+/// Makes a bin's output refuse all other seeks. `allowed` must outlive the pad's use.
+void limit_seeks(GstPad* output, std::atomic<Seeks>& allowed);
+
+/// While video plays backwards, a decoder starts afresh at each key frame, and sorts its frames by
+/// time. Calls `fail` for a packet that would then be lost or damaged, and drops it.
+void check_backward_packets(GstPad* video, std::function<void(const std::string&)> fail);
 
 }  // namespace seamline::gst

@@ -316,6 +316,25 @@ TEST(Framing, AnAutomaticCropKeepsThePixelsForEachDegreeInEveryProjection) {
   }
 }
 
+TEST(Framing, NoPixelIsFurtherFromTheHorizonThanTheBound) {
+  std::mt19937 random(5);
+  std::uniform_real_distribution<double> share;
+  for (int i = 0; i < 1000; ++i) {
+    const auto projection = static_cast<kernels::Projection>(i % kernels::projection_kinds.size());
+    const double step = 0.01 * share(random);
+    const kernels::Panorama panorama{
+        projection,
+        300,
+        200,
+        {step, step},
+        {300 * share(random), 300 * share(random) - 50},
+        kernels::turned(6 * share(random), share(random), share(random))};
+    if (const auto shown = panorama.direction_of({299 * share(random), 199.0 * (i / 10 % 2)})) {
+      EXPECT_LE(std::asin(std::abs(dot(*shown, panorama.axes.y))), latitude_bound(panorama)) << i;
+    }
+  }
+}
+
 TEST(Framing, OnlyAWholeEquirectangularPictureIsASphere) {
   const Rig rig = cube_of_cameras();
   const auto area = [](const Rig& shown, const Framing& framing, Size size) {

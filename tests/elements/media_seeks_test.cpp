@@ -171,6 +171,8 @@ PLAIN_TEST(media_seeks, a_seek_that_cannot_be_exact_is_refused_and_playing_goes_
   for (const fs::path& file :
        {clip("clip.avi"), clip("clip.flv"), clip("clip.mp4", "-movflags empty_moov")})
     expect_refusal_and_every_frame(ServedFile(file).uri());
+  expect_refusal_and_every_frame(
+      write_clip(scratch / "clip.ivf", {"-c:v libvpx-vp9 -pix_fmt yuv420p", "30", 60}));
   const fs::path pipe = scratch / "pipe";
   fail_unless_equals_int(mkfifo(pipe.c_str(), 0600), 0);
   for (const char* name : {"clip.ts", "clip.mkv"}) {
@@ -186,17 +188,58 @@ PLAIN_TEST(media_seeks, mxf_from_a_server_is_an_error, needs_clips(), needs_elem
   assert_contains(ClipPipeline(file.uri()).only_error(), "can only be read from disk");
 }
 
-PLAIN_TEST(media_seeks, playing_goes_on_after_a_seek_that_the_demuxer_refuses, needs_clips()) {
-  const Scratch scratch;
-  ClipPipeline pipeline(write_clip(scratch / "clip.ts", {h264_420, "30", 60}), "max-buffers=2");
+bool play_backwards_from_one_second(ClipPipeline& pipeline) {
   pipeline.pull();
-  fail_if(gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
-                           GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND));
-  const std::vector<Sample> rest = pipeline.pull_all();
-  // The attempt has flushed the frames that were on their way to the sink.
-  fail_unless(rest.size() >= 55 && rest.size() < 60, "%zu frames", rest.size());
-  for (const Sample& sample : rest)
-    fail_unless_equals_int(frame_in(sample).number, std::lround(30 * frame_in(sample).time));
+  return gst_element_seek(pipeline.get(), -1, GST_FORMAT_TIME, GST_SEEK_FLAG_FLUSH,
+                          GST_SEEK_TYPE_SET, 0, GST_SEEK_TYPE_SET, GST_SECOND) != FALSE;
+}
+
+std::vector<int> numbers_at_their_times(const std::vector<Sample>& samples) {
+  std::vector<int> numbers;
+  for (const Sample& sample : samples) {
+    numbers.push_back(frame_in(sample).number);
+    fail_unless_equals_int(numbers.back(), std::lround(30 * frame_in(sample).time));
+  }
+  return numbers;
+}
+
+PLAIN_TEST(media_seeks, playing_backwards_gives_every_frame, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [name, options] : {std::pair{"clip.mp4", h264_420 + "-g 12"},
+                                      {"clip.mkv", h264_420 + "-g 12"},
+                                      {"clip.mov", "-c:v prores"}}) {
+    ClipPipeline pipeline(write_clip(scratch / name, {options, "30", 60}), "max-buffers=2");
+    fail_unless(play_backwards_from_one_second(pipeline), "%s refuses", name);
+    std::vector<int> numbers = numbers_at_their_times(pipeline.pull_all());
+    std::ranges::reverse(numbers);
+    fail_unless(numbers == counted(0, 30), "%s gives %zu frames", name, numbers.size());
+  }
+}
+
+PLAIN_TEST(media_seeks, playing_backwards_is_an_error_where_frames_would_be_wrong, needs_clips()) {
+  const Scratch scratch;
+  for (const auto& [name, options] : {std::pair{"open.mp4", open_groups},
+                                      {"open.mkv", quick_h265 + "-pix_fmt yuv420p -g 12"},
+                                      {"prores.mkv", "-c:v prores"}}) {
+    ClipPipeline pipeline(write_clip(scratch / name, {options, "30", 60}), "max-buffers=2");
+    play_backwards_from_one_second(pipeline);
+    assert_contains(pipeline.only_error(), "cannot be played backwards");
+  }
+}
+
+PLAIN_TEST(media_seeks, playing_goes_on_where_it_cannot_go_backwards, needs_clips()) {
+  const Scratch scratch;
+  for (const std::string name :
+       {"clip.ts", "clip.avi", "clip.flv", "clip.mpg", "clip.h264", "clip.m3u8"}) {
+    const std::string codec = name == "clip.mpg" ? "-c:v mpeg2video -q:v 2 " : h264_420;
+    ClipPipeline pipeline(write_clip(scratch / name, {codec + "-bf 0 -g 12", "30", 60}),
+                          "max-buffers=2");
+    fail_if(play_backwards_from_one_second(pipeline), "%s takes the seek", name.c_str());
+    const std::vector<int> rest = numbers_at_their_times(pipeline.pull_all());
+    // The attempt has flushed the frames that were on their way to the sink.
+    fail_unless(rest.size() >= 55 && rest.size() < 60 && rest.back() == 59, "%s gives %zu frames",
+                name.c_str(), rest.size());
+  }
 }
 
 PLAIN_TEST(media_seeks, a_seek_before_the_file_is_open_is_refused, needs_clips()) {
