@@ -157,7 +157,7 @@ void MediaInput::parse(GstPad* source) {
     prepare_for_parsing(child, options_.location, options_.latency_ms);
     if (!options_.camera) length_.watch(child);
     // In a playlist, seeks go to the playlist's demuxer.
-    if (const auto seeks = seeks_of(child); seeks && !was_in_container) seeks_ = *seeks;
+    if (const auto seeks = seeks_of(child); seeks && !was_in_container) *seeks_ = *seeks;
   });
   for_source_pads(parser, [=, this](GstPad* stream) {
     try {
@@ -189,11 +189,11 @@ void MediaInput::take_stream(GstPad* stream, bool from_container) {
   }
   if (type.starts_with("image/") && !from_container) {
     is_picture_file_ = true;
-    seeks_ = Seeks::both_ways;
+    *seeks_ = Seeks::both_ways;
     stream = frame_pictures(bin(), stream, caps.get());
     if (type == "image/png" || type == "image/tiff") decode_deep_pictures(stream);
   }
-  if (from_container && seeks_ == Seeks::both_ways)
+  if (from_container && *seeks_ == Seeks::both_ways)
     check_backward_packets(stream, std::bind_front(&MediaInput::give_up, this));
   if (!timeline_.add(Track::video, stream)) {
     if (options_.video) options_.warn("has more than one video track, and only the first is used");

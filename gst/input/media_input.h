@@ -103,7 +103,7 @@ class MediaInput {
   std::atomic<int> video_tracks_ = 0;  ///< That have been found.
   std::atomic<bool> has_streams_ = false;
   std::atomic<bool> is_picture_file_ = false;
-  std::atomic<Seeks> seeks_ = Seeks::forwards;
+  SeekLimit seeks_ = std::make_shared<std::atomic<Seeks>>(Seeks::forwards);
   std::mutex mutex_;
   std::optional<Failure> deferred_;  ///< Until the packets before it have come out.
 };

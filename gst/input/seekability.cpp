@@ -64,24 +64,25 @@ std::optional<Seeks> seeks_of(GstElement* element) {
   return std::nullopt;
 }
 
-void limit_seeks(GstPad* output, std::atomic<Seeks>& allowed) {
+void limit_seeks(GstPad* output, const SeekLimit& allowed) {
   add_probe(output, GST_PAD_PROBE_TYPE_QUERY_UPSTREAM | GST_PAD_PROBE_TYPE_PUSH,
-            [&allowed](GstPad*, GstPadProbeInfo* info) {
+            [allowed](GstPad*, GstPadProbeInfo* info) {
               GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
-              if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || allowed != Seeks::none)
+              if (GST_QUERY_TYPE(query) != GST_QUERY_SEEKING || *allowed != Seeks::none)
                 return GST_PAD_PROBE_OK;
               return answer_seeking(query, false);
             });
   // A probe cannot refuse an event.
   const auto take = [](GstPad* pad, GstObject* parent, GstEvent* event) -> gboolean {
-    const Seeks most = *static_cast<const std::atomic<Seeks>*>(pad->eventdata);
+    const Seeks most = **static_cast<SeekLimit*>(pad->eventdata);
     if (event->type != GST_EVENT_SEEK ||
         most >= (Seek(event).rate > 0 ? Seeks::forwards : Seeks::both_ways))
       return gst_pad_event_default(pad, parent, event);
     gst_event_unref(event);
     return FALSE;
   };
-  gst_pad_set_event_function_full(output, take, &allowed, nullptr);
+  gst_pad_set_event_function_full(output, take, new SeekLimit(allowed),
+                                  [](gpointer limit) { delete static_cast<SeekLimit*>(limit); });
 }
 
 void check_backward_packets(GstPad* video, std::function<void(const std::string&)> fail) {

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -27,8 +28,11 @@ enum class Seeks { none, forwards, both_ways };
 /// Nothing unless it is a demuxer that differs from most, which seek forwards.
 std::optional<Seeks> seeks_of(GstElement* element);
 
-/// Makes a bin's output refuse all other seeks. `allowed` must outlive the pad's use.
-void limit_seeks(GstPad* output, std::atomic<Seeks>& allowed);
+/// Shared, since an event may be on its way through a pad while the pad's bin is removed.
+using SeekLimit = std::shared_ptr<std::atomic<Seeks>>;
+
+/// Makes a bin's output refuse all other seeks.
+void limit_seeks(GstPad* output, const SeekLimit& allowed);
 
 /// While video plays backwards, a decoder starts afresh at each key frame, and sorts its frames by
 /// time. Calls `fail` for a packet that would then be lost or damaged, and drops it.
