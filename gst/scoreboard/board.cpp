@@ -9,6 +9,8 @@
 #include <numbers>
 #include <vector>
 
+#include "core/runtime/arguments.h"
+
 namespace seamline::gst {
 namespace {
 
@@ -133,6 +135,10 @@ BoardPainter::BoardPainter()
   cairo_font_options_set_hint_style(options, CAIRO_HINT_STYLE_NONE);
   pango_cairo_context_set_font_options(context_.get(), options);
   cairo_font_options_destroy(options);
+  const Owned<PangoLayout> digits(pango_layout_new(context_.get()));
+  pango_layout_set_text(digits.get(), "0123456789", -1);
+  if (pango_layout_get_unknown_glyphs_count(digits.get()) > 0)
+    refuse("The scoreboard needs a font, and none is installed: install fonts-dejavu-core");
   paint({.height = 16});
 }
 

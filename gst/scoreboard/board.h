@@ -25,7 +25,7 @@ struct Board {
 
 class BoardPainter {
  public:
-  /// Finds the font, which takes longer than a frame may.
+  /// Finds the font, which takes longer than a frame may. Throws if there is none.
   BoardPainter();
 
   /// RGBA in host memory, not multiplied by its alpha.

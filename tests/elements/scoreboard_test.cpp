@@ -125,6 +125,13 @@ BACKEND_TEST(scoreboard, names_stay_text_and_within_the_picture) {
     fail_unless(boards_on("black", derby, std::string(",format=NV12") + size).size() == 1);
 }
 
+PLAIN_TEST(scoreboard, a_machine_with_no_font_gets_an_error) {
+  Scratch scratch;
+  g_setenv("FONTCONFIG_FILE", scratch.write("fonts.conf", "<fontconfig/>").c_str(), TRUE);
+  Pipeline pipeline("videotestsrc num-buffers=1 ! scoreboard ! fakesink");
+  assert_contains(pipeline.only_error(), "needs a font");
+}
+
 BACKEND_TEST(scoreboard, another_branch_keeps_its_clean_picture) {
   Pipeline pipeline(
       "videotestsrc num-buffers=1 pattern=black ! video/x-raw,format=RGBA,width=640,height=360 ! "
